@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.20)
+project(kernpath VERSION 0.1.0 LANGUAGES C)
+
+option(KERNPATH_WERROR "Treat warnings as errors" OFF)
+option(KERNPATH_SANITIZE "Build with ASan and UBSan" OFF)
+option(KERNPATH_TESTS "Build the tests, their programs and the doubles" OFF)
+
+include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+
+# The build tree has the installed tree's shape, so that each part finds the others in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernpath)
+
+add_subdirectory(src)
+if(KERNPATH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

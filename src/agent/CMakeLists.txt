@@ -1,0 +1,23 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c stack/*.c nvtx/*.c ../wire/*.c)
+list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c)
+add_library(kernpath_agent MODULE ${sources})
+
+if(HAVE_CUDA)
+  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c)
+  target_sources(kernpath_agent PRIVATE ${sources})
+  target_include_directories(kernpath_agent SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+endif()
+if(HAVE_OPENCL)
+  file(GLOB sources CONFIGURE_DEPENDS opencl/*.c)
+  target_sources(kernpath_agent PRIVATE ${sources})
+  target_include_directories(kernpath_agent SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+endif()
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kernpath_agent PROPERTIES
+  OUTPUT_NAME kernpath-agent C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
+target_link_libraries(kernpath_agent PRIVATE kernpath_options Threads::Threads ${CMAKE_DL_LIBS})
+# nodelete: loaders that dlclose their plug-ins must not unmap the agent's thread and handlers.
+target_link_options(kernpath_agent PRIVATE
+  LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-z,defs LINKER:-z,now)
+install(TARGETS kernpath_agent LIBRARY DESTINATION lib/kernpath)

@@ -1,0 +1,60 @@
+/*
+ * The agent's life cycle, as a source sees it.
+ *
+ * A source is loaded by its vendor's hook. Its entry point calls agent_attach(), and if that
+ * succeeds it hooks the API. Each hook does its work between agent_enter() and agent_leave()
+ * (agent/thread.h). The agent never exits, aborts or writes to stdout.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/macros.h"
+#include "base/vocabulary.h"
+
+/* For entry points. Each is also listed in exports.map. */
+#define AGENT_EXPORT __attribute__((visibility("default")))
+
+/*
+ * Any function may be NULL. They never run at the same time as each other, and they run inside the
+ * agent: API calls that they make are not traced. None runs in a forked child.
+ */
+struct agent_source {
+    enum source source;
+    /* Begins measuring. It first runs inside agent_attach(). */
+    void (*start)(void);
+    /* Stops measuring, so that the program pays as little as it can. */
+    void (*stop)(void);
+    /* Reports finished work. Runs on the agent's thread, every AGENT_POLL_NS. */
+    void (*poll)(void);
+    /*
+     * At a normal exit: reports all the work that it can get by `deadline`, on the host clock.
+     * Other threads may still call in, so it frees nothing.
+     */
+    void (*finish)(uint64_t deadline);
+};
+
+#define AGENT_POLL_NS UINT64_C(100000000)
+
+/*
+ * Starts the recording and its collector, unless that has happened, and returns whether this source
+ * is wanted and can record. A source calls it first, so that it can report why it cannot attach.
+ */
+bool agent_open(enum source source);
+
+/*
+ * Adds a source after agent_open(). Exit handlers run in reverse order, so attach after the
+ * vendor's library has registered its own. `source` must stay valid.
+ */
+void agent_attach(const struct agent_source *source);
+
+/*
+ * Tells the user something once per `id`, a fixed lower-case word such as "cupti-busy". The message
+ * names the cause and the fix. It goes into the trace, and to stderr when no wrapper will show it.
+ */
+void agent_notice(enum severity severity, const char *id, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Counts records that will not be in the trace. Any thread may call it at any time. */
+void agent_count_loss(enum loss_cause cause, uint64_t count);

@@ -1,0 +1,42 @@
+/* Events, written to the calling thread's ring. One that does not fit is counted as lost. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "agent/thread.h"
+#include "wire/records.h"
+
+struct call {
+    uint32_t function;
+    /* From stack_capture(), or 0. */
+    uint32_t stack;
+    /* See struct wire_call_begin. */
+    uint32_t name, queue;
+    uint64_t correlation;
+};
+
+/* Calls nest, and each begin has one end. Both return the time that they recorded. */
+uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call);
+uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome);
+
+/* These describe the innermost open call. */
+void emit_allocation(struct agent_thread *thread, uint64_t address, uint64_t bytes, uint32_t device,
+                     enum memory_kind kind);
+void emit_free(struct agent_thread *thread, uint64_t address);
+void emit_dependency(struct agent_thread *thread, enum dependency_kind kind, uint64_t event,
+                     uint32_t queue, uint32_t device);
+void emit_graph_node(struct agent_thread *thread, uint64_t node, uint64_t original);
+
+void emit_graph_node_end(struct agent_thread *thread, uint64_t node);
+
+/* Fills in the header. */
+void emit_work(struct agent_thread *thread, struct wire_work *work);
+void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until);
+
+/* `domain` is a string's id or 0. The name is copied, so names that never repeat cost no memory. */
+void emit_region_begin(struct agent_thread *thread, uint64_t id, uint32_t domain, const char *name,
+                       size_t length);
+void emit_region_end(struct agent_thread *thread, uint64_t id);
+void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, size_t length);

@@ -1,0 +1,43 @@
+/* What the user asked for, read once from the KERNPATH_* variables. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum api_mode {
+    API_WORK,
+    API_ALL,
+    API_ARGS,
+};
+
+enum stack_mode {
+    STACKS_AUTO,
+    STACKS_NATIVE,
+    STACKS_PYTHON,
+    STACKS_NONE,
+};
+
+enum graph_mode {
+    GRAPHS_NODES,
+    GRAPHS_WHOLE,
+};
+
+struct settings {
+    /* KERNPATH_OUTPUT is set; without it the agent does nothing. */
+    bool has_output;
+    /* A `kernpath record` will show the notices. */
+    bool has_wrapper;
+    enum api_mode api;
+    enum stack_mode stacks;
+    enum graph_mode graphs;
+    /* A bit for each enum source. */
+    uint32_t sources;
+    /* NULL to search. */
+    const char *cupti;
+};
+
+/* Constant once agent_open() has returned. */
+extern struct settings agent_settings;
+
+/* Returns the name of a variable whose value is not valid and was left at its default, or NULL. */
+const char *settings_read(struct settings *settings);

@@ -1,0 +1,15 @@
+/* The call path of the current thread, as an id. */
+#pragma once
+
+#include <stdint.h>
+
+#include "agent/thread.h"
+
+/*
+ * Walks the frames that --stacks asks for, defines the stack if it is new, and returns its id, or
+ * 0. Frames of the agent and of vendors' libraries are in it; the collector takes them out.
+ */
+uint32_t stack_capture(struct agent_thread *thread);
+
+/* The thread is ending: releases thread->stack. */
+void stack_thread_end(struct agent_thread *thread);

@@ -1,0 +1,28 @@
+/* Native stacks from .eh_frame, with no frame pointers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "wire/stack_record.h"
+
+/* One thread's unwinder. */
+struct unwinder;
+
+struct native_stack {
+    /* Innermost first; valid until the next walk. See WIRE_FRAME_EXACT. */
+    const uint64_t *frames;
+    uint32_t count;
+    bool truncated;
+    /* Changes when a module was unloaded: equal addresses may then mean other code. */
+    uint32_t generation;
+    /* Of the frames and the generation. */
+    uint64_t hash;
+};
+
+/* For the calling thread. NULL when memory ran out. */
+struct unwinder *unwinder_create(void);
+void unwinder_destroy(struct unwinder *unwinder);
+
+/* Walks the calling thread's stack. Every module with a frame in it has been defined by then. */
+void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack);

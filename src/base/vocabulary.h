@@ -1,0 +1,141 @@
+/*
+ * The words that the agent and the trace share, the same for every GPU API. The values are stored
+ * in traces: add at the end, and never renumber. Each *_name() gives the word that reports use,
+ * and "unknown" for a value from a later version.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* A number that was not measured. An id that names nothing is 0. */
+#define NONE32 UINT32_MAX
+#define NONE64 UINT64_MAX
+
+enum source {
+    SOURCE_CUDA,
+    SOURCE_OPENCL,
+    SOURCE_NVTX,
+    SOURCE_LEVEL_ZERO,
+    SOURCE_SYCL,
+    SOURCE_COUNT,
+};
+
+enum function_class {
+    CLASS_OTHER,
+    /* Issues a kernel, or a whole graph or command list. */
+    CLASS_LAUNCH,
+    /* Issues a copy or a fill. */
+    CLASS_COPY,
+    CLASS_ALLOCATE,
+    CLASS_FREE,
+    /* Builds, loads or instantiates device code. */
+    CLASS_COMPILE,
+    CLASS_WAIT,
+    CLASS_SIGNAL,
+    CLASS_COUNT,
+};
+
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_FAILED,
+    /* The answer to a poll, which is no error. */
+    OUTCOME_NOT_READY,
+    /* The work went into a graph or a list, and this call ran nothing. */
+    OUTCOME_CAPTURED,
+    /* It succeeded and is known to have issued no work, as a copy of 0 bytes. */
+    OUTCOME_NO_WORK,
+    OUTCOME_COUNT,
+};
+
+enum work_kind {
+    WORK_KERNEL,
+    WORK_COPY,
+    WORK_FILL,
+    /* One span for a whole replay, in place of its nodes. */
+    WORK_GRAPH,
+    WORK_KIND_COUNT,
+};
+
+enum direction {
+    DIRECTION_NONE,
+    DIRECTION_HOST_TO_DEVICE,
+    DIRECTION_DEVICE_TO_HOST,
+    DIRECTION_DEVICE_TO_DEVICE,
+    DIRECTION_PEER_TO_PEER,
+    DIRECTION_HOST_TO_HOST,
+    DIRECTION_SET,
+    DIRECTION_COUNT,
+};
+
+enum memory_kind {
+    MEMORY_UNKNOWN,
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_DEVICE,
+    MEMORY_ARRAY,
+    MEMORY_MANAGED,
+    /* From a stream-ordered pool. */
+    MEMORY_POOL,
+    /* Physical memory that the program maps itself; its address is the handle. */
+    MEMORY_MAPPED,
+    MEMORY_KIND_COUNT,
+};
+
+enum dependency_kind {
+    /* `queue` will signal `event`. */
+    DEPENDENCY_SIGNAL,
+    /* `queue` waits for `event`. */
+    DEPENDENCY_QUEUE_WAITS,
+    /* The calling thread waits for `event`, or else for `queue`, or else for `device`. */
+    DEPENDENCY_HOST_WAITS,
+    DEPENDENCY_KIND_COUNT,
+};
+
+enum loss_cause {
+    LOSS_RING_FULL,
+    LOSS_NO_RING,
+    LOSS_OUT_OF_MEMORY,
+    /* The vendor's library dropped records. */
+    LOSS_VENDOR_DROPPED,
+    LOSS_UNREADABLE_RECORD,
+    /* Work that came with no times, or with an end before its start. */
+    LOSS_UNTIMED_WORK,
+    /* Work stamped long before its call or after its delivery. It is stored as untimed. */
+    LOSS_IMPOSSIBLE_TIME,
+    LOSS_LAUNCH_WITHOUT_WORK,
+    LOSS_WORK_WITHOUT_CALL,
+    LOSS_CAUSE_COUNT,
+};
+
+enum severity {
+    /* Worth knowing; the trace is whole. */
+    SEVERITY_WARNING,
+    /* Something that was asked for is missing from the trace. */
+    SEVERITY_INCOMPLETE,
+};
+
+/* Limits and peaks. Any of them can be NONE64. */
+struct device_limits {
+    uint64_t memory_bytes, memory_bytes_per_second, cache_bytes, clock_hz;
+    uint64_t compute_major, compute_minor;
+    /* A unit is a multiprocessor or a compute unit. */
+    uint64_t units, warp_size;
+    uint64_t warps_per_unit, blocks_per_unit, registers_per_unit, shared_bytes_per_unit;
+    uint64_t threads_per_block;
+};
+
+/* How a kernel was launched. Any of it can be NONE32. `grid` counts blocks, not threads. */
+struct launch_shape {
+    uint32_t grid[3], block[3];
+    uint32_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes;
+};
+
+extern const struct device_limits unknown_device_limits;
+extern const struct launch_shape unknown_launch_shape;
+
+const char *source_name(uint32_t source);
+const char *function_class_name(uint32_t function_class);
+const char *work_kind_name(uint32_t kind);
+const char *direction_name(uint32_t direction);
+const char *memory_kind_name(uint32_t kind);
+const char *loss_cause_name(uint32_t cause);

@@ -1,0 +1,20 @@
+/* A subcommand. Each has its own file, and a line in main.c's table. */
+#pragma once
+
+#include "base/error.h"
+
+enum exit_status {
+    EXIT_BAD_INPUT = 2,
+    /* For commands that end as their program did. */
+    EXIT_KERNPATH_FAILED = 125,
+};
+
+struct command {
+    const char *name;
+    /* One line for `kernpath --help`. */
+    const char *summary;
+    /* The exit status when run() returns an error. */
+    int error_status;
+    /* argv[0] is the command's name. *status starts as 0. It handles its own --help. */
+    struct error *(*run)(int argc, char **argv, int *status);
+};

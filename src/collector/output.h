@@ -1,0 +1,14 @@
+/* Where a traced process's data goes. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "trace/writer.h"
+
+/*
+ * From the KERNPATH_* and launcher variables that the collector inherited: joins or creates the
+ * trace, makes a folder that no other process has, and opens a writer on it with the identity of
+ * process `pid`. `start_time` is a trace time.
+ */
+struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer **writer);

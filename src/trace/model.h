@@ -1,0 +1,244 @@
+/*
+ * What a trace holds, as C structures: definitions, and events that name them by id.
+ *
+ * Ids belong to one process, count from 1 and hold across its segments; 0 names nothing. A number
+ * that was not measured is NONE32 or NONE64, and a column that a file lacks reads that way too.
+ * Times are nanoseconds since the Unix epoch: the host's monotonic clock plus one fixed offset.
+ * Members without a comment that are named after a definition hold its id. No structure has
+ * padding, so equal values have equal bytes.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vocabulary.h"
+
+enum trace_definition_kind {
+    TRACE_STRING,
+    TRACE_THREAD,
+    TRACE_DEVICE,
+    TRACE_QUEUE,
+    TRACE_FUNCTION,
+    TRACE_FRAME,
+    TRACE_PATH,
+    TRACE_GRAPH,
+    TRACE_DEFINITION_KIND_COUNT,
+};
+
+struct trace_thread {
+    uint32_t tid;
+    /* A string. */
+    uint32_t name;
+};
+
+struct trace_device {
+    struct device_limits limits;
+    /* The 16 bytes in memory order; zero when the API has none. */
+    uint64_t uuid[2];
+    /* A string. */
+    uint32_t name;
+    uint32_t source;
+    /* The number that the program knows it by. */
+    uint32_t ordinal;
+    uint32_t unused;
+};
+
+struct trace_queue {
+    uint32_t device;
+    /* The numbers that the vendor's tools show for the stream and its context. */
+    uint32_t number, context;
+};
+
+struct trace_function {
+    /* A string. */
+    uint32_t name;
+    uint32_t source, function_class;
+};
+
+enum frame_kind {
+    FRAME_NATIVE,
+    FRAME_PYTHON,
+    /* A framework's operator or autograd node, such as "aten::addmm" or "AddmmBackward0". */
+    FRAME_OPERATOR,
+    FRAME_REGION,
+    /* Stands between the path that replayed a graph and the path that captured a node. */
+    FRAME_GRAPH,
+    FRAME_KERNEL,
+};
+
+enum frame_flag {
+    /* Not seen on the launching thread's own stack, as the caller of autograd's thread. */
+    FRAME_INFERRED = 1 << 0,
+    /* The compiler inlined it into its parent. */
+    FRAME_INLINED = 1 << 1,
+    /* No code: it says what is missing, as "[caller unknown]" or "[truncated]". */
+    FRAME_PLACEHOLDER = 1 << 2,
+};
+
+struct trace_frame {
+    /* In the module's file, where neither a function nor a line is known; else NONE64. */
+    uint64_t offset;
+    /* Strings. `function` is demangled. `module` is a file's path, or a region's domain. */
+    uint32_t function, file, module;
+    uint32_t line;
+    uint32_t kind, flags;
+};
+
+/* A node in a tree. Call paths and nested regions are both paths. `parent` is a lower id, or 0. */
+struct trace_path {
+    uint32_t parent, frame;
+};
+
+/* An executable graph. */
+struct trace_graph {
+    /* Counts from 1, in the order of first replay. */
+    uint32_t number;
+    /* Of that first replay. */
+    uint32_t path;
+};
+
+enum trace_event_kind {
+    TRACE_CALL,
+    TRACE_WORK,
+    TRACE_REGION,
+    TRACE_MARK,
+    TRACE_ALLOCATION,
+    TRACE_FREE,
+    TRACE_DEPENDENCY,
+    TRACE_CLOCK_PAIR,
+    TRACE_EVENT_KIND_COUNT,
+};
+
+enum event_state {
+    /* It ended, or it is an instant. */
+    EVENT_DONE,
+    /* It had not ended when the recording did, and `end` is NONE64. */
+    EVENT_UNFINISHED,
+    /* Work that ran but has no usable times: `start` is its call's and `end` is NONE64. */
+    EVENT_UNTIMED,
+    /* A notice that it has been open for a while. A final row follows if the collector lives. */
+    EVENT_OPEN,
+    /* A repeat, at the start of a segment, of something still open from an earlier one. */
+    EVENT_CARRIED,
+};
+
+/* The first member of every event. An instant's `end` equals its `start`. */
+struct trace_span {
+    uint64_t start, end;
+    uint32_t state;
+    /* For work, the thread that issued it. */
+    uint32_t thread;
+    /* The call path, and the path of the regions that were open; both are paths. */
+    uint32_t path, region;
+};
+
+struct trace_call {
+    struct trace_span span;
+    /* Counts from 1 in the order in which the process's calls began. */
+    uint64_t id;
+    uint32_t function;
+    /* The result's name, a string. */
+    uint32_t result;
+    uint32_t outcome;
+    /* How many recorded calls enclose it. */
+    uint32_t depth;
+};
+
+/*
+ * Work that was issued and has not been seen to finish is EVENT_OPEN, EVENT_CARRIED or
+ * EVENT_UNFINISHED, with its call's start. Only EVENT_DONE and EVENT_UNTIMED are executions.
+ */
+struct trace_work {
+    struct trace_span span;
+    /* The id of the call that issued it, or 0. */
+    uint64_t call;
+    uint64_t bytes;
+    struct launch_shape shape;
+    uint32_t kind;
+    /* A kernel's symbol as a string, not demangled. */
+    uint32_t name;
+    uint32_t queue, graph;
+    uint32_t direction, from_memory, to_memory;
+    uint32_t unused;
+};
+
+/* TRACE_REGION and TRACE_MARK: `span.region` ends in the region's or the mark's own frame. */
+struct trace_region {
+    struct trace_span span;
+};
+
+/* TRACE_ALLOCATION and TRACE_FREE. A failed allocation has address 0. */
+struct trace_memory {
+    struct trace_span span;
+    uint64_t call, address, bytes;
+    uint32_t device, memory_kind;
+};
+
+struct trace_dependency {
+    struct trace_span span;
+    uint64_t call;
+    /* Counts the process's events from 1, or 0. */
+    uint32_t event;
+    uint32_t kind, queue, device;
+};
+
+/* What the wall clock read at `span.start`. The two drift apart when the wall clock is set. */
+struct trace_clock_pair {
+    struct trace_span span;
+    uint64_t wall_time;
+};
+
+struct trace_event {
+    enum trace_event_kind kind;
+    union {
+        struct trace_span span;
+        struct trace_call call;
+        struct trace_work work;
+        struct trace_region region;
+        struct trace_memory memory;
+        struct trace_dependency dependency;
+        struct trace_clock_pair clock_pair;
+    };
+};
+
+/* Who was traced. Texts are never NULL. */
+struct trace_identity {
+    const char *run_id, *host, *command;
+    uint32_t pid, rank;
+    uint64_t start_time;
+};
+
+enum process_state {
+    PROCESS_RUNNING,
+    /* It reached its exit handlers. */
+    PROCESS_ENDED,
+    /* It replaced itself with another program. */
+    PROCESS_REPLACED,
+    /* It was killed or left by _exit; the collector stored all that it had sent. */
+    PROCESS_CUT,
+    /* Only a reader says this: the trace stops with no last word from its collector. */
+    PROCESS_ABANDONED,
+};
+
+/* The heartbeat. The last one is how the process stands. */
+struct trace_status {
+    /* Calls that ended before this are stored. */
+    uint64_t time;
+    /* Work that ended before this is stored; NONE64 when no source says. */
+    uint64_t work_known_until;
+    enum process_state state;
+};
+
+struct trace_loss {
+    uint64_t time, count;
+    enum loss_cause cause;
+};
+
+struct trace_notice {
+    const char *id, *message;
+    enum severity severity;
+};
+
+struct trace_property {
+    const char *key, *value;
+};

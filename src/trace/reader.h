@@ -1,0 +1,68 @@
+/*
+ * Reads a trace: finished, cut, damaged or still growing. Each process is opened by itself, so that
+ * a thousand of them can be read on several threads, a few at a time.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "trace/definitions.h"
+#include "trace/model.h"
+#include "trace/totals.h"
+
+/* The paths of a trace's process folders, sorted. The caller frees each, and the array. */
+struct error *trace_list_processes(const char *trace, char ***folders, size_t *count);
+
+/* Whether a writer on this host still has the folder open. */
+bool trace_process_is_being_written(const char *folder);
+
+struct trace_process {
+    /* The folder's name, unique in the trace. */
+    const char *name;
+    struct trace_identity identity;
+    struct trace_status status;
+    uint64_t losses[LOSS_CAUSE_COUNT];
+    const struct trace_notice *notices;
+    size_t notice_count;
+    const struct trace_property *properties;
+    size_t property_count;
+    /* Bytes that were skipped because they were cut off or damaged. Reading events can add some. */
+    uint64_t damaged_bytes;
+    /* The oldest segments are gone, or some between. */
+    uint32_t missing_segments;
+};
+
+struct trace_reader;
+
+/* Reads the folder as it is now, but not its definitions or events: this is cheap. */
+struct error *trace_reader_open(const char *folder, struct trace_reader **reader);
+void trace_reader_close(struct trace_reader *reader);
+
+const struct trace_process *trace_reader_process(const struct trace_reader *reader);
+
+/* Loaded on first use and owned by the reader. A path's parent is always a lower id. */
+const struct definitions *trace_reader_definitions(struct trace_reader *reader);
+
+/* The stored totals, made anew from the events of a segment that has none. Owned by the reader. */
+const struct totals *trace_reader_totals(struct trace_reader *reader);
+
+struct trace_query {
+    /* A bit for each enum trace_event_kind. */
+    uint32_t kinds;
+    /* Events that overlap [from, to). An event with no end counts as an instant. */
+    uint64_t from, to;
+    /* Also EVENT_OPEN and EVENT_CARRIED rows, which repeat other rows. */
+    bool with_repeats;
+};
+
+/* Yields events by rising start. Its memory follows the events in flight, not the trace's size. */
+struct trace_scan;
+
+struct trace_scan *trace_scan_create(struct trace_reader *reader, const struct trace_query *query);
+void trace_scan_destroy(struct trace_scan *scan);
+
+/* NULL at the end. The event is valid until the next call. */
+const struct trace_event *trace_scan_next(struct trace_scan *scan);

@@ -1,0 +1,55 @@
+/*
+ * Totals of one process's events. The writer keeps them for each segment, a reader sums the
+ * segments, and an analysis with a time filter makes its own from the events that pass.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "trace/histogram.h"
+#include "trace/model.h"
+
+/* Members that do not apply to the event's kind are 0. */
+struct totals_key {
+    /* TRACE_CALL, TRACE_WORK, TRACE_REGION or TRACE_MARK. */
+    uint32_t event_kind;
+    uint32_t path, region;
+    /* Calls. */
+    uint32_t function, result, outcome;
+    /* Work. */
+    uint32_t work_kind, name, queue, graph, direction;
+};
+
+struct totals_row {
+    struct totals_key key;
+    /* `count` includes untimed work and unfinished calls and regions; `timed` does not. */
+    uint64_t count, timed;
+    /* Over the timed ones. */
+    uint64_t total_ns, min_ns, max_ns;
+    /* NONE64 when no event had a size. */
+    uint64_t bytes;
+    /* Of work alone. */
+    struct histogram durations;
+};
+
+struct totals;
+
+struct totals *totals_create(void);
+void totals_destroy(struct totals *totals);
+
+/* Leaves out open and carried rows, and work that never finished. */
+void totals_add(struct totals *totals, const struct trace_event *event);
+
+const struct totals_row *totals_rows(const struct totals *totals, size_t *count);
+
+/* Of every kind. */
+uint64_t totals_event_count(const struct totals *totals);
+
+/* The time that a queue's work ran in each of `count` equal buckets, for a zoomed-out timeline. */
+struct busy_buckets {
+    uint64_t start, bucket_ns;
+    const uint64_t *busy_ns;
+    size_t count;
+};
+struct busy_buckets totals_busy(const struct totals *totals, uint32_t queue);

@@ -1,0 +1,41 @@
+/* Writes one process's folder of a trace. Not thread-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "trace/definitions.h"
+#include "trace/model.h"
+
+struct trace_writer;
+
+/*
+ * `folder` exists and is empty. Until the writer is destroyed it holds a lock, by which a reader on
+ * this host knows that the process is running. The first segment is readable on return.
+ */
+struct error *trace_writer_create(const char *folder, mode_t file_mode,
+                                  const struct trace_identity *identity,
+                                  struct trace_writer **writer);
+void trace_writer_destroy(struct trace_writer *writer);
+
+/* The writer stores each definition in the segments that use it. */
+struct definitions *trace_writer_definitions(struct trace_writer *writer);
+
+/* In any order. Memory stays bounded. A failed write is kept for the next flush to return. */
+void trace_writer_add(struct trace_writer *writer, const struct trace_event *event);
+void trace_writer_add_loss(struct trace_writer *writer, const struct trace_loss *loss);
+void trace_writer_add_notice(struct trace_writer *writer, const struct trace_notice *notice);
+void trace_writer_add_property(struct trace_writer *writer, const struct trace_property *property);
+
+/*
+ * Appends all that was added, then the status. A state other than PROCESS_RUNNING closes the last
+ * segment with its totals and index, and nothing may be added after it.
+ */
+struct error *trace_writer_flush(struct trace_writer *writer, const struct trace_status *status);
+
+/* After a flush. Once the next segment has begun, the caller adds what is open as EVENT_CARRIED. */
+bool trace_writer_segment_is_full(const struct trace_writer *writer);
+struct error *trace_writer_next_segment(struct trace_writer *writer);
+/* For tests and flight recorders. */
+void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes);
