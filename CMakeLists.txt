@@ -7,12 +7,14 @@ option(KERNPATH_TESTS "Build the tests, their programs and the doubles" OFF)
 
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/nvcc_program.cmake)
 
 # The build tree has the installed tree's shape, so that each part finds the others in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernpath)
 
 add_subdirectory(src)
+add_subdirectory(examples)
 if(KERNPATH_TESTS)
   enable_testing()
   add_subdirectory(tests)

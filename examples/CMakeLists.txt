@@ -1,0 +1,13 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+if(HAVE_CUDA AND NVCC AND NVTX_INCLUDE_DIR)
+  add_nvcc_program(heat-cuda cuda/heat.cu)
+endif()
+
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  add_executable(heat-opencl opencl/heat.c)
+  target_include_directories(heat-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  target_compile_options(heat-opencl PRIVATE -g)
+  target_link_libraries(heat-opencl PRIVATE ${OPENCL_LIBRARY} m)
+endif()
