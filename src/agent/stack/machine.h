@@ -1,0 +1,47 @@
+/* All that the unwinder knows about the processor. Registers go by their DWARF numbers. */
+#pragma once
+
+#include <stdint.h>
+
+#ifndef __x86_64__
+#error "The unwinder supports only x86-64"
+#endif
+
+enum {
+    MACHINE_SP = 7,
+    /* The column of the return address. */
+    MACHINE_PC = 16,
+    MACHINE_REGISTER_COUNT = 17,
+    MACHINE_PRESERVED_COUNT = 6,
+    /* Where a call leaves its return address, from the caller's stack pointer. */
+    MACHINE_RETURN_OFFSET = -8,
+    /* The kernel maps nothing higher unless a program insists. */
+    MACHINE_ADDRESS_BITS = 48,
+    MACHINE_PAGE_SIZE = 4096,
+    MACHINE_CACHE_LINE = 64,
+};
+
+/* What a function must restore for its caller: rbp, rbx and r12 to r15. */
+static const uint8_t machine_preserved[MACHINE_PRESERVED_COUNT] = {6, 3, 12, 13, 14, 15};
+
+/* A register whose value is unknown is 0. */
+struct registers {
+    uint64_t values[MACHINE_REGISTER_COUNT];
+};
+
+/* Stores the preserved registers, the stack pointer and the address of this very code. */
+static inline __attribute__((always_inline)) void machine_capture(struct registers *registers)
+{
+    __asm__ volatile("movq %%rbx, 3*8(%0)\n\t"
+                     "movq %%rbp, 6*8(%0)\n\t"
+                     "movq %%rsp, 7*8(%0)\n\t"
+                     "movq %%r12, 12*8(%0)\n\t"
+                     "movq %%r13, 13*8(%0)\n\t"
+                     "movq %%r14, 14*8(%0)\n\t"
+                     "movq %%r15, 15*8(%0)\n\t"
+                     "leaq 0(%%rip), %%rax\n\t"
+                     "movq %%rax, 16*8(%0)"
+                     :
+                     : "r"(registers->values)
+                     : "rax", "memory");
+}

@@ -1,0 +1,39 @@
+/*
+ * Reads that cannot fault, wherever a damaged stack points. The thread's own stack is read
+ * directly. Any other (a fiber's, an alternate signal stack) may be freed between two walks, so it
+ * costs a system call for each page in each walk.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/macros.h"
+
+struct stack_memory {
+    /* The thread's own stack is mapped from `low` to `high`, and may grow down to `limit`. */
+    uint64_t limit, low, high;
+    /* A page outside it that was readable during this walk, or 0. */
+    uint64_t foreign_page;
+};
+
+/* For the calling thread. */
+void stack_memory_init(struct stack_memory *memory);
+
+static inline void stack_memory_begin_walk(struct stack_memory *memory)
+{
+    memory->foreign_page = 0;
+}
+
+/* Whether the word at an address outside `low` to `high` is readable. May change errno. */
+bool stack_memory_probe(struct stack_memory *memory, uint64_t address);
+
+/* Returns 0 for a word that is not readable. */
+static inline __attribute__((no_sanitize("address"))) uint64_t
+stack_memory_read(struct stack_memory *memory, uint64_t address)
+{
+    typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
+
+    bool is_own = address >= memory->low && address <= memory->high - sizeof(uint64_t);
+    return LIKELY(is_own) || stack_memory_probe(memory, address) ? *(const any_word *)address : 0;
+}
