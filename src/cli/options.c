@@ -258,8 +258,10 @@ static struct error *parse(struct parser *parser, const struct usage *usage, voi
         }
     }
     operands->words[operands->count] = NULL;
-    for (size_t i = 0; i < parser->options.count; i++)
+    for (size_t i = 0; i < parser->options.count; i++) {
         TRY(apply(&parser->options.items[i], parser->texts[i], values));
+        operands->flags_given |= (uint64_t)(parser->texts[i] != NULL) << i;
+    }
     return NULL;
 }
 

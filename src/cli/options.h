@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -67,6 +68,8 @@ struct operands {
     /* Within argv, and ended by NULL. */
     char **words;
     int count;
+    /* A bit for each row of the tables whose flag was on the command line. */
+    uint64_t flags_given;
     /* --help was asked for and has been printed: the command has no more to do. */
     bool helped;
 };

@@ -1,10 +1,51 @@
-/* The trace directory: finding one, and claiming one for a run. */
+/* The trace directory: finding one, naming one, and claiming one for a run. */
 #pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
-/* The *.kpath in `parent` that was recorded last. The caller frees the path. */
+/* The trace in `parent` that was recorded last. The caller frees the path. */
 struct error *trace_directory_newest(const char *parent, char **trace);
 
 /* Fails unless `path` is a trace. One in which no process recorded anything is a trace too. */
 struct error *trace_directory_check(const char *path);
+
+/* The run that has claimed the trace, or NULL. The caller frees it. */
+char *trace_directory_owner(const char *path);
+
+struct trace_claim {
+    const char *run_id;
+    /* Remove other runs' data. */
+    bool force;
+    /* Let the group read. */
+    bool share;
+};
+
+enum claim_outcome {
+    /* Another run has the trace, or the path is something else. */
+    CLAIM_REFUSED,
+    CLAIM_FAILED,
+    CLAIM_JOINED,
+    /* The directory was there, and empty. */
+    CLAIM_ADOPTED,
+    CLAIM_CREATED,
+};
+
+/* Creates the run's trace or joins it. Any number of processes, on any hosts, may call at once. */
+struct error *trace_directory_claim(const char *path, const struct trace_claim *claim,
+                                    enum claim_outcome *outcome);
+
+/* Fails where a claim would, and changes nothing. */
+struct error *trace_directory_try_claim(const char *path, const struct trace_claim *claim);
+
+/* Undoes a claim that made a trace, unless a process has come to it since. */
+void trace_directory_release(const char *path, enum claim_outcome outcome);
+
+/* Makes a folder that no process of any host has or will have. The caller frees the path. */
+struct error *trace_directory_add_process(const char *path, uint32_t pid, bool share,
+                                          char **folder);
+
+mode_t trace_file_mode(bool share);

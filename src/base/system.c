@@ -1,0 +1,70 @@
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/hash.h"
+
+enum {
+    READ_SIZE = 4096,
+    READ_LIMIT = 1 << 20,
+};
+
+const char *system_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+char *system_host_name(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    return xstrdup(gethostname(name, sizeof(name)) == 0 && *name ? name : "unknown");
+}
+
+uint64_t system_random(void)
+{
+    uint64_t value;
+    if (getrandom(&value, sizeof(value), GRND_NONBLOCK) == sizeof(value))
+        return value;
+    return hash_mix(hash_mix(clock_read(CLOCK_REALTIME), clock_now()), (uint64_t)getpid());
+}
+
+bool system_read_file(const char *path, struct buffer *contents)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    ssize_t length;
+    do {
+        length = read(file, buffer_reserve(contents, READ_SIZE), READ_SIZE);
+        contents->size += (size_t)MAX_OF(length, 0);
+    } while (length > 0 && contents->size < READ_LIMIT);
+    close(file);
+    return length >= 0;
+}
+
+bool system_process_arguments(pid_t pid, struct buffer *arguments)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
+    return system_read_file(path, arguments) && arguments->size;
+}
+
+pid_t system_process_parent(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/stat", pid);
+    AUTO_BUFFER struct buffer line = {0};
+    if (!system_read_file(path, &line))
+        return 0;
+    /* "PID (NAME) STATE PARENT ...", where the name can hold anything. */
+    const char *after_name = strrchr(buffer_text(&line), ')');
+    if (!after_name || strlen(after_name) < 4 || strchr("ZX", after_name[2]))
+        return 0;
+    return (pid_t)strtol(after_name + 3, NULL, 10);
+}

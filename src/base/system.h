@@ -1,0 +1,25 @@
+/* Small questions to the operating system. The caller frees each text. Not for the agent. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* NULL when the variable is unset or empty. Not to be freed. */
+const char *system_variable(const char *name);
+
+char *system_host_name(void);
+
+/* Differs between calls, processes and hosts. */
+uint64_t system_random(void);
+
+/* Appends the file, up to a megabyte of it. False, with errno, when it cannot be read. */
+bool system_read_file(const char *path, struct buffer *contents);
+
+/* The command line, with a NUL after each word. */
+bool system_process_arguments(pid_t pid, struct buffer *arguments);
+
+/* 0 for a process that has ended, even if nothing has reaped it yet. */
+pid_t system_process_parent(pid_t pid);

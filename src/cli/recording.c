@@ -1,0 +1,227 @@
+#include "cli/recording.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/hooks.h"
+#include "base/launcher.h"
+#include "cli/installation.h"
+#include "cli/message.h"
+#include "trace/directory_pattern.h"
+
+enum {
+    LONGEST_RUN_ID = 200
+};
+
+#define ROW(name, kind, member, ...)                                                               \
+    OPTION(name, kind, struct recording_options, member, .has_variable = true, __VA_ARGS__)
+
+/* Each row reaches the agent and the collector as its variable. A choice's default is its first. */
+const struct option_spec recording_option_table[] = {
+    ROW("output", OPTION_TEXT, output, .letter = 'o', .value = "TRACE",
+        .help = "the trace directory (default CMD-N.kpath); %h is the host, %p the pid, %q{NAME} a "
+                "variable"),
+    ROW("run-id", OPTION_TEXT, run_id, .value = "ID",
+        .help = "processes with the same id share a trace (default: the launcher's job, else new)"),
+    ROW("force", OPTION_SWITCH, force, .help = "replace another run's data in the trace"),
+    ROW("share", OPTION_SWITCH, share, .help = "let your group read the trace"),
+    ROW("api", OPTION_CHOICE, api, .value = "work",
+        .help = "the host calls to keep: those that launch, copy, allocate, free, compile, signal "
+                "or wait"),
+    ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none",
+        .help = "the frames in call paths (default auto: native and Python, merged)"),
+    ROW("sources", OPTION_TEXT, sources, .value = "LIST",
+        .help = "any of cuda,opencl,nvtx (default auto: all of them)"),
+    ROW("cupti", OPTION_TEXT, cupti, .value = "PATH",
+        .help = "the CUPTI library to use (default: the program's own, else the toolkit's)"),
+    ROW("graphs", OPTION_CHOICE, graphs, .value = "nodes|whole",
+        .help = "each kernel of a CUDA graph (default), or one span per replay"),
+    ROW("quiet", OPTION_SWITCH, quiet, .letter = 'q', .help = "no summary; warnings still print"),
+    ROW("strict", OPTION_SWITCH, strict,
+        .help = "exit with 125 if the program succeeded and the trace is empty or incomplete"),
+    {0},
+};
+
+static const struct recording_options defaults = {
+    .output = TRACE_DEFAULT_PATTERN,
+    .sources = "auto",
+};
+
+static struct error *add_source(const char *name, uint32_t *sources)
+{
+    struct suggestion suggestion = {.word = name};
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        const char *lack = installation_lacks(source);
+        if (strcmp(name, source_name(source)) == 0) {
+            *sources |= 1U << source;
+            return lack ? error_create("cannot record %s: %s", name, lack) : NULL;
+        }
+        suggestion_consider(&suggestion, source_name(source));
+    }
+    if (suggestion.nearest)
+        return error_create("unknown source '%s'; did you mean %s?", name, suggestion.nearest);
+    return error_create("--sources takes auto or a list of cuda,opencl,nvtx, not '%s'", name);
+}
+
+static struct error *parse_sources(const char *list, uint32_t *sources)
+{
+    if (strcmp(list, "auto") == 0) {
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            *sources |= installation_lacks(source) ? 0 : 1U << source;
+        return NULL;
+    }
+    AUTO_FREE char *copy = xstrdup(list);
+    for (char *rest = copy; rest;)
+        TRY(add_source(strsep(&rest, ","), sources));
+    return NULL;
+}
+
+/* Links are left alone: CUPTI's companions are looked for beside the name that was given. */
+static struct error *resolve_cupti(struct recording *recording)
+{
+    const char *path = recording->options.cupti;
+    if (!path)
+        return NULL;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno("cannot use --cupti %s", path);
+    if (!S_ISREG(status.st_mode))
+        return error_create("--cupti takes the library itself, such as %s/libcupti.so.13", path);
+    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    recording->cupti = here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+    recording->options.cupti = recording->cupti;
+    return NULL;
+}
+
+static bool flag_was_given(const struct operands *operands, const char *name)
+{
+    size_t row = 0;
+    while (strcmp(recording_option_table[row].name, name) != 0)
+        row++;
+    return operands->flags_given >> row & 1;
+}
+
+/*
+ * Inside `record`, or after `env`, the variables describe that other recording. With no output of
+ * its own this one joins it. With one, it is a new run, and inherits no right to overwrite.
+ */
+static void leave_enclosing_recording(struct recording_options *options,
+                                      const struct operands *operands)
+{
+    bool is_enclosed = false;
+    for (const struct hook *hook = hooks; hook->variable; hook++)
+        is_enclosed |= hook_is_set(hook);
+    if (!is_enclosed || !flag_was_given(operands, "output"))
+        return;
+    if (!flag_was_given(operands, "run-id"))
+        options->run_id = NULL;
+    if (!flag_was_given(operands, "force"))
+        options->force = false;
+}
+
+static struct error *resolve_run_id(struct recording *recording)
+{
+    const char *given = recording->options.run_id;
+    recording->run_id = given ? xstrdup(given) : launcher_run_id();
+    recording->run_is_shared = recording->run_id;
+    if (!recording->run_id)
+        recording->run_id = launcher_run_id_or_new();
+    recording->options.run_id = recording->run_id;
+
+    bool is_plain = strlen(recording->run_id) <= LONGEST_RUN_ID;
+    for (const char *c = recording->run_id; *c; c++)
+        is_plain &= !iscntrl((unsigned char)*c);
+    if (!is_plain)
+        return error_create("--run-id takes one line of at most %d bytes", LONGEST_RUN_ID);
+    return NULL;
+}
+
+struct error *recording_init(struct recording *recording, const struct usage *usage, int argc,
+                             char **argv, struct operands *operands)
+{
+    *recording = (struct recording){.options = defaults};
+    struct recording_options *options = &recording->options;
+    TRY(options_parse(usage, argc, argv, options, operands));
+    if (operands->helped)
+        return NULL;
+    leave_enclosing_recording(options, operands);
+    TRY(parse_sources(options->sources, &recording->sources));
+    TRY(resolve_cupti(recording));
+    TRY(resolve_run_id(recording));
+    return installation_find_agent(&recording->agent);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    free(recording->agent);
+    free(recording->run_id);
+    free(recording->cupti);
+}
+
+struct trace_claim recording_claim(const struct recording *recording)
+{
+    return (struct trace_claim){
+        .run_id = recording->run_id,
+        .force = recording->options.force,
+        .share = recording->options.share,
+    };
+}
+
+struct error *recording_absolute_pattern(const char *pattern, char **absolute)
+{
+    if (*pattern == '/') {
+        *absolute = xstrdup(pattern);
+        return NULL;
+    }
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (!here)
+        return error_from_errno("cannot find the current directory");
+    AUTO_FREE char *quoted = trace_pattern_quote(here);
+    *absolute = xasprintf("%s/%s", strcmp(quoted, "/") == 0 ? "" : quoted, pattern);
+    return NULL;
+}
+
+static bool wants(const struct recording *recording, const struct hook *hook)
+{
+    return recording->sources & 1U << hook->source;
+}
+
+bool recording_warn_of_conflicts(const struct recording *recording)
+{
+    bool any = false;
+    for (const struct hook *hook = hooks; hook->variable; hook++) {
+        AUTO_FREE char *conflict = wants(recording, hook) ? hook_conflict(hook) : NULL;
+        if (conflict)
+            message_print("warning: %s", conflict);
+        any |= conflict != NULL;
+    }
+    return any;
+}
+
+void recording_each_variable(const struct recording *recording, bool has_wrapper,
+                             void (*set)(const char *name, const char *value, void *context),
+                             void *context)
+{
+    for (const struct hook *hook = hooks; hook->variable; hook++) {
+        AUTO_FREE char *conflict = hook_conflict(hook);
+        AUTO_FREE char *value =
+            hook_value_with(hook, wants(recording, hook) ? recording->agent : NULL);
+        if (!conflict && (wants(recording, hook) || hook_is_set(hook)))
+            set(hook->variable, value, context);
+    }
+    for (const struct option_spec *option = recording_option_table; option->name; option++) {
+        AUTO_FREE char *name = option_variable(option);
+        AUTO_FREE char *value = option_format(option, &recording->options);
+        AUTO_FREE char *usual = option_format(option, &defaults);
+        if (value && (!usual || strcmp(value, usual) != 0))
+            set(name, value, context);
+        else if (getenv(name))
+            set(name, "", context);
+    }
+    if (has_wrapper || getenv("KERNPATH_WRAPPER"))
+        set("KERNPATH_WRAPPER", has_wrapper ? "1" : "", context);
+}

@@ -1,0 +1,51 @@
+/* What `record` and `env` share: their options, and the variables that carry those to the agent. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cli/options.h"
+#include "trace/directory.h"
+
+enum env_format {
+    ENV_FORMAT_SH,
+    ENV_FORMAT_DOTENV,
+};
+
+struct recording_options {
+    const char *output, *run_id, *sources, *cupti;
+    int api, stacks, graphs;
+    bool force, share, quiet, strict;
+    /* `env` alone has it. */
+    enum env_format format;
+};
+
+extern const struct option_spec recording_option_table[];
+
+struct recording {
+    /* With the defaults filled in. */
+    struct recording_options options;
+    /* A bit for each enum source. */
+    uint32_t sources;
+    /* Other wrappers may be recording into the same trace. */
+    bool run_is_shared;
+    char *agent, *run_id, *cupti;
+};
+
+/* Parses a command line and checks its options. Deinit is due even when it fails. */
+struct error *recording_init(struct recording *recording, const struct usage *usage, int argc,
+                             char **argv, struct operands *operands);
+void recording_deinit(struct recording *recording);
+
+struct trace_claim recording_claim(const struct recording *recording);
+
+/* `pattern` from the root, since the program may change its directory. The caller frees it. */
+struct error *recording_absolute_pattern(const char *pattern, char **absolute);
+
+/* Warns of each wanted source whose hook another tool has, and returns whether there was one. */
+bool recording_warn_of_conflicts(const struct recording *recording);
+
+/* Calls `set` for each variable. An empty value means that the variable should be unset. */
+void recording_each_variable(const struct recording *recording, bool has_wrapper,
+                             void (*set)(const char *name, const char *value, void *context),
+                             void *context);

@@ -1,0 +1,84 @@
+#include "collector/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/hooks.h"
+#include "base/launcher.h"
+#include "base/system.h"
+#include "trace/directory_pattern.h"
+
+enum {
+    LONGEST_COMMAND = 4096
+};
+
+static bool switch_is_on(const char *variable)
+{
+    const char *value = system_variable(variable);
+    return value && (strchr("1ty", *value) || strcmp(value, "on") == 0);
+}
+
+/* The words of a command line, with spaces between. */
+static char *join_arguments(struct buffer *arguments)
+{
+    struct buffer command = {0};
+    const char *word = buffer_text(arguments), *end = word + arguments->size;
+    for (; word < end && command.size < LONGEST_COMMAND; word += strlen(word) + 1)
+        buffer_printf(&command, "%s%.*s", command.size ? " " : "", LONGEST_COMMAND, word);
+    return buffer_release(&command);
+}
+
+/* The agent cannot say that a source is missing when it is another tool that gets loaded. */
+static void add_hook_notices(struct trace_writer *writer)
+{
+    const char *sources = system_variable("KERNPATH_SOURCES");
+    for (const struct hook *hook = hooks; hook->variable; hook++) {
+        bool is_wanted =
+            !sources || strcmp(sources, "auto") == 0 || strstr(sources, source_name(hook->source));
+        AUTO_FREE char *conflict = is_wanted ? hook_conflict(hook) : NULL;
+        AUTO_FREE char *id = xasprintf("%s-hook-taken", source_name(hook->source));
+        if (conflict)
+            trace_writer_add_notice(writer,
+                                    &(struct trace_notice){id, conflict, SEVERITY_INCOMPLETE});
+    }
+}
+
+struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer **writer)
+{
+    const char *pattern = system_variable("KERNPATH_OUTPUT");
+    if (!pattern)
+        return error_create("KERNPATH_OUTPUT is not set");
+    const char *given_run_id = system_variable("KERNPATH_RUN_ID");
+    AUTO_FREE char *run_id = given_run_id ? xstrdup(given_run_id) : launcher_run_id_or_new();
+    struct trace_claim claim = {
+        .run_id = run_id,
+        .force = switch_is_on("KERNPATH_FORCE"),
+        .share = switch_is_on("KERNPATH_SHARE"),
+    };
+    /* The modes are chosen in full here, and the program's umask must not undo --share. */
+    umask(0027);
+
+    AUTO_BUFFER struct buffer arguments = {0};
+    system_process_arguments((pid_t)pid, &arguments);
+    AUTO_FREE char *trace = NULL;
+    AUTO_FREE char *folder = NULL;
+    enum claim_outcome outcome;
+    TRY(trace_pattern_claim(pattern, buffer_text(&arguments), pid, &claim, &trace, &outcome));
+    TRY(trace_directory_add_process(trace, pid, claim.share, &folder));
+
+    AUTO_FREE char *host = system_host_name();
+    AUTO_FREE char *command = join_arguments(&arguments);
+    struct trace_identity identity = {
+        .run_id = run_id,
+        .host = host,
+        .command = command,
+        .pid = pid,
+        .rank = launcher_rank(),
+        .start_time = start_time,
+    };
+    TRY(trace_writer_create(folder, trace_file_mode(claim.share), &identity, writer));
+    add_hook_notices(*writer);
+    return NULL;
+}
