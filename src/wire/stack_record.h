@@ -1,6 +1,7 @@
 /* WIRE_STACK: a call stack, defined the first time that it is seen. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "wire/records.h"
@@ -14,10 +15,11 @@ enum {
 #define WIRE_FRAME_EXACT (UINT64_C(1) << 63)
 
 enum wire_stack_flag {
-    /* The walk ended before the outermost frame. */
-    WIRE_STACK_TRUNCATED = 1 << 0,
+    /* A walk ended before the outermost frame. */
+    WIRE_STACK_NATIVE_TRUNCATED = 1 << 0,
+    WIRE_STACK_PYTHON_TRUNCATED = 1 << 1,
     /* The thread works for another thread, which could not be told with certainty. */
-    WIRE_STACK_CALLER_UNKNOWN = 1 << 1,
+    WIRE_STACK_CALLER_UNKNOWN = 1 << 2,
 };
 
 struct wire_python_frame {
@@ -28,11 +30,20 @@ struct wire_python_frame {
     uint32_t is_entry;
 };
 
-/* Followed by `native_count` addresses of 64 bits, then the Python frames; both innermost first. */
 struct wire_stack {
     struct wire_header header;
     uint32_t id, flags;
     /* The stack and the thread that this thread works for, as autograd's does; or 0. */
     uint32_t caller, caller_tid;
     uint32_t native_count, python_count;
+    /* The address of the Python interpreter's loop, or 0. */
+    uint64_t interpreter;
+    /* Addresses, and after them the Python frames; both innermost first. */
+    uint64_t native[];
 };
+
+static inline size_t wire_stack_size(uint32_t native_count, uint32_t python_count)
+{
+    return sizeof(struct wire_stack) + native_count * sizeof(uint64_t) +
+           python_count * sizeof(struct wire_python_frame);
+}

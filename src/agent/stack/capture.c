@@ -1,0 +1,63 @@
+#include "agent/stack/capture.h"
+
+#include <stdlib.h>
+
+#include "agent/agent.h"
+#include "agent/settings.h"
+#include "agent/stack/autograd.h"
+#include "agent/stack/stack_table.h"
+
+struct stack_thread {
+    /* NULL when native frames are not wanted. */
+    struct unwinder *unwinder;
+    /* NULL unless this is one of autograd's threads. */
+    struct autograd_worker *worker;
+    struct map seen;
+    struct python_stack python_stack;
+};
+
+static struct stack_thread *stack_thread_create(uint32_t tid)
+{
+    struct stack_thread *state = calloc(1, sizeof(*state));
+    if (!state)
+        return NULL;
+    if (agent_settings.stacks != STACKS_PYTHON && !(state->unwinder = unwinder_create())) {
+        free(state);
+        return NULL;
+    }
+    if (agent_settings.stacks != STACKS_NATIVE)
+        state->worker = autograd_worker_create(tid);
+    return state;
+}
+
+void stack_thread_end(struct agent_thread *thread)
+{
+    struct stack_thread *state = thread->stack;
+    if (!state)
+        return;
+    if (state->unwinder)
+        unwinder_destroy(state->unwinder);
+    autograd_worker_destroy(state->worker);
+    map_deinit(&state->seen);
+    free(state);
+    thread->stack = NULL;
+}
+
+uint32_t stack_capture(struct agent_thread *thread)
+{
+    if (agent_settings.stacks == STACKS_NONE)
+        return 0;
+    if (UNLIKELY(!thread->stack) && !(thread->stack = stack_thread_create(thread->tid))) {
+        agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
+        return 0;
+    }
+    struct stack_thread *state = thread->stack;
+    struct stack_parts parts = {.python_stack = &state->python_stack};
+    if (state->unwinder)
+        unwinder_walk(state->unwinder, &parts.native);
+    if (agent_settings.stacks != STACKS_NATIVE && (parts.python = python_find()))
+        parts.python_hash = python_stack_walk_own(parts.python, &state->python_stack);
+    if (state->worker)
+        parts.caller = autograd_find_caller(state->worker, parts.python);
+    return stack_table_id(&state->seen, &parts);
+}

@@ -1,0 +1,162 @@
+#include "agent/stack/python_code.h"
+
+#include <stdlib.h>
+
+#include "agent/define.h"
+#include "agent/stack/python_lines.h"
+#include "base/hash.h"
+#include "base/macros.h"
+
+/* They bound the work on an object that another thread freed. */
+enum {
+    MAX_TEXT_LENGTH = 4096,
+    MAX_LINE_TABLE_SIZE = 16 << 20,
+};
+
+/* The contents of a str or bytes object: `length` items of `width` bytes. */
+struct contents {
+    uintptr_t data;
+    size_t length, width;
+};
+
+static struct contents text_contents(const struct python_layout *layout, struct peeker *peeker,
+                                     uintptr_t member)
+{
+    uintptr_t text = peek_word(peeker, member);
+    uint32_t state = peek_u32(peeker, text + layout->text.state) >> layout->text.kind_shift;
+    size_t length = peek_word(peeker, text + layout->text.length);
+    bool is_compact = state & 8, is_ascii = state & 16;
+    uintptr_t data = text + (is_ascii ? layout->text.ascii_data : layout->text.compact_data);
+    /* An instance of a subclass keeps its characters elsewhere. */
+    if (!is_compact)
+        data = peek_word(peeker, text + layout->text.compact_data);
+    size_t width = MIN_OF(state & 7, sizeof(uint32_t));
+    return (struct contents){data, width ? MIN_OF(length, MAX_TEXT_LENGTH) : 0, width};
+}
+
+static struct contents line_table_contents(const struct python_layout *layout,
+                                           struct peeker *peeker, uintptr_t code)
+{
+    uintptr_t bytes = peek_word(peeker, code + layout->code.line_table);
+    size_t size = peek_word(peeker, bytes + layout->object.size);
+    return (struct contents){bytes + layout->object.bytes_data, MIN_OF(size, MAX_LINE_TABLE_SIZE),
+                             1};
+}
+
+/* This runs at every call before 3.12. The terms of a sum do not wait for each other. */
+static inline __attribute__((always_inline)) uint64_t
+mix_contents(uint64_t hash, struct peeker *peeker, struct contents contents)
+{
+    size_t size = contents.length * contents.width, done = 0;
+    uint64_t sum = size, salt = 0;
+    for (; done + sizeof(sum) <= size; done += sizeof(sum)) {
+        salt += UINT64_C(0xd6e8feb86659fd93);
+        sum += hash_mix(salt, peek_word(peeker, contents.data + done));
+    }
+    uint64_t tail = 0;
+    if (done && done < size)
+        tail = peek_word(peeker, contents.data + size - sizeof(tail));
+    else
+        for (; done < size; done++)
+            tail = tail << 8 | peek_u8(peeker, contents.data + done);
+    return hash_mix(hash_mix(hash, sum), tail);
+}
+
+static inline __attribute__((always_inline)) uint64_t
+hash_code(const struct python_layout *layout, struct peeker *peeker, uintptr_t code)
+{
+    uint64_t hash = hash_mix(0, peek_u32(peeker, code + layout->code.first_line));
+    hash = mix_contents(hash, peeker, text_contents(layout, peeker, code + layout->code.name));
+    hash = mix_contents(hash, peeker, text_contents(layout, peeker, code + layout->code.file));
+    return mix_contents(hash, peeker, line_table_contents(layout, peeker, code));
+}
+
+uint64_t python_code_hash(const struct python_layout *layout, struct peeker *peeker, uintptr_t code)
+{
+    /* The second copy compiles to plain loads. */
+    return peeker ? hash_code(layout, peeker, code) : hash_code(layout, NULL, code);
+}
+
+static uint32_t character_at(struct peeker *peeker, struct contents text, size_t index)
+{
+    uint32_t character = 0;
+    peek(peeker, text.data + index * text.width, &character, text.width);
+    return character;
+}
+
+static bool ends_with(struct peeker *peeker, struct contents text, const char *end)
+{
+    size_t length = strlen(end);
+    if (length > text.length)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (character_at(peeker, text, text.length - length + i) != (uint8_t)end[i])
+            return false;
+    return true;
+}
+
+bool python_code_is(const struct python_layout *layout, struct peeker *peeker, uintptr_t code,
+                    const char *name, const char *file_end)
+{
+    struct contents text = text_contents(layout, peeker, code + layout->code.name);
+    return text.length == strlen(name) && ends_with(peeker, text, name) &&
+           ends_with(peeker, text_contents(layout, peeker, code + layout->code.file), file_end);
+}
+
+/* Returns how many bytes it wrote, at most 4. */
+static size_t encode_utf8(uint32_t character, uint8_t *bytes)
+{
+    /* Python keeps a path's undecodable bytes as these surrogates. */
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        bytes[0] = (uint8_t)character;
+        return 1;
+    }
+    size_t size = character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+    for (size_t i = size - 1; i > 0; i--, character >>= 6)
+        bytes[i] = 0x80 | (character & 0x3f);
+    bytes[0] = (uint8_t)(0xff00 >> size | character);
+    return size;
+}
+
+static bool define_python_text(struct peeker *peeker, struct contents text, uint32_t *id)
+{
+    *id = 0;
+    if (!text.length)
+        return true;
+    uint8_t *bytes = malloc(text.length * 4);
+    if (!bytes)
+        return false;
+    size_t size = 0;
+    for (size_t i = 0; i < text.length; i++)
+        size += encode_utf8(character_at(peeker, text, i), bytes + size);
+    if (!peek_failed(peeker))
+        *id = define_text((const char *)bytes, size);
+    free(bytes);
+    return *id != 0;
+}
+
+static bool find_line(const struct python_layout *layout, struct peeker *peeker, uintptr_t code,
+                      int32_t offset, uint32_t *line)
+{
+    *line = peek_u32(peeker, code + layout->code.first_line);
+    if (offset < 0)
+        return true;
+    struct contents table = line_table_contents(layout, peeker, code);
+    uint8_t *copy = malloc(table.length + 1);
+    if (!copy)
+        return false;
+    peek(peeker, table.data, copy, table.length);
+    *line = python_line_at(layout->minor, cursor_over(copy, table.length), *line, (uint32_t)offset);
+    free(copy);
+    return true;
+}
+
+bool python_code_describe(const struct python_layout *layout, struct peeker *peeker, uintptr_t code,
+                          int32_t offset, struct wire_python_frame *frame)
+{
+    struct contents name = text_contents(layout, peeker, code + layout->code.name);
+    struct contents file = text_contents(layout, peeker, code + layout->code.file);
+    return define_python_text(peeker, name, &frame->function) &&
+           define_python_text(peeker, file, &frame->file) &&
+           find_line(layout, peeker, code, offset, &frame->line) && !peek_failed(peeker);
+}

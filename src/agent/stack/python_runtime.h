@@ -1,0 +1,22 @@
+/* Finds the process's CPython, if it has one. The agent does not link libpython. */
+#pragma once
+
+#include <stdint.h>
+
+#include "agent/stack/python_layout.h"
+
+/* Constant, and valid until the process ends. */
+struct python {
+    struct python_layout layout;
+    /* PyGILState_GetThisThreadState and Py_IsInitialized. Neither needs the GIL. */
+    void *(*this_thread)(void);
+    int (*is_initialized)(void);
+    /* The addresses of PyCode_Type and _PyEval_EvalFrameDefault. */
+    uintptr_t code_type, loop;
+};
+
+/*
+ * NULL while no supported interpreter is loaded; an unsupported one gets a notice. It looks again
+ * after a library was loaded, and takes the loader's lock only for one that may be Python.
+ */
+const struct python *python_find(void);
