@@ -1,0 +1,41 @@
+# A front for CMake and tools/. Pass options as in: make CMAKE_FLAGS=-DKERNPATH_WITH_CUDA=OFF
+BUILD ?= build
+PREFIX ?= /usr/local
+# Debian's, because that is the one that sees the python3-* packages.
+PYTHON ?= /usr/bin/python3
+
+CHECK = $(PYTHON) tools/check.py --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)'
+
+.PHONY: all setup demo test lint install bench clean
+
+all:
+	@cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS) || \
+		{ echo "If a tool or library is missing, 'make setup' installs it." >&2; exit 1; }
+	@cmake --build $(BUILD)
+
+setup:
+	@tools/install-packages build
+
+demo:
+	@tools/install-packages build demo
+	@$(MAKE) --no-print-directory all
+	@tools/demo $(BUILD)
+
+test:
+	@tools/install-packages build demo test
+	@$(CHECK) lint plain sanitized
+
+lint:
+	@tools/install-packages build demo test
+	@$(CHECK) lint
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+bench:
+	@tools/install-packages build demo
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/run.py
+
+clean:
+	rm -rf $(BUILD)
