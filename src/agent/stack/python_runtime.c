@@ -9,13 +9,16 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/stack/loader.h"
 #include "agent/stack/peek.h"
 
 /* Several threads may search at once: a lock here would nest with the loader's in both orders. */
 static _Atomic(const struct python *) found;
-static atomic_bool unsupported;
-/* The loader's count of loaded objects at the last search. */
-static atomic_ullong searched_loads;
+/* The version of an interpreter that is not supported, or 0. */
+static atomic_ulong unsupported;
+static atomic_bool has_said_unsupported;
+/* The loader's stamp at the last search. */
+static _Atomic uint64_t searched;
 
 /* Laid out as PY_VERSION_HEX. */
 static unsigned long read_version(void *library)
@@ -73,27 +76,13 @@ static bool adopt(void *library)
     if (!version)
         return false;
     struct python *python = malloc(sizeof(*python));
-    if (!python)
-        return true;
     const struct python *none = NULL;
-    if (!describe(library, version, python)) {
-        atomic_store(&unsupported, true);
-        agent_notice(SEVERITY_WARNING, "python-version",
-                     "call paths have no Python frames: this build of Python %lu.%lu is not "
-                     "supported; use a release of CPython 3.9 to 3.15",
-                     version >> 24, version >> 16 & 0xff);
-    } else if (atomic_compare_exchange_strong(&found, &none, python)) {
+    if (python && !describe(library, version, python))
+        atomic_store(&unsupported, version);
+    else if (atomic_compare_exchange_strong(&found, &none, python))
         return true;
-    }
     free(python);
     return true;
-}
-
-static int count_loads(struct dl_phdr_info *object, size_t size, void *loads)
-{
-    (void)size;
-    *(unsigned long long *)loads = object->dlpi_adds;
-    return 1;
 }
 
 static int find_libpython(struct dl_phdr_info *object, size_t size, void *path)
@@ -104,33 +93,51 @@ static int find_libpython(struct dl_phdr_info *object, size_t size, void *path)
     return snprintf(path, PATH_MAX, "%s", object->dlpi_name) < PATH_MAX;
 }
 
-static void search(bool is_first)
+/* An embedding program may load libpython late, and with RTLD_LOCAL. */
+static void search_libraries(void)
 {
-    if (is_first && adopt(RTLD_DEFAULT))
-        return;
     char *path = malloc(PATH_MAX);
     if (path && dl_iterate_phdr(find_libpython, path)) {
         /* An interpreter's handle stays open, so that the program cannot unload it. */
         void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
         if (library && !adopt(library))
             dlclose(library);
+        dlerror();
     }
     free(path);
+}
+
+/* The usual case is settled while the agent loads, so that no hook waits for the loader's lock. */
+static __attribute__((constructor)) void search_program(void)
+{
+    adopt(RTLD_DEFAULT);
+    /* A failed look-up is not the program's to see. */
+    dlerror();
+}
+
+static void say_unsupported(unsigned long version)
+{
+    if (atomic_load(&has_said_unsupported) || atomic_exchange(&has_said_unsupported, true))
+        return;
+    agent_notice(SEVERITY_WARNING, "python-version",
+                 "call paths have no Python frames: this build of Python %lu.%lu is not supported; "
+                 "use a release of CPython 3.9 to 3.15, or a free-threaded 3.13 or 3.14",
+                 version >> 24, version >> 16 & 0xff);
 }
 
 const struct python *python_find(void)
 {
     const struct python *python = atomic_load(&found);
-    if (python || atomic_load(&unsupported))
+    if (python)
         return python;
-
-    unsigned long long loads = 0, searched = atomic_load(&searched_loads);
-    dl_iterate_phdr(count_loads, &loads);
-    if (loads == searched)
-        return atomic_load(&found);
-    search(searched == 0);
-    /* The program must not find our failed look-ups in dlerror(). */
-    dlerror();
-    atomic_store(&searched_loads, loads);
+    if (!atomic_load(&unsupported)) {
+        uint64_t stamp = loader_stamp().changes;
+        if (stamp != atomic_load(&searched)) {
+            search_libraries();
+            atomic_store(&searched, stamp);
+        }
+    }
+    if (atomic_load(&unsupported))
+        say_unsupported(atomic_load(&unsupported));
     return atomic_load(&found);
 }

@@ -17,6 +17,6 @@ struct python {
 
 /*
  * NULL while no supported interpreter is loaded; an unsupported one gets a notice. It looks again
- * after a library was loaded, and takes the loader's lock only for one that may be Python.
+ * only after a library was loaded. Call it with no lock held.
  */
 const struct python *python_find(void);
