@@ -15,6 +15,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernpath)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(bench)
 if(KERNPATH_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,22 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+if(HAVE_CUDA AND NVCC)
+  add_nvcc_program(launch-cuda programs/launch.cu programs/serve.h)
+endif()
+
+if(HAVE_CUDA)
+  find_library(CUPTI_LIBRARY cupti HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+endif()
+if(HAVE_CUDA AND CUPTI_LIBRARY)
+  add_library(floor MODULE programs/floor.c)
+  target_include_directories(floor SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  target_link_libraries(floor PRIVATE ${CUPTI_LIBRARY})
+endif()
+
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  add_executable(launch-opencl programs/launch.c)
+  target_include_directories(launch-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  target_link_libraries(launch-opencl PRIVATE ${OPENCL_LIBRARY})
+endif()

@@ -1,0 +1,55 @@
+/* A worker that launches empty CUDA kernels, one by one or as the nodes of a graph. */
+#include <cuda_runtime.h>
+
+#include "serve.h"
+
+constexpr int GRAPH_NODES = 100;
+
+static cudaStream_t stream;
+static cudaGraphExec_t graph;
+
+static void check(cudaError_t error)
+{
+    if (error != cudaSuccess) {
+        fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(error));
+        exit(EXIT_FAILURE);
+    }
+}
+
+__global__ void empty()
+{
+}
+
+static void launch(long count)
+{
+    for (long i = 0; i < count; i++)
+        empty<<<1, 1, 0, stream>>>();
+    check(cudaGetLastError());
+}
+
+static void run_launches(long count)
+{
+    launch(count);
+    check(cudaStreamSynchronize(stream));
+}
+
+/* `count` is a multiple of GRAPH_NODES. */
+static void run_nodes(long count)
+{
+    for (long i = 0; i < count / GRAPH_NODES; i++)
+        check(cudaGraphLaunch(graph, stream));
+    check(cudaStreamSynchronize(stream));
+}
+
+int main()
+{
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    cudaGraph_t captured;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    launch(GRAPH_NODES);
+    check(cudaStreamEndCapture(stream, &captured));
+    check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
+
+    const workload workloads[] = {{"launch", run_launches}, {"node", run_nodes}, {}};
+    return serve(workloads);
+}
