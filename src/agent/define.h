@@ -24,3 +24,12 @@ void define_property(const char *key, const char *value);
 
 /* Any other definition: fills in the header and copies `size` bytes. False if it was lost. */
 bool define_record(enum wire_kind kind, struct wire_header *record, size_t size);
+
+/*
+ * For the life cycle alone. Starts on a new ring; in a forked child, it first repeats the strings
+ * that sources hold. No other definition can be repeated, which define_can_restart() tells.
+ */
+void define_start(void);
+bool define_can_restart(void);
+void define_lock_for_fork(void);
+void define_unlock_after_fork(void);

@@ -16,7 +16,7 @@ struct agent_thread {
     /* How many recorded calls are open. */
     uint16_t depth;
     int saved_errno;
-    uint32_t tid;
+    uint32_t tid, ring_index;
     /* Owned by stack/. */
     struct stack_thread *stack;
 };
@@ -31,7 +31,7 @@ void agent_leave(struct agent_thread *thread);
 
 /*
  * For a vendor's callback that delivers records, which may run inside the agent or outside it.
- * Returns NULL when the agent is not recording.
+ * `thread` is NULL when the agent is not recording.
  */
 struct agent_visit {
     struct agent_thread *thread;
@@ -40,9 +40,15 @@ struct agent_visit {
 struct agent_visit agent_visit_begin(void);
 void agent_visit_end(struct agent_visit visit);
 
-/* False in a forked child, and once the recording has ended or failed. One load. */
-bool agent_is_recording(void);
+extern _Atomic bool *_Atomic agent_recording_flag;
 
-/* For the life cycle alone. */
-int threads_init(void);
-void threads_set_recording(bool recording);
+/* False in a forked child, and once the recording has ended or failed. */
+static inline bool agent_is_recording(void)
+{
+    return atomic_load_explicit(agent_recording_flag, memory_order_acquire);
+}
+
+/* For the life cycle alone. threads_start() returns 0 or a negative errno. */
+int threads_start(void);
+void threads_stop(void);
+void threads_forget_after_fork(void);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/vocabulary.h"
 
@@ -53,6 +54,15 @@ enum {
     WIRE_MAX_REGION_NAME = 4096,
     WIRE_MAX_CALL_DEPTH = 32,
 };
+
+/* Copies `kept` of a text's `length` bytes, and marks a cut. */
+static inline void wire_copy_text(char *to, size_t kept, const char *text, size_t length)
+{
+    if (kept)
+        memcpy(to, text, kept);
+    if (kept < length)
+        memset(to + kept - 3, '.', 3);
+}
 
 struct wire_header {
     uint16_t kind;

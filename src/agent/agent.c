@@ -1,0 +1,103 @@
+/*
+ * Opening and closing the recording.
+ *
+ * Locks nest in this order: the loader's, `open_lock`, the sources', a source's or a stack's own,
+ * the definitions'. At exit the sources finish first, from atexit. The recording closes later, from
+ * a destructor, so that the calls which the program's own handlers make are still in the trace.
+ */
+#include "agent/agent.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/define.h"
+#include "agent/keeper.h"
+#include "agent/link.h"
+#include "agent/notice.h"
+#include "agent/settings.h"
+#include "agent/sources.h"
+#include "agent/thread.h"
+
+/* Guards the three below. */
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool has_read_settings;
+static const char *invalid_variable;
+static bool has_tried;
+
+static void after_fork_in_child(void)
+{
+    threads_forget_after_fork();
+    define_unlock_after_fork();
+    sources_forget_after_fork();
+    notices_forget();
+    pthread_mutex_init(&open_lock, NULL);
+    has_tried = false;
+}
+
+static int start_threads_and_collector(int memory)
+{
+    int result = keeper_start();
+    if (result < 0)
+        return result;
+    if (link_start_collector(memory)) {
+        define_start();
+        result = threads_start();
+    }
+    keeper_release();
+    return result;
+}
+
+static void start_recording(void)
+{
+    if (!define_can_restart()) {
+        notice_print("not recording process %d: it was forked after its parent had used a GPU; "
+                     "start it with exec or Python's `spawn`",
+                     (int)getpid());
+        return;
+    }
+    int memory = link_create();
+    if (memory < 0)
+        return;
+    int result = start_threads_and_collector(memory);
+    close(memory);
+    if (result < 0)
+        notice_print("not recording: cannot start a thread: %s; check `ulimit -a`",
+                     strerror(-result));
+    else if (invalid_variable && agent_is_recording())
+        agent_notice(SEVERITY_WARNING, "invalid-setting",
+                     "%s has no valid value, so its default applies; see `kernpath help record`",
+                     invalid_variable);
+}
+
+bool agent_open(enum source source)
+{
+    int saved_errno = errno;
+    link_find_executable();
+    pthread_mutex_lock(&open_lock);
+    if (!has_read_settings) {
+        has_read_settings = true;
+        invalid_variable = settings_read(&agent_settings);
+        pthread_atfork(define_lock_for_fork, define_unlock_after_fork, after_fork_in_child);
+    }
+    bool is_wanted = agent_settings.has_output && (agent_settings.sources & (1U << source));
+    if (is_wanted && !has_tried) {
+        has_tried = true;
+        start_recording();
+    }
+    pthread_mutex_unlock(&open_lock);
+    errno = saved_errno;
+    return is_wanted && agent_is_recording();
+}
+
+__attribute__((destructor)) static void close_recording(void)
+{
+    sources_finish();
+    if (!agent_is_recording())
+        return;
+    /* Before the flag: the keeper ends when it sees that, and its end alone would mean a kill. */
+    atomic_store(&agent_shared->agent_finished, 1);
+    threads_stop();
+    link_close();
+}

@@ -1,0 +1,149 @@
+#include "agent/emit.h"
+
+#include <string.h>
+
+#include "agent/agent.h"
+#include "base/clock.h"
+
+static inline void *reserve(struct agent_thread *thread, enum wire_kind kind, size_t size)
+{
+    void *record = ring_reserve(&thread->ring, kind, size);
+    if (UNLIKELY(!record))
+        agent_count_loss(LOSS_RING_FULL, 1);
+    return record;
+}
+
+/* Stamps the record last, so that a wait for room is no part of the call that follows. */
+static inline uint64_t commit(struct agent_thread *thread, struct wire_header *header)
+{
+    uint64_t now = clock_now();
+    header->time = now;
+    ring_commit(&thread->ring, header);
+    return now;
+}
+
+static inline void emit_copy(struct agent_thread *thread, enum wire_kind kind, const void *record,
+                             size_t size)
+{
+    struct wire_header *header = reserve(thread, kind, size);
+    if (!header)
+        return;
+    memcpy(header + 1, (const char *)record + sizeof(*header), size - sizeof(*header));
+    commit(thread, header);
+}
+
+uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
+{
+    uint16_t depth = thread->depth++;
+    struct wire_call_begin *record = reserve(thread, WIRE_CALL_BEGIN, sizeof(*record));
+    if (!record)
+        return clock_now();
+    record->header.depth = depth;
+    record->function = call->function;
+    record->stack = call->stack;
+    record->name = call->name;
+    record->queue = call->queue;
+    record->correlation = call->correlation;
+    return commit(thread, &record->header);
+}
+
+uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome)
+{
+    uint64_t now = clock_now();
+    if (UNLIKELY(thread->depth == 0))
+        return now;
+    thread->depth--;
+    struct wire_call_end *record = reserve(thread, WIRE_CALL_END, sizeof(*record));
+    if (record) {
+        record->header.depth = thread->depth;
+        record->header.time = now;
+        record->result = result;
+        record->outcome = outcome;
+        ring_commit(&thread->ring, &record->header);
+    }
+    return now;
+}
+
+void emit_allocation(struct agent_thread *thread, uint64_t address, uint64_t bytes, uint32_t device,
+                     enum memory_kind kind)
+{
+    struct wire_memory record = {
+        .address = address,
+        .bytes = bytes,
+        .device = device,
+        .memory_kind = kind,
+    };
+    emit_copy(thread, WIRE_ALLOCATION, &record, sizeof(record));
+}
+
+void emit_free(struct agent_thread *thread, uint64_t address)
+{
+    struct wire_memory record = {.address = address};
+    emit_copy(thread, WIRE_FREE, &record, sizeof(record));
+}
+
+void emit_dependency(struct agent_thread *thread, enum dependency_kind kind, uint64_t event,
+                     uint32_t queue, uint32_t device)
+{
+    struct wire_dependency record = {
+        .event = event,
+        .kind = kind,
+        .queue = queue,
+        .device = device,
+    };
+    emit_copy(thread, WIRE_DEPENDENCY, &record, sizeof(record));
+}
+
+void emit_graph_node(struct agent_thread *thread, uint64_t node, uint64_t original)
+{
+    struct wire_graph_node record = {.node = node, .original = original};
+    emit_copy(thread, WIRE_GRAPH_NODE, &record, sizeof(record));
+}
+
+void emit_graph_node_end(struct agent_thread *thread, uint64_t node)
+{
+    struct wire_graph_node record = {.node = node};
+    emit_copy(thread, WIRE_GRAPH_NODE_END, &record, sizeof(record));
+}
+
+void emit_work(struct agent_thread *thread, struct wire_work *work)
+{
+    emit_copy(thread, WIRE_WORK, work, sizeof(*work));
+}
+
+void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until)
+{
+    struct wire_work_known record = {.until = until, .source = source};
+    emit_copy(thread, WIRE_WORK_KNOWN, &record, sizeof(record));
+}
+
+static void emit_named(struct agent_thread *thread, enum wire_kind kind, uint64_t id,
+                       uint32_t domain, const char *name, size_t length)
+{
+    size_t kept = MIN_OF(length, (size_t)WIRE_MAX_REGION_NAME);
+    struct wire_region_begin *record = reserve(thread, kind, sizeof(*record) + kept);
+    if (!record)
+        return;
+    record->id = id;
+    record->domain = domain;
+    record->length = (uint32_t)kept;
+    wire_copy_text(record->name, kept, name, length);
+    commit(thread, &record->header);
+}
+
+void emit_region_begin(struct agent_thread *thread, uint64_t id, uint32_t domain, const char *name,
+                       size_t length)
+{
+    emit_named(thread, WIRE_REGION_BEGIN, id, domain, name, length);
+}
+
+void emit_region_end(struct agent_thread *thread, uint64_t id)
+{
+    struct wire_region_end record = {.id = id};
+    emit_copy(thread, WIRE_REGION_END, &record, sizeof(record));
+}
+
+void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, size_t length)
+{
+    emit_named(thread, WIRE_MARK, 0, domain, name, length);
+}

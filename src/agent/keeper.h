@@ -1,0 +1,8 @@
+/* The agent's own thread: it shows the collector that the program lives, and polls the sources. */
+#pragma once
+
+/* Returns once the thread holds agent_alive; 0 or a negative errno. */
+int keeper_start(void);
+
+/* Lets it begin polling, or end if the recording did not start. */
+void keeper_release(void);

@@ -1,0 +1,165 @@
+#include "agent/link.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/notice.h"
+#include "agent/spawn.h"
+#include "base/clock.h"
+
+#define COLLECTOR_START_NS (30 * NS_PER_S)
+#define COLLECTOR_FINISH_NS (10 * NS_PER_S)
+#define COLLECTOR_CHECK_NS (50 * NS_PER_MS)
+
+enum {
+    /* The definitions, the agent's thread, and two of the program's. */
+    FEWEST_RINGS = 4,
+};
+
+struct wire_shared *agent_shared;
+
+static _Atomic(char *) executable;
+
+void link_find_executable(void)
+{
+    Dl_info self;
+    if (atomic_load(&executable) || !dladdr(&agent_shared, &self))
+        return;
+    char *agent = realpath(self.dli_fname, NULL);
+    if (!agent)
+        return;
+    *strrchr(agent, '/') = '\0';
+    char *path;
+    if (asprintf(&path, "%s/../../bin/kernpath", agent) >= 0) {
+        char *none = NULL;
+        if (!atomic_compare_exchange_strong(&executable, &none, path))
+            free(path);
+    }
+    free(agent);
+}
+
+/* With as many rings as the process's limits allow. */
+static struct wire_shared *map_memory(int memory)
+{
+    /* A memfd counts as a file: growing it past the limit would raise SIGXFSZ. */
+    struct rlimit file_size = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &file_size);
+
+    errno = EFBIG;
+    for (uint32_t rings = WIRE_MAX_RINGS; rings >= FEWEST_RINGS; rings /= 2) {
+        size_t size = ring_offset(rings);
+        if (size > file_size.rlim_cur || ftruncate(memory, (off_t)size) != 0)
+            continue;
+        struct wire_shared *shared =
+            mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+        if (shared != MAP_FAILED) {
+            madvise(shared, size, MADV_DONTDUMP);
+            shared->ring_count = rings;
+            return shared;
+        }
+    }
+    return NULL;
+}
+
+static void init_robust_mutex(pthread_mutex_t *mutex)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+int link_create(void)
+{
+    int memory = memfd_create("kernpath", MFD_CLOEXEC);
+    struct wire_shared *shared = memory < 0 ? NULL : map_memory(memory);
+    if (!shared) {
+        notice_print("not recording: cannot make %zu MB of shared memory: %s; check `ulimit -a`",
+                     ring_offset(FEWEST_RINGS) / 1000000 + 1, strerror(errno));
+        if (memory >= 0)
+            close(memory);
+        return -1;
+    }
+    shared->magic = WIRE_MAGIC;
+    snprintf(shared->version, sizeof(shared->version), "%s", KERNPATH_VERSION);
+    shared->pid = (uint32_t)getpid();
+    shared->start_time = clock_now();
+    shared->rings_used = WIRE_DEFINITION_RING + 1;
+    init_robust_mutex(&shared->agent_alive);
+    init_robust_mutex(&shared->collector_alive);
+    agent_shared = shared;
+    return memory;
+}
+
+static enum collector_state collector_state(void)
+{
+    return atomic_load(&agent_shared->collector_state);
+}
+
+static bool collector_died(enum collector_state state)
+{
+    /* It sets its last state before it ends, so look at the state again. */
+    return state == COLLECTOR_RUNNING && wire_side_has_ended(&agent_shared->collector_alive) &&
+           collector_state() == COLLECTOR_RUNNING;
+}
+
+/* Returns false if the time ran out. */
+static bool wait_while(enum collector_state state, uint64_t ns)
+{
+    uint64_t deadline = clock_now() + ns;
+    while (collector_state() == state && !collector_died(state)) {
+        if (clock_now() > deadline)
+            return false;
+        wire_wait(&agent_shared->collector_state, state, COLLECTOR_CHECK_NS);
+    }
+    return true;
+}
+
+static void print_failure(const char *consequence)
+{
+    notice_print("%s: %.*s", consequence, (int)sizeof(agent_shared->failure),
+                 agent_shared->failure);
+}
+
+bool link_start_collector(int memory)
+{
+    const char *path = atomic_load(&executable);
+    int result = path ? spawn_collector(path, memory) : -ENOENT;
+    if (result < 0)
+        notice_print("not recording: cannot start %s: %s; keep kernpath's bin/ and lib/ together",
+                     path ? path : "the collector", strerror(-result));
+    else if (!wait_while(COLLECTOR_STARTING, COLLECTOR_START_NS))
+        notice_print("not recording: %s did not start in time; run `kernpath doctor`", path);
+    else if (collector_state() == COLLECTOR_FAILED)
+        print_failure("not recording");
+    return collector_state() == COLLECTOR_RUNNING;
+}
+
+bool link_check_collector(void)
+{
+    if (collector_died(collector_state()))
+        notice_print("recording stopped: the collector was killed; the trace holds what it wrote");
+    else if (collector_state() == COLLECTOR_FAILED)
+        print_failure("recording stopped");
+    else
+        return true;
+    return false;
+}
+
+void link_close(void)
+{
+    wire_ring_doorbell(agent_shared);
+    if (wait_while(COLLECTOR_RUNNING, COLLECTOR_FINISH_NS))
+        link_check_collector();
+    else
+        notice_print("the collector is still writing the trace, and goes on after the program");
+}

@@ -1,0 +1,77 @@
+#include "agent/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/vocabulary.h"
+
+struct settings agent_settings;
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* The index of the variable's value among `choices`, of which the first is the default. */
+static int read_choice(const char *name, const char *const *choices, const char **invalid)
+{
+    const char *value = variable(name);
+    if (!value)
+        return 0;
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0)
+            return i;
+    }
+    *invalid = name;
+    return 0;
+}
+
+static uint32_t source_bit(const char *name, size_t length)
+{
+    for (uint32_t source = 0; source < SOURCE_COUNT; source++) {
+        if (strlen(source_name(source)) == length && memcmp(name, source_name(source), length) == 0)
+            return 1U << source;
+    }
+    return 0;
+}
+
+static uint32_t read_sources(const char *name, const char **invalid)
+{
+    const uint32_t automatic = ((1U << SOURCE_COUNT) - 1) & ~(1U << SOURCE_SYCL);
+    const char *list = variable(name);
+    if (!list || strcmp(list, "auto") == 0)
+        return automatic;
+
+    uint32_t sources = 0;
+    while (*list) {
+        size_t length = strcspn(list, ",");
+        uint32_t bit = source_bit(list, length);
+        if (!bit) {
+            *invalid = name;
+            return automatic;
+        }
+        sources |= bit;
+        list += length + (list[length] == ',');
+    }
+    return sources;
+}
+
+const char *settings_read(struct settings *settings)
+{
+    static const char *const api[] = {"work", "all", "args", NULL};
+    static const char *const stacks[] = {"auto", "native", "python", "none", NULL};
+    static const char *const graphs[] = {"nodes", "whole", NULL};
+
+    const char *invalid = NULL;
+    const char *cupti = variable("KERNPATH_CUPTI");
+    settings->has_output = variable("KERNPATH_OUTPUT") != NULL;
+    settings->has_wrapper = variable("KERNPATH_WRAPPER") != NULL;
+    settings->api = read_choice("KERNPATH_API", api, &invalid);
+    settings->stacks = read_choice("KERNPATH_STACKS", stacks, &invalid);
+    settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
+    settings->sources = read_sources("KERNPATH_SOURCES", &invalid);
+    settings->cupti = cupti ? strdup(cupti) : NULL;
+    return invalid;
+}
