@@ -1,0 +1,155 @@
+#include "collector/collector.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collector/inbox.h"
+#include "collector/joiner.h"
+#include "collector/output.h"
+#include "collector/watch.h"
+
+#define FLUSH_NS (250 * NS_PER_MS)
+
+struct collector {
+    struct wire_shared *shared;
+    uint32_t ring_count;
+    struct trace_writer *writer;
+    struct joiner *joiner;
+    struct inbox *inbox;
+    /* What the agent's counters read at the last flush. */
+    uint64_t agent_losses[LOSS_CAUSE_COUNT];
+};
+
+static bool map_memory(struct collector *collector)
+{
+    struct stat memory;
+    if (fstat(WIRE_MEMORY_DESCRIPTOR, &memory) != 0 || (size_t)memory.st_size < ring_offset(1))
+        return false;
+    struct wire_shared *shared = mmap(NULL, (size_t)memory.st_size, PROT_READ | PROT_WRITE,
+                                      MAP_SHARED, WIRE_MEMORY_DESCRIPTOR, 0);
+    if (shared == MAP_FAILED)
+        return false;
+    collector->shared = shared;
+    collector->ring_count = shared->ring_count;
+    return shared->magic == WIRE_MAGIC && collector->ring_count > 0 &&
+           collector->ring_count <= WIRE_MAX_RINGS &&
+           ring_offset(collector->ring_count) <= (size_t)memory.st_size;
+}
+
+/* A pipe or a launcher that saw us hold one of the program's descriptors would wait for us. */
+static void close_inherited_descriptors(void)
+{
+    close(WIRE_MEMORY_DESCRIPTOR);
+    int null = open("/dev/null", O_RDWR);
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {
+        if (null < 0 || dup2(null, standard) < 0)
+            close(standard);
+    }
+    if (null > STDERR_FILENO)
+        close(null);
+
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return;
+    for (struct dirent *entry; (entry = readdir(descriptors));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors))
+            close(descriptor);
+    }
+    closedir(descriptors);
+}
+
+/* A launcher may have bound the program to one core, where we would compete with it. */
+static void use_all_allowed_cores(void)
+{
+    cpu_set_t all;
+    memset(&all, 0xff, sizeof(all));
+    sched_setaffinity(0, sizeof(all), &all);
+}
+
+static void set_state(struct wire_shared *shared, enum collector_state state)
+{
+    atomic_store(&shared->collector_state, state);
+    wire_wake(&shared->collector_state);
+}
+
+static struct error *start(struct collector *collector)
+{
+    struct wire_shared *shared = collector->shared;
+    if (strncmp(shared->version, KERNPATH_VERSION, sizeof(shared->version)) != 0)
+        return error_create("the agent and the kernpath program beside it are of different "
+                            "versions; install kernpath again");
+    int64_t offset = clock_offset_of(CLOCK_REALTIME);
+    TRY(output_open(shared->pid, shared->start_time + (uint64_t)offset, &collector->writer));
+    collector->joiner = joiner_create(collector->writer, offset);
+    TRY(inbox_create(shared, collector->ring_count, &collector->inbox));
+    return watch_start(shared, collector->inbox);
+}
+
+static struct error *flush(struct collector *collector, uint64_t until, enum process_state state)
+{
+    for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+        uint64_t count = atomic_load(&collector->shared->losses[cause]);
+        joiner_count_loss(collector->joiner, cause, count - collector->agent_losses[cause]);
+        collector->agent_losses[cause] = count;
+    }
+    joiner_count_loss(collector->joiner, LOSS_UNREADABLE_RECORD,
+                      inbox_take_unreadable(collector->inbox));
+    return joiner_flush(collector->joiner, until, state);
+}
+
+static struct error *collect(struct collector *collector)
+{
+    TRY(start(collector));
+    set_state(collector->shared, COLLECTOR_RUNNING);
+
+    uint64_t next_flush = clock_now() + FLUSH_NS;
+    for (;;) {
+        struct inbox_round round = inbox_wait(collector->inbox);
+        uint32_t ring;
+        for (const struct wire_header *record; (record = inbox_next(collector->inbox, &ring));)
+            joiner_add(collector->joiner, ring, record);
+
+        if (round.is_last)
+            return flush(collector, round.until, watch_finish());
+        if (round.until >= next_flush) {
+            TRY(flush(collector, round.until, PROCESS_RUNNING));
+            next_flush = MAX_OF(next_flush + FLUSH_NS, round.until);
+        }
+    }
+}
+
+int collector_main(void)
+{
+    struct collector collector = {0};
+    if (!map_memory(&collector)) {
+        fputs("kernpath: only kernpath's agent can start a collector; use `kernpath record`\n",
+              stderr);
+        return EXIT_FAILURE;
+    }
+    close_inherited_descriptors();
+    use_all_allowed_cores();
+    pthread_mutex_lock(&collector.shared->collector_alive);
+
+    struct error *error = collect(&collector);
+    if (error) {
+        snprintf(collector.shared->failure, sizeof(collector.shared->failure), "%s",
+                 error->message);
+        set_state(collector.shared, COLLECTOR_FAILED);
+        /* The other threads still run, so nothing can be freed. */
+        _exit(EXIT_FAILURE);
+    }
+    inbox_destroy(collector.inbox);
+    joiner_destroy(collector.joiner);
+    trace_writer_destroy(collector.writer);
+    set_state(collector.shared, COLLECTOR_DONE);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,261 @@
+/*
+ * A round notes the time, copies out the threads' rings, and the definitions' ring last. So every
+ * copied event has its definitions, and an event stamped before the noted time has all its causes,
+ * on whichever thread they were. Later events stay for the next round.
+ */
+#include "collector/inbox.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/clock.h"
+
+#define ROUND_NS (20 * NS_PER_MS)
+
+enum {
+    /* Past this the rings are left to fill, and the agent counts what it drops. */
+    MAX_BACKLOG = 256 * 1024 * 1024,
+    /* An empty buffer above this is freed, so that one burst does not set the memory for good. */
+    MAX_IDLE_BUFFER = 1024 * 1024,
+};
+
+struct lane {
+    /* The drain thread's own. */
+    uint64_t tail;
+    /* Under the lock. */
+    struct buffer arrived;
+    /* The reader's own. */
+    struct buffer taken;
+    size_t position;
+};
+
+struct inbox {
+    struct wire_shared *shared;
+    uint32_t ring_count;
+    pthread_t thread;
+    _Atomic bool is_closed;
+    _Atomic uint64_t unreadable;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct inbox_round arrived_round;
+    bool has_round;
+    size_t backlog;
+    uint32_t lanes_used;
+
+    /* The reader's own. `heap` has the lanes with an event due, earliest first. */
+    struct inbox_round round;
+    uint64_t taken_at;
+    uint32_t *heap;
+    uint32_t heap_size;
+
+    struct lane *lanes;
+};
+
+static void drain_ring(struct inbox *inbox, uint32_t index)
+{
+    struct lane *lane = &inbox->lanes[index];
+    struct wire_ring *ring = &inbox->shared->rings[index];
+    uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
+    uint64_t size = head - lane->tail;
+    size_t capacity = ring_size(index);
+    if (size == 0)
+        return;
+
+    if (size > capacity || size % WIRE_ALIGNMENT) {
+        inbox->unreadable++;
+    } else {
+        const uint8_t *data = (const uint8_t *)inbox->shared + ring_offset(index);
+        size_t start = lane->tail % capacity;
+        size_t first = MIN_OF(size, capacity - start);
+        buffer_append(&lane->arrived, data + start, first);
+        buffer_append(&lane->arrived, data, size - first);
+        inbox->backlog += size;
+    }
+    lane->tail = head;
+    atomic_store_explicit(&ring->tail, head, memory_order_release);
+}
+
+static bool drain_round(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    while (inbox->backlog > MAX_BACKLOG)
+        pthread_cond_wait(&inbox->changed, &inbox->lock);
+
+    bool is_last = inbox->is_closed || atomic_load(&inbox->shared->agent_finished);
+    inbox->arrived_round = (struct inbox_round){.until = clock_now(), .is_last = is_last};
+    uint32_t used = atomic_load(&inbox->shared->rings_used);
+    inbox->lanes_used = MAX_OF(inbox->lanes_used, MIN_OF(used, inbox->ring_count));
+    for (uint32_t index = WIRE_DEFINITION_RING + 1; index < inbox->lanes_used; index++)
+        drain_ring(inbox, index);
+    drain_ring(inbox, WIRE_DEFINITION_RING);
+
+    inbox->has_round = true;
+    pthread_cond_broadcast(&inbox->changed);
+    pthread_mutex_unlock(&inbox->lock);
+    return !is_last;
+}
+
+static void *drain(void *argument)
+{
+    struct inbox *inbox = argument;
+    for (;;) {
+        uint32_t rung = atomic_load(&inbox->shared->doorbell);
+        if (!drain_round(inbox))
+            return NULL;
+        wire_wait(&inbox->shared->doorbell, rung, ROUND_NS);
+    }
+}
+
+struct error *inbox_create(struct wire_shared *shared, uint32_t ring_count, struct inbox **result)
+{
+    struct inbox *inbox = xcalloc(1, sizeof(*inbox));
+    inbox->shared = shared;
+    inbox->ring_count = ring_count;
+    inbox->lanes_used = WIRE_DEFINITION_RING + 1;
+    inbox->lanes = xcalloc(ring_count, sizeof(*inbox->lanes));
+    inbox->heap = xcalloc(ring_count, sizeof(*inbox->heap));
+    pthread_mutex_init(&inbox->lock, NULL);
+    pthread_cond_init(&inbox->changed, NULL);
+    *result = inbox;
+    errno = pthread_create(&inbox->thread, NULL, drain, inbox);
+    return errno ? error_from_errno("the collector cannot start a thread") : NULL;
+}
+
+void inbox_destroy(struct inbox *inbox)
+{
+    pthread_join(inbox->thread, NULL);
+    for (uint32_t index = 0; index < inbox->ring_count; index++) {
+        buffer_deinit(&inbox->lanes[index].arrived);
+        buffer_deinit(&inbox->lanes[index].taken);
+    }
+    free(inbox->lanes);
+    free(inbox->heap);
+    free(inbox);
+}
+
+void inbox_close(struct inbox *inbox)
+{
+    inbox->is_closed = true;
+    wire_ring_doorbell(inbox->shared);
+}
+
+/* Puts what arrived behind what is left over from the last round. */
+static void take_arrivals(struct lane *lane)
+{
+    struct buffer *taken = &lane->taken;
+    taken->size -= lane->position;
+    if (taken->size) {
+        memmove(taken->data, taken->data + lane->position, taken->size);
+        buffer_append(taken, lane->arrived.data, lane->arrived.size);
+    } else {
+        struct buffer empty = *taken;
+        *taken = lane->arrived;
+        lane->arrived = empty;
+    }
+    lane->position = 0;
+    lane->arrived.size = 0;
+    if (lane->arrived.capacity > MAX_IDLE_BUFFER)
+        buffer_deinit(&lane->arrived);
+}
+
+static const struct wire_header *front_of(const struct lane *lane)
+{
+    return (const void *)(lane->taken.data + lane->position);
+}
+
+/* Steps over padding and damage. Returns whether a whole record is at the front. */
+static bool find_record(struct inbox *inbox, struct lane *lane)
+{
+    while (lane->position < lane->taken.size) {
+        const struct wire_header *header = front_of(lane);
+        bool is_padding = header->kind == WIRE_PADDING;
+        if (header->size < (is_padding ? WIRE_ALIGNMENT : sizeof(*header)) ||
+            header->size % WIRE_ALIGNMENT || header->size > lane->taken.size - lane->position) {
+            inbox->unreadable++;
+            lane->position = lane->taken.size;
+            break;
+        }
+        if (!is_padding && header->time <= inbox->taken_at)
+            return true;
+        inbox->unreadable += !is_padding;
+        lane->position += header->size;
+    }
+    return false;
+}
+
+static bool has_event_due(struct inbox *inbox, uint32_t index)
+{
+    struct lane *lane = &inbox->lanes[index];
+    return find_record(inbox, lane) &&
+           (inbox->round.is_last || front_of(lane)->time < inbox->round.until);
+}
+
+static uint64_t time_at(const struct inbox *inbox, uint32_t slot)
+{
+    return front_of(&inbox->lanes[inbox->heap[slot]])->time;
+}
+
+static void sift_down(struct inbox *inbox, uint32_t slot)
+{
+    for (uint32_t child; (child = 2 * slot + 1) < inbox->heap_size; slot = child) {
+        if (child + 1 < inbox->heap_size && time_at(inbox, child + 1) < time_at(inbox, child))
+            child++;
+        if (time_at(inbox, slot) <= time_at(inbox, child))
+            return;
+        uint32_t lane = inbox->heap[slot];
+        inbox->heap[slot] = inbox->heap[child];
+        inbox->heap[child] = lane;
+    }
+}
+
+struct inbox_round inbox_wait(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    while (!inbox->has_round)
+        pthread_cond_wait(&inbox->changed, &inbox->lock);
+    uint32_t used = inbox->lanes_used;
+    for (uint32_t index = 0; index < used; index++)
+        take_arrivals(&inbox->lanes[index]);
+    inbox->round = inbox->arrived_round;
+    inbox->has_round = false;
+    inbox->backlog = 0;
+    pthread_cond_broadcast(&inbox->changed);
+    pthread_mutex_unlock(&inbox->lock);
+
+    inbox->taken_at = clock_now();
+    inbox->heap_size = 0;
+    for (uint32_t index = WIRE_DEFINITION_RING + 1; index < used; index++) {
+        if (has_event_due(inbox, index))
+            inbox->heap[inbox->heap_size++] = index;
+    }
+    for (uint32_t slot = inbox->heap_size / 2; slot-- > 0;)
+        sift_down(inbox, slot);
+    return inbox->round;
+}
+
+const struct wire_header *inbox_next(struct inbox *inbox, uint32_t *ring)
+{
+    bool is_definition = find_record(inbox, &inbox->lanes[WIRE_DEFINITION_RING]);
+    if (!is_definition && inbox->heap_size == 0)
+        return NULL;
+
+    *ring = is_definition ? WIRE_DEFINITION_RING : inbox->heap[0];
+    struct lane *lane = &inbox->lanes[*ring];
+    const struct wire_header *record = front_of(lane);
+    lane->position += record->size;
+    if (!is_definition) {
+        if (!has_event_due(inbox, *ring))
+            inbox->heap[0] = inbox->heap[--inbox->heap_size];
+        sift_down(inbox, 0);
+    }
+    return record;
+}
+
+uint64_t inbox_take_unreadable(struct inbox *inbox)
+{
+    return atomic_exchange(&inbox->unreadable, 0);
+}

@@ -1,0 +1,59 @@
+/*
+ * The calls that issued device work, by correlation, for as long as that work can still come.
+ *
+ * Nothing says when a call's last work has come: a graph has any number of nodes. So a call stays
+ * for a while after its first, and memory is bounded by the lengths of three queues.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/map.h"
+#include "trace/model.h"
+
+enum issue_queue {
+    /* None of its work has come. */
+    ISSUES_WAITING,
+    /* More work is unlikely. */
+    ISSUES_SETTLED,
+    /* A replay, whose other nodes can come much later. */
+    ISSUES_REPLAYING,
+    ISSUE_QUEUE_COUNT,
+};
+
+struct issue {
+    uint64_t correlation, call;
+    /* The call's start, thread, path and region. */
+    struct trace_span span;
+    uint32_t name, queue;
+    bool is_launch;
+    /* The call has returned with success, so work is due. */
+    bool has_returned;
+    bool is_announced;
+
+    uint8_t in_queue;
+    struct issue *older, *newer;
+};
+
+/* Starts zeroed. */
+struct issued {
+    struct map by_correlation;
+    struct {
+        struct issue *oldest, *newest;
+        uint32_t length;
+    } queues[ISSUE_QUEUE_COUNT];
+};
+
+void issued_deinit(struct issued *issued);
+
+/* A new, waiting issue with only its correlation set. No other may have that correlation. */
+struct issue *issued_add(struct issued *issued, uint64_t correlation);
+struct issue *issued_find(const struct issued *issued, uint64_t correlation);
+void issued_remove(struct issued *issued, struct issue *issue);
+
+/* Makes it the newest of a queue other than ISSUES_WAITING, which may forget its oldest. */
+void issued_move(struct issued *issued, struct issue *issue, enum issue_queue queue);
+
+/* Whether the oldest waiting issue must be given up before another is added. */
+bool issued_is_full(const struct issued *issued);

@@ -1,0 +1,160 @@
+/*
+ * The joiner's state, and its parts. A part's *_take_* functions get a record whose fixed members
+ * are there, and return false if it makes no sense. Its *_report_open() writes a row for each thing
+ * that has begun and not ended.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "base/map.h"
+#include "collector/ids.h"
+#include "collector/issued.h"
+#include "collector/joiner.h"
+#include "collector/paths.h"
+#include "collector/stacks.h"
+#include "wire/ring.h"
+
+struct open_call {
+    /* `id` is 0 where the begin was lost. */
+    struct trace_call row;
+    uint64_t correlation;
+    bool is_announced;
+};
+
+struct open_region {
+    struct trace_span span;
+    uint64_t id;
+    uint32_t frame;
+    /* The regions that are open on its thread, up to this one. */
+    uint32_t open_path;
+    /* The thread whose work it is charged with, or NULL. */
+    struct thread *owner;
+    bool is_announced;
+};
+
+struct thread {
+    uint32_t id, tid;
+    struct open_call calls[WIRE_MAX_CALL_DEPTH];
+    uint32_t depth;
+    /* Oldest first. */
+    ARRAY(struct open_region *) regions;
+};
+
+struct graphs {
+    /* From the source's id to the trace's. */
+    struct map ids;
+    /* From a node to its call path, in the upper half, and its regions. */
+    struct map nodes;
+    /* Nodes that are gone, in a circle. */
+    ARRAY(uint64_t) ended;
+    size_t next_ended;
+    /* From a graph and the path that replayed it to the path that its nodes go under. */
+    struct map roots;
+};
+
+struct joiner {
+    struct trace_writer *writer;
+    struct definitions *definitions;
+    int64_t time_offset;
+    /* When the joiner was made, and the last clock pair's offset. */
+    uint64_t start_time;
+    int64_t wall_offset;
+
+    struct id_table strings, functions, devices, queues;
+    struct stacks *stacks;
+    struct paths paths;
+
+    /* By ring. */
+    struct thread *threads[WIRE_MAX_RINGS];
+    struct map threads_by_tid;
+    uint64_t call_count;
+
+    /* Regions that any thread can end, by id. */
+    struct map shared_regions;
+    bool has_told_of_many_regions;
+
+    struct issued issued;
+    struct graphs graphs;
+    uint64_t work_known_until[SOURCE_COUNT];
+
+    /* From an address to its struct trace_memory. */
+    struct map allocations;
+    /* From a handle to its number. */
+    struct map events;
+    uint32_t event_count;
+
+    /* Since the last flush. */
+    uint64_t losses[LOSS_CAUSE_COUNT];
+};
+
+/* Why open things are written. */
+struct open_report {
+    /* EVENT_OPEN, EVENT_CARRIED or EVENT_UNFINISHED. */
+    enum event_state state;
+    /* For EVENT_OPEN: only what began before this, and each only once. */
+    uint64_t began_before;
+};
+
+static inline uint64_t join_time(const struct joiner *joiner, uint64_t host_time)
+{
+    return host_time + (uint64_t)joiner->time_offset;
+}
+
+/* joiner.c */
+/* Writes `event` in the report's state, if the report asks for it. */
+void join_write_open(struct joiner *joiner, const struct open_report *report,
+                     struct trace_event event, bool *is_announced);
+
+/* join_definitions.c */
+bool definitions_take(struct joiner *joiner, const struct wire_header *record);
+
+/* join_threads.c */
+struct thread *threads_find(struct joiner *joiner, uint32_t ring);
+void threads_take_begin(struct joiner *joiner, uint32_t ring,
+                        const struct wire_thread_begin *record);
+void threads_take_end(struct joiner *joiner, uint32_t ring);
+
+/* join_calls.c */
+bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *record);
+bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *record);
+bool calls_take_dependency(struct joiner *joiner, struct thread *thread, const void *record);
+void calls_report_open(struct joiner *joiner, struct thread *thread,
+                       const struct open_report *report);
+/* An instant that belongs to the thread's innermost open call, whose id goes to *call. */
+struct trace_span calls_instant(const struct joiner *joiner, const struct thread *thread,
+                                const struct wire_header *record, uint64_t *call);
+
+/* join_regions.c */
+bool regions_take_begin(struct joiner *joiner, struct thread *thread, const void *record);
+bool regions_take_end(struct joiner *joiner, struct thread *thread, const void *record);
+bool regions_take_mark(struct joiner *joiner, struct thread *thread, const void *record);
+uint32_t regions_open_on(const struct thread *thread);
+void regions_end_thread(struct joiner *joiner, struct thread *thread);
+/* Those of `thread` alone, or with NULL those that any thread can end. */
+void regions_report_open(struct joiner *joiner, struct thread *thread,
+                         const struct open_report *report);
+
+/* join_work.c */
+void work_expect(struct joiner *joiner, const struct open_call *call,
+                 const struct wire_call_begin *record);
+void work_call_returned(struct joiner *joiner, const struct open_call *call);
+bool work_take(struct joiner *joiner, struct thread *thread, const void *record);
+bool work_take_known(struct joiner *joiner, struct thread *thread, const void *record);
+void work_report_open(struct joiner *joiner, const struct open_report *report);
+/* At a normal exit: a copy with no record by then moved nothing on a device. */
+void work_forget_waiting_copies(struct joiner *joiner);
+
+/* join_graphs.c */
+bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *record);
+bool graphs_take_node_end(struct joiner *joiner, struct thread *thread, const void *record);
+/* Moves replayed work, which has its call's path and regions, to those of its node. */
+void graphs_place(struct joiner *joiner, const struct wire_work *record, struct trace_work *work);
+void graphs_deinit(struct graphs *graphs);
+
+/* join_memory.c */
+bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const void *record);
+bool memory_take_free(struct joiner *joiner, struct thread *thread, const void *record);
+void memory_carry(struct joiner *joiner);

@@ -1,0 +1,133 @@
+/*
+ * A call's begin and end become one row. Both carry the call's depth, so a lost record costs that
+ * call alone.
+ */
+#include "collector/join.h"
+
+enum {
+    /* Past this the handles are forgotten; a program that makes so many does not reuse them. */
+    MAX_EVENT_HANDLES = 1 << 18,
+};
+
+static void report_from_depth(struct joiner *joiner, struct thread *thread, uint32_t depth,
+                              const struct open_report *report)
+{
+    for (; depth < thread->depth; depth++) {
+        struct open_call *call = &thread->calls[depth];
+        if (call->row.id) {
+            struct trace_event event = {.kind = TRACE_CALL, .call = call->row};
+            join_write_open(joiner, report, event, &call->is_announced);
+        }
+    }
+}
+
+void calls_report_open(struct joiner *joiner, struct thread *thread,
+                       const struct open_report *report)
+{
+    report_from_depth(joiner, thread, 0, report);
+}
+
+/* Deeper calls never got their end, and missing ones never got their begin. */
+static void set_depth(struct joiner *joiner, struct thread *thread, uint32_t depth)
+{
+    report_from_depth(joiner, thread, depth, &(struct open_report){.state = EVENT_UNFINISHED});
+    for (; thread->depth < depth; thread->depth++)
+        thread->calls[thread->depth].row.id = 0;
+    thread->depth = depth;
+}
+
+static uint32_t regions_around(struct joiner *joiner, const struct thread *thread,
+                               uint32_t caller_tid)
+{
+    const struct thread *caller =
+        caller_tid ? map_pointer_of(map_get(&joiner->threads_by_tid, caller_tid)) : NULL;
+    uint32_t outer = caller && caller != thread ? regions_open_on(caller) : 0;
+    return paths_graft(&joiner->paths, outer, regions_open_on(thread));
+}
+
+bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    const struct wire_call_begin *record = data;
+    uint32_t depth = record->header.depth;
+    if (depth >= WIRE_MAX_CALL_DEPTH)
+        return false;
+    set_depth(joiner, thread, depth);
+
+    struct stack_path stack = stacks_find(joiner->stacks, record->stack);
+    struct open_call *call = &thread->calls[thread->depth++];
+    *call = (struct open_call){.correlation = record->correlation};
+    call->row = (struct trace_call){
+        .span.start = join_time(joiner, record->header.time),
+        .span.thread = thread->id,
+        .span.path = stack.path,
+        .span.region = regions_around(joiner, thread, stack.caller_tid),
+        .id = ++joiner->call_count,
+        .function = id_table_get(&joiner->functions, record->function),
+        .depth = depth,
+    };
+    if (call->correlation)
+        work_expect(joiner, call, record);
+    return true;
+}
+
+bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    const struct wire_call_end *record = data;
+    uint32_t depth = record->header.depth;
+    if (depth >= WIRE_MAX_CALL_DEPTH || record->outcome >= OUTCOME_COUNT)
+        return false;
+    set_depth(joiner, thread, depth + 1);
+
+    struct open_call *call = &thread->calls[--thread->depth];
+    if (!call->row.id)
+        return true;
+    call->row.span.end = MAX_OF(join_time(joiner, record->header.time), call->row.span.start);
+    call->row.result = id_table_get(&joiner->strings, record->result);
+    call->row.outcome = record->outcome;
+    trace_writer_add(joiner->writer, &(struct trace_event){.kind = TRACE_CALL, .call = call->row});
+    if (call->correlation)
+        work_call_returned(joiner, call);
+    return true;
+}
+
+struct trace_span calls_instant(const struct joiner *joiner, const struct thread *thread,
+                                const struct wire_header *record, uint64_t *call)
+{
+    struct trace_span span = {.thread = thread->id, .region = regions_open_on(thread)};
+    *call = thread->depth ? thread->calls[thread->depth - 1].row.id : 0;
+    if (*call)
+        span = thread->calls[thread->depth - 1].row.span;
+    span.start = span.end = join_time(joiner, record->time);
+    return span;
+}
+
+static uint32_t number_of_event(struct joiner *joiner, uint64_t handle)
+{
+    if (!handle)
+        return 0;
+    uint32_t number = (uint32_t)map_get(&joiner->events, handle);
+    if (!number) {
+        if (joiner->events.count == MAX_EVENT_HANDLES)
+            map_deinit(&joiner->events);
+        number = ++joiner->event_count;
+        map_put(&joiner->events, handle, number);
+    }
+    return number;
+}
+
+bool calls_take_dependency(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    const struct wire_dependency *record = data;
+    if (record->kind >= DEPENDENCY_KIND_COUNT)
+        return false;
+    struct trace_event event = {.kind = TRACE_DEPENDENCY};
+    event.dependency = (struct trace_dependency){
+        .event = number_of_event(joiner, record->event),
+        .kind = record->kind,
+        .queue = id_table_get(&joiner->queues, record->queue),
+        .device = id_table_get(&joiner->devices, record->device),
+    };
+    event.span = calls_instant(joiner, thread, &record->header, &event.dependency.call);
+    trace_writer_add(joiner->writer, &event);
+    return true;
+}

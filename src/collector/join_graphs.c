@@ -1,0 +1,100 @@
+/* A replayed node is charged to the path that captured it, under the path that replayed it. */
+#include "collector/join.h"
+
+#include <stdio.h>
+
+enum {
+    /* A node is remembered until this many more have gone, because its work is reported late. */
+    ENDED_NODES_KEPT = 1 << 17,
+};
+
+struct origin {
+    uint32_t path, region;
+};
+
+static struct origin origin_of(const struct graphs *graphs, uint64_t node)
+{
+    uint64_t value = map_get(&graphs->nodes, node);
+    return (struct origin){.path = (uint32_t)(value >> 32), .region = (uint32_t)value};
+}
+
+bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    const struct wire_graph_node *record = data;
+    uint64_t call;
+    struct trace_span here = calls_instant(joiner, thread, &record->header, &call);
+    struct origin origin = {here.path, here.region};
+    if (record->original) {
+        /* Regions that outlast the capture, such as "set-up", say nothing about a replay. */
+        origin = origin_of(&joiner->graphs, record->original);
+        origin.region = paths_strip_common(&joiner->paths, origin.region, here.region);
+    }
+    map_put(&joiner->graphs.nodes, record->node, (uint64_t)origin.path << 32 | origin.region);
+    return true;
+}
+
+bool graphs_take_node_end(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_graph_node *record = data;
+    struct graphs *graphs = &joiner->graphs;
+    if (graphs->ended.count < ENDED_NODES_KEPT) {
+        ARRAY_PUSH(&graphs->ended, record->node);
+    } else {
+        map_remove(&graphs->nodes, graphs->ended.items[graphs->next_ended]);
+        graphs->ended.items[graphs->next_ended] = record->node;
+        graphs->next_ended = (graphs->next_ended + 1) % ENDED_NODES_KEPT;
+    }
+    return true;
+}
+
+static uint32_t graph_of(struct joiner *joiner, uint64_t source_id, uint32_t replay_path)
+{
+    uint32_t id = (uint32_t)map_get(&joiner->graphs.ids, source_id);
+    if (!id) {
+        struct trace_graph graph = {(uint32_t)joiner->graphs.ids.count + 1, replay_path};
+        id = definitions_add(joiner->definitions, TRACE_GRAPH, &graph);
+        map_put(&joiner->graphs.ids, source_id, id);
+    }
+    return id;
+}
+
+static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t replay_path)
+{
+    uint64_t key = (uint64_t)graph_id << 32 | replay_path;
+    uint32_t root = (uint32_t)map_get(&joiner->graphs.roots, key);
+    if (root)
+        return root;
+
+    const struct trace_graph *graph = definitions_get(joiner->definitions, TRACE_GRAPH, graph_id);
+    char name[32];
+    snprintf(name, sizeof(name), "graph %u", graph->number);
+    struct trace_frame frame = {
+        .offset = NONE64,
+        .function = definitions_add_string(joiner->definitions, name),
+        .line = NONE32,
+        .kind = FRAME_GRAPH,
+    };
+    root = definitions_extend_path(joiner->definitions, replay_path, &frame);
+    map_put(&joiner->graphs.roots, key, root);
+    return root;
+}
+
+void graphs_place(struct joiner *joiner, const struct wire_work *record, struct trace_work *work)
+{
+    work->graph = graph_of(joiner, record->graph, work->span.path);
+    if (work->kind == WORK_GRAPH)
+        return;
+    struct origin origin = origin_of(&joiner->graphs, record->graph_node);
+    uint32_t root = root_of(joiner, work->graph, work->span.path);
+    work->span.path = paths_graft(&joiner->paths, root, origin.path);
+    work->span.region = paths_graft(&joiner->paths, work->span.region, origin.region);
+}
+
+void graphs_deinit(struct graphs *graphs)
+{
+    map_deinit(&graphs->ids);
+    map_deinit(&graphs->nodes);
+    map_deinit(&graphs->roots);
+    free(graphs->ended.items);
+}

@@ -1,0 +1,148 @@
+/* Device work meets the call that issued it, and each side is audited against the other. */
+#include "collector/join.h"
+
+#include "base/clock.h"
+
+/* A device's clock is only matched to the host's, so work may seem to begin a little early. */
+#define CLOCK_TOLERANCE_NS NS_PER_S
+
+static void report_waiting(struct joiner *joiner, struct issue *issue,
+                           const struct open_report *report)
+{
+    struct trace_event event = {.kind = TRACE_WORK};
+    event.work = (struct trace_work){
+        .span = issue->span,
+        .call = issue->call,
+        .bytes = NONE64,
+        .shape = unknown_launch_shape,
+        .kind = issue->is_launch ? WORK_KERNEL : WORK_COPY,
+        .name = issue->name,
+        .queue = issue->queue,
+    };
+    join_write_open(joiner, report, event, &issue->is_announced);
+    if (report->state == EVENT_UNFINISHED && issue->is_launch && issue->has_returned)
+        joiner_count_loss(joiner, LOSS_LAUNCH_WITHOUT_WORK, 1);
+}
+
+static void give_up(struct joiner *joiner, struct issue *issue)
+{
+    if (issue->in_queue == ISSUES_WAITING && issue->has_returned)
+        report_waiting(joiner, issue, &(struct open_report){.state = EVENT_UNFINISHED});
+    issued_remove(&joiner->issued, issue);
+}
+
+void work_expect(struct joiner *joiner, const struct open_call *call,
+                 const struct wire_call_begin *record)
+{
+    /* An inner call with its outer one's correlation takes the work over. */
+    struct issue *issue = issued_find(&joiner->issued, call->correlation);
+    if (issue)
+        give_up(joiner, issue);
+    if (issued_is_full(&joiner->issued))
+        give_up(joiner, joiner->issued.queues[ISSUES_WAITING].oldest);
+
+    const struct trace_function *function =
+        definitions_get(joiner->definitions, TRACE_FUNCTION, call->row.function);
+    issue = issued_add(&joiner->issued, call->correlation);
+    issue->call = call->row.id;
+    issue->span = call->row.span;
+    issue->name = id_table_get(&joiner->strings, record->name);
+    issue->queue = id_table_get(&joiner->queues, record->queue);
+    issue->is_launch = function && function->function_class == CLASS_LAUNCH;
+}
+
+void work_call_returned(struct joiner *joiner, const struct open_call *call)
+{
+    struct issue *issue = issued_find(&joiner->issued, call->correlation);
+    if (!issue || issue->call != call->row.id || issue->in_queue != ISSUES_WAITING)
+        return;
+    if (call->row.outcome == OUTCOME_OK)
+        issue->has_returned = true;
+    else
+        issued_move(&joiner->issued, issue, ISSUES_SETTLED);
+}
+
+/* `span->start` is the earliest that the work can have begun, and stays if it has no good times. */
+static void set_times(struct joiner *joiner, const struct wire_work *record,
+                      struct trace_span *span)
+{
+    uint64_t start = join_time(joiner, record->start), end = join_time(joiner, record->end);
+    uint64_t delivered = join_time(joiner, record->header.time);
+    span->state = EVENT_UNTIMED;
+    span->end = NONE64;
+    if (record->start == 0 || record->end == 0 || end < start) {
+        joiner_count_loss(joiner, LOSS_UNTIMED_WORK, 1);
+    } else if (start < span->start - CLOCK_TOLERANCE_NS || end > delivered + CLOCK_TOLERANCE_NS) {
+        joiner_count_loss(joiner, LOSS_IMPOSSIBLE_TIME, 1);
+    } else {
+        span->state = EVENT_DONE;
+        span->start = start;
+        span->end = end;
+    }
+}
+
+bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_work *record = data;
+    if (record->kind >= WORK_KIND_COUNT || record->direction >= DIRECTION_COUNT ||
+        record->from_memory >= MEMORY_KIND_COUNT || record->to_memory >= MEMORY_KIND_COUNT)
+        return false;
+
+    struct trace_event event = {.kind = TRACE_WORK};
+    event.work = (struct trace_work){
+        .span.start = joiner->start_time,
+        .bytes = record->bytes,
+        .shape = record->shape,
+        .kind = record->kind,
+        .name = id_table_get(&joiner->strings, record->name),
+        .queue = id_table_get(&joiner->queues, record->queue),
+        .direction = record->direction,
+        .from_memory = record->from_memory,
+        .to_memory = record->to_memory,
+    };
+    struct issue *issue = issued_find(&joiner->issued, record->correlation);
+    if (issue) {
+        event.span = issue->span;
+        event.work.call = issue->call;
+        issued_move(&joiner->issued, issue, record->graph ? ISSUES_REPLAYING : ISSUES_SETTLED);
+    } else {
+        joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
+    }
+    set_times(joiner, record, &event.span);
+    if (record->graph)
+        graphs_place(joiner, record, &event.work);
+    trace_writer_add(joiner->writer, &event);
+    return true;
+}
+
+bool work_take_known(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_work_known *record = data;
+    if (record->source >= SOURCE_COUNT)
+        return false;
+    joiner->work_known_until[record->source] = join_time(joiner, record->until);
+    return true;
+}
+
+void work_report_open(struct joiner *joiner, const struct open_report *report)
+{
+    /* From the newest: they were announced oldest first, and a long queue need not be walked. */
+    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].newest; issue;
+         issue = issue->older) {
+        if (report->state == EVENT_OPEN && issue->is_announced)
+            break;
+        report_waiting(joiner, issue, report);
+    }
+}
+
+void work_forget_waiting_copies(struct joiner *joiner)
+{
+    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].oldest, *next; issue;
+         issue = next) {
+        next = issue->newer;
+        if (!issue->is_launch && issue->has_returned)
+            issued_remove(&joiner->issued, issue);
+    }
+}

@@ -1,0 +1,22 @@
+/* Joins one process's records into the events of a trace. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "trace/writer.h"
+#include "wire/records.h"
+
+struct joiner;
+
+/* A host time plus `time_offset` is a trace time. The writer outlives the joiner. */
+struct joiner *joiner_create(struct trace_writer *writer, int64_t time_offset);
+void joiner_destroy(struct joiner *joiner);
+
+/* In the inbox's order. The record has header.size bytes, which are not trusted. */
+void joiner_add(struct joiner *joiner, uint32_t ring, const struct wire_header *record);
+
+void joiner_count_loss(struct joiner *joiner, enum loss_cause cause, uint64_t count);
+
+/* Writes out all that is known up to a host time. Any state but PROCESS_RUNNING ends the trace. */
+struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_state state);

@@ -1,0 +1,104 @@
+#include "collector/watch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+#define EXEC_WAIT_NS NS_PER_S
+#define EXEC_CHECK_NS (100 * NS_PER_US)
+
+enum {
+    /* Fields of /proc/PID/stat, counted from 1. */
+    STAT_NAME = 2,
+    STAT_FLAGS = 9,
+    STAT_STACK_START = 28,
+    FLAG_EXITING = 0x4,
+};
+
+static struct {
+    struct wire_shared *shared;
+    uint32_t pid;
+    uint64_t stack_start;
+
+    /* Guards the two below. */
+    pthread_mutex_t lock;
+    struct inbox *inbox;
+    enum process_state state;
+} watch = {.lock = PTHREAD_MUTEX_INITIALIZER, .state = PROCESS_CUT};
+
+/* Where the program's first stack starts, which an exec changes. False when it is exiting. */
+static bool read_stack_start(uint64_t *stack_start)
+{
+    char text[1024];
+    snprintf(text, sizeof(text), "/proc/%u/stat", watch.pid);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return false;
+    text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+    fclose(file);
+
+    const char *field = strrchr(text, ')');
+    for (int number = STAT_NAME + 1; field && (field = strchr(field + 1, ' ')); number++) {
+        uint64_t value = strtoull(field, NULL, 10);
+        if (number == STAT_FLAGS && (value & FLAG_EXITING))
+            return false;
+        if (number == STAT_STACK_START) {
+            *stack_start = value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A new program that ends before it is seen makes the old one count as cut. */
+static bool was_replaced(void)
+{
+    uint64_t deadline = clock_now() + EXEC_WAIT_NS;
+    for (uint64_t start; read_stack_start(&start); sleep_for(EXEC_CHECK_NS)) {
+        if (start && start != watch.stack_start)
+            return true;
+        if (clock_now() > deadline)
+            break;
+    }
+    return false;
+}
+
+static void *wait_for_agent(void *unused)
+{
+    pthread_mutex_lock(&watch.shared->agent_alive);
+    bool replaced = !atomic_load(&watch.shared->agent_finished) && was_replaced();
+    pthread_mutex_lock(&watch.lock);
+    if (replaced)
+        watch.state = PROCESS_REPLACED;
+    if (watch.inbox)
+        inbox_close(watch.inbox);
+    pthread_mutex_unlock(&watch.lock);
+    return unused;
+}
+
+struct error *watch_start(struct wire_shared *shared, struct inbox *inbox)
+{
+    watch.shared = shared;
+    watch.pid = shared->pid;
+    watch.inbox = inbox;
+    read_stack_start(&watch.stack_start);
+
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, wait_for_agent, NULL);
+    if (errno)
+        return error_from_errno("the collector cannot start a thread");
+    pthread_detach(thread);
+    return NULL;
+}
+
+enum process_state watch_finish(void)
+{
+    pthread_mutex_lock(&watch.lock);
+    watch.inbox = NULL;
+    enum process_state state = watch.state;
+    pthread_mutex_unlock(&watch.lock);
+    return atomic_load(&watch.shared->agent_finished) ? PROCESS_ENDED : state;
+}
