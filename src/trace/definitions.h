@@ -29,3 +29,12 @@ uint32_t definitions_count(const struct definitions *definitions, enum trace_def
 const char *definitions_string(const struct definitions *definitions, uint32_t id);
 const void *definitions_get(const struct definitions *definitions, enum trace_definition_kind kind,
                             uint32_t id);
+
+/* For the writer and the reader. A store is filled either by adding or by placing, never both. */
+
+/* With any NUL bytes in it. The id must be defined. */
+size_t definitions_string_length(const struct definitions *definitions, uint32_t id);
+
+/* Defines `id`, or defines it anew. */
+void definitions_place(struct definitions *definitions, enum trace_definition_kind kind,
+                       uint32_t id, const void *value, size_t size);

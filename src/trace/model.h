@@ -6,13 +6,22 @@
  * Times are nanoseconds since the Unix epoch: the host's monotonic clock plus one fixed offset.
  * Members without a comment that are named after a definition hold its id. No structure has
  * padding, so equal values have equal bytes.
+ *
+ * Whatever a file holds, the reader promises this much:
+ *   - An id is 0 or is defined. Damage can make any id 0, also a path's frame.
+ *   - Events come by rising start, and an EVENT_DONE has an `end` that is not before its start.
+ *   - `span.state`, a totals row's `event_kind` and members of an enum type are in range.
+ * Other members that hold a value of an enum, such as a work's `kind` or a frame's, are as the file
+ * has them, perhaps from a later version: check the range before indexing with one.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/vocabulary.h"
 
+/* The values of the enums here are stored: add at the end. A kind refers to no later kind. */
 enum trace_definition_kind {
     TRACE_STRING,
     TRACE_THREAD,
@@ -131,6 +140,11 @@ struct trace_span {
     /* The call path, and the path of the regions that were open; both are paths. */
     uint32_t path, region;
 };
+
+static inline bool trace_span_has_end(const struct trace_span *span)
+{
+    return span->end != NONE64 && span->end >= span->start;
+}
 
 struct trace_call {
     struct trace_span span;

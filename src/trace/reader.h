@@ -13,7 +13,10 @@
 #include "trace/model.h"
 #include "trace/totals.h"
 
-/* The paths of a trace's process folders, sorted. The caller frees each, and the array. */
+/*
+ * The paths of a trace's process folders, sorted: those that have a segment, which may be none.
+ * The caller frees each, and the array.
+ */
 struct error *trace_list_processes(const char *trace, char ***folders, size_t *count);
 
 /* Whether a writer on this host still has the folder open. */
@@ -43,6 +46,9 @@ void trace_reader_close(struct trace_reader *reader);
 
 const struct trace_process *trace_reader_process(const struct trace_reader *reader);
 
+/* Checks every chunk, so that `damaged_bytes` also counts those that nothing has asked for. */
+void trace_reader_verify(struct trace_reader *reader);
+
 /* Loaded on first use and owned by the reader. A path's parent is always a lower id. */
 const struct definitions *trace_reader_definitions(struct trace_reader *reader);
 
@@ -58,7 +64,11 @@ struct trace_query {
     bool with_repeats;
 };
 
-/* Yields events by rising start. Its memory follows the events in flight, not the trace's size. */
+/*
+ * Yields events by rising start, then by kind, then in the order in which they were added. Its
+ * memory follows the events in flight, not the trace's size. A reader and its scans belong to one
+ * thread at a time.
+ */
 struct trace_scan;
 
 struct trace_scan *trace_scan_create(struct trace_reader *reader, const struct trace_query *query);

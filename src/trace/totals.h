@@ -25,7 +25,7 @@ struct totals_row {
     struct totals_key key;
     /* `count` includes untimed work and unfinished calls and regions; `timed` does not. */
     uint64_t count, timed;
-    /* Over the timed ones. */
+    /* Over the timed ones. With none, `min_ns` is NONE64 and the others are 0. */
     uint64_t total_ns, min_ns, max_ns;
     /* NONE64 when no event had a size. */
     uint64_t bytes;
@@ -41,15 +41,35 @@ void totals_destroy(struct totals *totals);
 /* Leaves out open and carried rows, and work that never finished. */
 void totals_add(struct totals *totals, const struct trace_event *event);
 
+/* In the order of first appearance. Valid until the next change. */
 const struct totals_row *totals_rows(const struct totals *totals, size_t *count);
 
 /* Of every kind. */
 uint64_t totals_event_count(const struct totals *totals);
 
-/* The time that a queue's work ran in each of `count` equal buckets, for a zoomed-out timeline. */
+/*
+ * The time that a queue's work ran in each of `count` equal buckets, for a zoomed-out timeline.
+ * Work that overlaps adds up, so a bucket can hold more than its width.
+ */
 struct busy_buckets {
     uint64_t start, bucket_ns;
     const uint64_t *busy_ns;
     size_t count;
 };
 struct busy_buckets totals_busy(const struct totals *totals, uint32_t queue);
+
+/* For the writer and the reader, which store totals and sum them. */
+
+/* It starts at `number << shift`, and is `1 << shift` long. */
+struct busy_bucket {
+    uint64_t number, busy_ns;
+    uint32_t queue, shift;
+};
+
+/* The buckets of all queues that are not empty. The caller frees them. */
+struct busy_bucket *totals_list_busy(const struct totals *totals, size_t *count);
+
+void totals_merge_row(struct totals *totals, const struct totals_row *row);
+/* Ignores a bucket that lies outside the range of times. */
+void totals_merge_busy(struct totals *totals, const struct busy_bucket *bucket);
+void totals_merge_event_count(struct totals *totals, uint64_t count);

@@ -22,7 +22,11 @@ void trace_writer_destroy(struct trace_writer *writer);
 /* The writer stores each definition in the segments that use it. */
 struct definitions *trace_writer_definitions(struct trace_writer *writer);
 
-/* In any order. Memory stays bounded. A failed write is kept for the next flush to return. */
+/*
+ * In any order. Memory stays bounded. After a failed write nothing more is stored, and every flush
+ * returns the error. A notice that repeats another is dropped, and a property replaces one with the
+ * same key. Texts are copied.
+ */
 void trace_writer_add(struct trace_writer *writer, const struct trace_event *event);
 void trace_writer_add_loss(struct trace_writer *writer, const struct trace_loss *loss);
 void trace_writer_add_notice(struct trace_writer *writer, const struct trace_notice *notice);

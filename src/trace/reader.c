@@ -1,0 +1,353 @@
+#include "trace/reader_private.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "trace/folder.h"
+
+/* Heartbeats come four times a second; this allows for a network file system's caching. */
+#define HEARTBEAT_TIMEOUT_NS (90 * NS_PER_S)
+
+/* Visits the rows of one kind of chunk in all segments, oldest first. */
+struct row_walk {
+    struct trace_reader *reader;
+    uint32_t kind;
+    size_t next_segment, next_chunk, next_row;
+    struct rows rows;
+};
+
+/* NULL at the end. */
+static void *next_row(struct row_walk *walk)
+{
+    struct trace_reader *reader = walk->reader;
+    while (walk->next_row == walk->rows.count) {
+        if (walk->next_segment == reader->segments.count)
+            return NULL;
+        struct segment *segment = &reader->segments.items[walk->next_segment];
+        if (walk->next_chunk == segment->chunks.count) {
+            walk->next_segment++;
+            walk->next_chunk = 0;
+            continue;
+        }
+        struct chunk *chunk = &segment->chunks.items[walk->next_chunk++];
+        if (chunk->entry.kind == walk->kind) {
+            walk->rows = segment_reader_rows(&reader->files, segment, chunk);
+            walk->next_row = 0;
+        }
+    }
+    return rows_at(walk->rows, walk->next_row++);
+}
+
+/* The last row of a kind that can be read, or NULL. */
+static const void *last_row(struct trace_reader *reader, enum chunk_kind kind)
+{
+    for (size_t i = reader->segments.count; i-- > 0;) {
+        struct segment *segment = &reader->segments.items[i];
+        for (size_t j = segment->chunks.count; j-- > 0;) {
+            struct chunk *chunk = &segment->chunks.items[j];
+            if (chunk->entry.kind != kind)
+                continue;
+            struct rows rows = segment_reader_rows(&reader->files, segment, chunk);
+            if (rows.count)
+                return rows_at(rows, rows.count - 1);
+        }
+    }
+    return NULL;
+}
+
+static void publish_damage(struct trace_reader *reader)
+{
+    reader->process.damaged_bytes = reader->files.damaged_bytes;
+}
+
+static struct error *list_segments(struct trace_reader *reader, const char *folder)
+{
+    AUTO_FREE uint32_t *numbers = NULL;
+    size_t count;
+    TRY(folder_list_segments(folder, &numbers, &count));
+    for (size_t i = 0; i < count; i++) {
+        struct segment segment = {.number = numbers[i]};
+        struct error *error = segment_reader_list(&reader->files, &segment);
+        if (!error)
+            ARRAY_PUSH(&reader->segments, segment);
+        else if (error->system_code == ENOENT) /* A flight recorder has just dropped it. */
+            error_destroy(error);
+        else
+            return error;
+    }
+    count = reader->segments.count;
+    if (count == 0)
+        return error_create("%s is not a process of a trace: it has no segment", folder);
+    reader->process.missing_segments = reader->segments.items[count - 1].number - (uint32_t)count;
+    return NULL;
+}
+
+/* When the first event began, or 0. */
+static uint64_t earliest_time(const struct trace_reader *reader)
+{
+    uint64_t earliest = NONE64;
+    for (size_t i = 0; i < reader->segments.count; i++) {
+        const struct segment *segment = &reader->segments.items[i];
+        for (size_t j = 0; j < segment->chunks.count; j++) {
+            if (segment->chunks.items[j].entry.from)
+                earliest = MIN_OF(earliest, segment->chunks.items[j].entry.from);
+        }
+    }
+    return earliest == NONE64 ? 0 : earliest;
+}
+
+/* Returns whether the writer's lock, if it is still held, can be seen from here. */
+static bool read_identity(struct trace_reader *reader)
+{
+    static const struct identity_row unknown = {
+        .identity = {.pid = NONE32, .rank = NONE32, .start_time = NONE64}, .lock_domain = ""};
+    const struct identity_row *row = last_row(reader, CHUNK_IDENTITY);
+    if (!row)
+        row = &unknown;
+    reader->process.identity = notes_keep_identity(&reader->notes, &row->identity);
+    if (row->identity.start_time == NONE64)
+        reader->process.identity.start_time = earliest_time(reader);
+    AUTO_FREE char *here = folder_lock_domain();
+    return here[0] && strcmp(here, row->lock_domain) == 0;
+}
+
+static bool is_recent(uint64_t wall_time)
+{
+    uint64_t now = clock_read(CLOCK_REALTIME);
+    return MAX_OF(now, wall_time) - MIN_OF(now, wall_time) < HEARTBEAT_TIMEOUT_NS;
+}
+
+/* Returns whether the writer may still be at work. */
+static bool read_status(struct trace_reader *reader, bool is_locked, bool lock_is_visible)
+{
+    struct trace_status *status = &reader->process.status;
+    const struct status_row *row = last_row(reader, CHUNK_STATUS);
+    *status = row ? row->status : (struct trace_status){NONE64, NONE64, PROCESS_RUNNING};
+    if (status->time == NONE64)
+        status->time = reader->process.identity.start_time;
+
+    bool is_alive = is_locked || (!lock_is_visible && row && is_recent(row->written_at));
+    if (status->state > PROCESS_ABANDONED)
+        status->state = PROCESS_CUT;
+    if (status->state == PROCESS_RUNNING && !is_alive)
+        status->state = PROCESS_ABANDONED;
+    return is_alive;
+}
+
+static void count_cut_ends(struct trace_reader *reader, bool is_alive)
+{
+    for (size_t i = 0; i < reader->segments.count; i++) {
+        const struct segment *segment = &reader->segments.items[i];
+        bool is_last = i + 1 == reader->segments.count;
+        if (is_last && is_alive)
+            continue;
+        reader->files.damaged_bytes += segment->partial_bytes;
+        /* It was cut between two chunks. How much is gone is unknown, but its end is. */
+        if (!is_last && !segment->has_end && !segment->partial_bytes)
+            reader->files.damaged_bytes += SEGMENT_END_SIZE;
+    }
+}
+
+static void read_notes(struct trace_reader *reader)
+{
+    struct trace_process *process = &reader->process;
+    struct row_walk losses = {.reader = reader, .kind = CHUNK_LOSSES};
+    for (const struct trace_loss *loss; (loss = next_row(&losses));) {
+        bool is_known = loss->cause < LOSS_CAUSE_COUNT;
+        process->losses[is_known ? loss->cause : LOSS_UNREADABLE_RECORD] += loss->count;
+    }
+    struct row_walk notices = {.reader = reader, .kind = CHUNK_NOTICES};
+    for (struct trace_notice *notice; (notice = next_row(&notices));) {
+        notice->severity = MIN_OF(notice->severity, SEVERITY_INCOMPLETE);
+        notes_add_notice(&reader->notes, notice);
+    }
+    struct row_walk properties = {.reader = reader, .kind = CHUNK_PROPERTIES};
+    for (const struct trace_property *property; (property = next_row(&properties));)
+        notes_add_property(&reader->notes, property);
+
+    process->notices = reader->notes.notices.items;
+    process->notice_count = reader->notes.notices.count;
+    process->properties = reader->notes.properties.items;
+    process->property_count = reader->notes.properties.count;
+}
+
+static const char *keep_name(struct notes *notes, const char *folder)
+{
+    AUTO_FREE char *path = xstrdup(folder);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = '\0';
+    const char *slash = strrchr(path, '/');
+    return notes_keep(notes, slash ? slash + 1 : path);
+}
+
+struct error *trace_reader_open(const char *folder, struct trace_reader **reader)
+{
+    /* Asked first: if no writer has the lock by now, the files that we go on to read are final. */
+    bool is_locked = trace_process_is_being_written(folder);
+    struct trace_reader *opened = xcalloc(1, sizeof(*opened));
+    segment_reader_init(&opened->files, folder);
+    struct error *error = list_segments(opened, folder);
+    if (error) {
+        trace_reader_close(opened);
+        *reader = NULL;
+        return error;
+    }
+    opened->process.name = keep_name(&opened->notes, folder);
+    bool lock_is_visible = read_identity(opened);
+    count_cut_ends(opened, read_status(opened, is_locked, lock_is_visible));
+    read_notes(opened);
+    publish_damage(opened);
+    *reader = opened;
+    return NULL;
+}
+
+void trace_reader_close(struct trace_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->segments.count; i++)
+        free(reader->segments.items[i].chunks.items);
+    free(reader->segments.items);
+    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++)
+        free(reader->defined[kind].items);
+    definitions_destroy(reader->definitions);
+    totals_destroy(reader->totals);
+    segment_reader_deinit(&reader->files);
+    notes_deinit(&reader->notes);
+    free(reader);
+}
+
+const struct trace_process *trace_reader_process(const struct trace_reader *reader)
+{
+    return &reader->process;
+}
+
+void trace_reader_verify(struct trace_reader *reader)
+{
+    for (size_t i = 0; i < reader->segments.count; i++) {
+        struct segment *segment = &reader->segments.items[i];
+        for (size_t j = 0; j < segment->chunks.count; j++)
+            segment_reader_check(&reader->files, segment, &segment->chunks.items[j]);
+    }
+    publish_damage(reader);
+}
+
+static void clear_undefined_ids(const struct trace_reader *reader, const struct schema *schema,
+                                struct rows rows)
+{
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct column *column = &schema->columns[i];
+        const id_set *defined = &reader->defined[column->target];
+        for (size_t row = 0; column->type == COLUMN_ID && row < rows.count; row++) {
+            uint32_t *id = (void *)((char *)rows_at(rows, row) + column->offset);
+            if (*id && !id_set_has(defined, *id))
+                *id = 0;
+        }
+    }
+}
+
+/* A later segment's copy replaces an earlier one, which may have lost what it refers to. */
+static void load_definitions(struct trace_reader *reader, enum trace_definition_kind kind)
+{
+    const struct schema *schema = schema_of(CHUNK_DEFINITIONS + kind);
+    struct row_walk walk = {.reader = reader, .kind = CHUNK_DEFINITIONS + kind};
+    for (struct definition_row *row; (row = next_row(&walk));) {
+        if (row->id == 0 || row->id > FORMAT_MAX_ID)
+            continue;
+        if (kind == TRACE_PATH && row->path.parent >= row->id)
+            row->path.parent = 0;
+        clear_undefined_ids(reader, schema, (struct rows){.first = row, .count = 1});
+        struct bytes value = kind == TRACE_STRING ? row->string : (struct bytes){row, schema->size};
+        definitions_place(reader->definitions, kind, row->id, value.data, value.size);
+        id_set_add(&reader->defined[kind], row->id);
+    }
+}
+
+const struct definitions *trace_reader_definitions(struct trace_reader *reader)
+{
+    if (!reader->definitions) {
+        reader->definitions = definitions_create();
+        for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++)
+            load_definitions(reader, kind);
+        publish_damage(reader);
+    }
+    return reader->definitions;
+}
+
+struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,
+                              struct chunk *chunk)
+{
+    trace_reader_definitions(reader);
+    struct rows rows = segment_reader_rows(&reader->files, segment, chunk);
+    struct rows members = rows;
+    if (rows.count && chunk->entry.kind >= CHUNK_EVENTS)
+        members.first = &((struct trace_event *)rows.first)->span;
+    clear_undefined_ids(reader, schema_of(chunk->entry.kind), members);
+    publish_damage(reader);
+    return rows;
+}
+
+static bool holds_totals(const struct chunk *chunk)
+{
+    return chunk->entry.kind == CHUNK_TOTALS || chunk->entry.kind == CHUNK_BUSY;
+}
+
+static bool holds_known_events(const struct chunk *chunk)
+{
+    return chunk->entry.kind - CHUNK_EVENTS < TRACE_EVENT_KIND_COUNT;
+}
+
+static bool has_whole_totals(struct trace_reader *reader, struct segment *segment)
+{
+    bool whole = segment->indexed;
+    for (size_t i = 0; whole && i < segment->chunks.count; i++) {
+        struct chunk *chunk = &segment->chunks.items[i];
+        whole = !holds_totals(chunk) || segment_reader_check(&reader->files, segment, chunk);
+    }
+    return whole;
+}
+
+static bool merge_stored_row(struct totals *totals, struct stored_totals_row *row)
+{
+    struct histogram *durations = &row->totals.durations;
+    bool is_sound =
+        histogram_decode(durations, cursor_over(row->durations.data, row->durations.size));
+    if (is_sound && row->totals.key.event_kind <= TRACE_MARK)
+        totals_merge_row(totals, &row->totals);
+    histogram_deinit(durations);
+    return is_sound;
+}
+
+static void add_to_totals(struct trace_reader *reader, struct segment *segment, struct chunk *chunk)
+{
+    struct rows rows = trace_reader_rows(reader, segment, chunk);
+    for (size_t i = 0; i < rows.count; i++) {
+        if (holds_known_events(chunk))
+            totals_add(reader->totals, rows_at(rows, i));
+        else if (chunk->entry.kind == CHUNK_BUSY)
+            totals_merge_busy(reader->totals, rows_at(rows, i));
+        else if (!merge_stored_row(reader->totals, rows_at(rows, i)))
+            segment_reader_reject(&reader->files, chunk);
+    }
+}
+
+const struct totals *trace_reader_totals(struct trace_reader *reader)
+{
+    if (reader->totals)
+        return reader->totals;
+    reader->totals = totals_create();
+    for (size_t i = 0; i < reader->segments.count; i++) {
+        struct segment *segment = &reader->segments.items[i];
+        bool are_stored = has_whole_totals(reader, segment);
+        if (are_stored)
+            totals_merge_event_count(reader->totals, segment->event_count);
+        for (size_t j = 0; j < segment->chunks.count; j++) {
+            struct chunk *chunk = &segment->chunks.items[j];
+            if (are_stored ? holds_totals(chunk) : holds_known_events(chunk))
+                add_to_totals(reader, segment, chunk);
+        }
+    }
+    publish_damage(reader);
+    return reader->totals;
+}

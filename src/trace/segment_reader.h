@@ -1,0 +1,57 @@
+/* Finds the chunks of a process's segments, and reads them one at a time. */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/error.h"
+#include "trace/table.h"
+
+struct chunk {
+    struct index_row entry;
+    /* Counted in `damaged_bytes`, once. */
+    bool damaged;
+};
+
+struct segment {
+    uint32_t number;
+    ARRAY(struct chunk) chunks;
+    /* Its end and index were read, so `chunks` lists all its totals and `event_count` is known. */
+    bool indexed;
+    uint64_t event_count;
+    bool has_end;
+    /* The start of a chunk at the end of the file: being written, or else cut off. */
+    uint64_t partial_bytes;
+};
+
+struct segment_reader {
+    char *folder;
+    uint64_t damaged_bytes;
+    /* One file is open at a time: a process can have more segments than we have descriptors. */
+    uint32_t open_number;
+    int descriptor;
+
+    ZSTD_DCtx *decompressor;
+    struct buffer stored, raw, rows;
+    struct table_scratch scratch;
+};
+
+void segment_reader_init(struct segment_reader *reader, const char *folder);
+void segment_reader_deinit(struct segment_reader *reader);
+
+/* Fills a segment that has only its number. The caller frees `chunks.items`. */
+struct error *segment_reader_list(struct segment_reader *reader, struct segment *segment);
+
+/* Whether the checksums hold. If not, the chunk is counted as damaged. */
+bool segment_reader_check(struct segment_reader *reader, const struct segment *segment,
+                          struct chunk *chunk);
+
+/*
+ * The rows of a chunk of a known kind, as its schema's structure, or as struct definition_row or
+ * struct trace_event. Events are as model.h promises, but for their ids and unknown states. Rows
+ * and their texts last until the next call. A damaged chunk is counted, and has no rows.
+ */
+struct rows segment_reader_rows(struct segment_reader *reader, const struct segment *segment,
+                                struct chunk *chunk);
+
+/* For a chunk whose rows turn out to be malformed. */
+void segment_reader_reject(struct segment_reader *reader, struct chunk *chunk);

@@ -1,0 +1,408 @@
+/*
+ * Events wait in a batch for each kind, until it is full or the caller flushes. A batch goes out
+ * sorted, after the definitions that it needs and the segment lacks, so every prefix of a segment
+ * is a trace that reads alone.
+ */
+#include "trace/writer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "trace/folder.h"
+#include "trace/id_set.h"
+#include "trace/notes.h"
+#include "trace/reader.h"
+#include "trace/segment_writer.h"
+
+enum {
+    BATCH_ROWS = 8192,
+    DEFAULT_SEGMENT_SIZE = 64 << 20,
+    /* Bounds the index, and the walk that stands in for it, when a process is idle for days. */
+    SEGMENT_CHUNKS = 1 << 16,
+};
+
+struct batch {
+    /* The kind's structures, with durations in place of ends. */
+    struct buffer rows;
+    /* Rows that start before this are late. */
+    uint64_t horizon;
+};
+
+struct sort_key {
+    uint64_t start;
+    size_t row;
+};
+
+struct trace_writer {
+    char *folder;
+    int lock;
+    struct identity_row identity;
+    struct status_row status;
+    struct definitions *definitions;
+    struct notes notes;
+    ARRAY(struct trace_loss) losses;
+    struct batch batches[TRACE_EVENT_KIND_COUNT];
+    struct buffer sorted;
+
+    struct segment_writer segment;
+    uint32_t segment_number;
+    uint64_t segment_size;
+    /* Of the segment in hand; NULL once the last one has ended. */
+    struct totals *totals;
+    size_t stored_notices;
+    bool properties_changed;
+    /* The definitions that it has or is about to get, and those that it is about to get. */
+    id_set stored[TRACE_DEFINITION_KIND_COUNT];
+    ARRAY(uint32_t) wanted[TRACE_DEFINITION_KIND_COUNT];
+};
+
+static void want(struct trace_writer *writer, enum trace_definition_kind kind, uint64_t id)
+{
+    if (id == 0 || id_set_has(&writer->stored[kind], id) ||
+        id > definitions_count(writer->definitions, kind))
+        return;
+    if (id > FORMAT_MAX_ID && !writer->segment.error) {
+        writer->segment.error =
+            error_create("a trace holds at most %d distinct names or call paths: record less, or "
+                         "keep counters out of the names of regions",
+                         FORMAT_MAX_ID);
+    }
+    id_set_add(&writer->stored[kind], (uint32_t)id);
+    ARRAY_PUSH(&writer->wanted[kind], (uint32_t)id);
+}
+
+static void want_references(struct trace_writer *writer, const struct schema *schema,
+                            struct rows rows)
+{
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct column *column = &schema->columns[i];
+        for (size_t row = 0; column->type == COLUMN_ID && row < rows.count; row++)
+            want(writer, column->target, column_load(column, rows_at(rows, row)));
+    }
+}
+
+static int compare_definitions(const void *left, const void *right)
+{
+    const struct definition_row *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void write_wanted_of_kind(struct trace_writer *writer, enum trace_definition_kind kind)
+{
+    size_t count = writer->wanted[kind].count;
+    if (count == 0)
+        return;
+    AUTO_FREE struct definition_row *rows = xcalloc(count, sizeof(*rows));
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = rows[i].id = writer->wanted[kind].items[i];
+        const void *value = definitions_get(writer->definitions, kind, id);
+        if (kind == TRACE_STRING)
+            rows[i].string =
+                (struct bytes){value, definitions_string_length(writer->definitions, id)};
+        else
+            memcpy(&rows[i], value, schema_of(CHUNK_DEFINITIONS + kind)->size);
+    }
+    qsort(rows, count, sizeof(*rows), compare_definitions);
+    segment_writer_add(&writer->segment, CHUNK_DEFINITIONS + kind,
+                       (struct rows){rows, count, sizeof(*rows)});
+    writer->wanted[kind].count = 0;
+}
+
+static void write_wanted(struct trace_writer *writer)
+{
+    /* No kind refers to a later one, so one pass finds all. A list can grow while it is walked. */
+    for (size_t kind = TRACE_DEFINITION_KIND_COUNT; kind-- > 0;) {
+        for (size_t i = 0; i < writer->wanted[kind].count; i++) {
+            const void *value =
+                definitions_get(writer->definitions, kind, writer->wanted[kind].items[i]);
+            want_references(writer, schema_of(CHUNK_DEFINITIONS + kind),
+                            (struct rows){.first = (void *)value, .count = 1});
+        }
+    }
+    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++)
+        write_wanted_of_kind(writer, kind);
+}
+
+static uint64_t start_at(struct rows rows, size_t row)
+{
+    return ((const struct trace_span *)rows_at(rows, row))->start;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct sort_key *a = left, *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* Stable. The result is `rows` itself, or is in `room`. */
+static struct rows sort_by_start(struct rows rows, struct buffer *room)
+{
+    size_t in_order = 1;
+    while (in_order < rows.count && start_at(rows, in_order - 1) <= start_at(rows, in_order))
+        in_order++;
+    if (in_order == rows.count)
+        return rows;
+
+    AUTO_FREE struct sort_key *keys = xcalloc(rows.count, sizeof(*keys));
+    for (size_t row = 0; row < rows.count; row++)
+        keys[row] = (struct sort_key){start_at(rows, row), row};
+    qsort(keys, rows.count, sizeof(*keys), compare_keys);
+    struct rows sorted = {buffer_reserve(room, rows.count * rows.stride), rows.count, rows.stride};
+    for (size_t row = 0; row < rows.count; row++)
+        memcpy(rows_at(sorted, row), rows_at(rows, keys[row].row), rows.stride);
+    return sorted;
+}
+
+static void write_batch(struct trace_writer *writer, enum trace_event_kind kind)
+{
+    struct batch *batch = &writer->batches[kind];
+    const struct schema *schema = schema_of(CHUNK_EVENTS + kind);
+    struct rows rows = {batch->rows.data, batch->rows.size / schema->size, schema->size};
+    if (rows.count == 0)
+        return;
+    want_references(writer, schema, rows);
+    write_wanted(writer);
+
+    /*
+     * A row that began long ago would make a scan open its whole chunk that early, and hold it.
+     * So late rows get a chunk of their own.
+     */
+    rows = sort_by_start(rows, &writer->sorted);
+    struct rows late = {rows.first, 0, rows.stride};
+    while (late.count < rows.count && start_at(rows, late.count) < batch->horizon)
+        late.count++;
+    struct rows timely = {rows_at(rows, late.count), rows.count - late.count, rows.stride};
+    segment_writer_add(&writer->segment, CHUNK_EVENTS + kind, late);
+    segment_writer_add(&writer->segment, CHUNK_EVENTS + kind, timely);
+    batch->horizon = start_at(rows, rows.count / 2);
+    batch->rows.size = 0;
+}
+
+static void write_losses(struct trace_writer *writer)
+{
+    segment_writer_add(&writer->segment, CHUNK_LOSSES, ROWS_OF(&writer->losses));
+    writer->losses.count = 0;
+}
+
+static void write_notes(struct trace_writer *writer)
+{
+    struct rows notices = ROWS_OF(&writer->notes.notices);
+    if (writer->stored_notices < notices.count) {
+        notices.first = rows_at(notices, writer->stored_notices);
+        notices.count -= writer->stored_notices;
+        segment_writer_add(&writer->segment, CHUNK_NOTICES, notices);
+        writer->stored_notices += notices.count;
+    }
+    if (writer->properties_changed)
+        segment_writer_add(&writer->segment, CHUNK_PROPERTIES, ROWS_OF(&writer->notes.properties));
+    writer->properties_changed = false;
+}
+
+static void write_all_that_waits(struct trace_writer *writer)
+{
+    write_notes(writer);
+    write_losses(writer);
+    /* A device is worth knowing of even if nothing ran on it. */
+    for (uint32_t id = 1; id <= definitions_count(writer->definitions, TRACE_DEVICE); id++)
+        want(writer, TRACE_DEVICE, id);
+    for (size_t kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
+        write_batch(writer, kind);
+    write_wanted(writer);
+}
+
+static void write_status(struct trace_writer *writer)
+{
+    writer->status.written_at = clock_read(CLOCK_REALTIME);
+    segment_writer_add(&writer->segment, CHUNK_STATUS,
+                       (struct rows){.first = &writer->status, .count = 1});
+    segment_writer_flush(&writer->segment);
+}
+
+static void write_totals(struct trace_writer *writer)
+{
+    size_t count;
+    const struct totals_row *rows = totals_rows(writer->totals, &count);
+    ARRAY(struct stored_totals_row) stored = {0};
+    AUTO_BUFFER struct buffer histograms = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t before = histograms.size;
+        histogram_encode(&rows[i].durations, &histograms);
+        ARRAY_PUSH(&stored, (struct stored_totals_row){rows[i], {NULL, histograms.size - before}});
+    }
+    /* Only now has the buffer stopped moving. */
+    const char *next = buffer_text(&histograms);
+    for (size_t i = 0; i < count; next += stored.items[i++].durations.size)
+        stored.items[i].durations.data = next;
+    segment_writer_add(&writer->segment, CHUNK_TOTALS, ROWS_OF(&stored));
+    free(stored.items);
+
+    AUTO_FREE struct busy_bucket *busy = totals_list_busy(writer->totals, &count);
+    segment_writer_add(&writer->segment, CHUNK_BUSY, (struct rows){busy, count, sizeof(*busy)});
+}
+
+static void begin_segment(struct trace_writer *writer)
+{
+    writer->totals = totals_create();
+    writer->stored_notices = 0;
+    writer->properties_changed = true;
+    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
+        free(writer->stored[kind].items);
+        writer->stored[kind] = (id_set){0};
+    }
+    segment_writer_begin(&writer->segment, writer->folder, ++writer->segment_number);
+    segment_writer_add(&writer->segment, CHUNK_IDENTITY,
+                       (struct rows){.first = &writer->identity, .count = 1});
+    write_all_that_waits(writer);
+    write_status(writer);
+}
+
+static void end_segment(struct trace_writer *writer)
+{
+    write_totals(writer);
+    segment_writer_end(&writer->segment, totals_event_count(writer->totals));
+    totals_destroy(writer->totals);
+    writer->totals = NULL;
+}
+
+static bool is_writing(const struct trace_writer *writer)
+{
+    return writer->totals && !writer->segment.error;
+}
+
+static struct error *failure_of(const struct trace_writer *writer)
+{
+    const struct error *first = writer->segment.error;
+    if (!first)
+        return NULL;
+    struct error *copy = error_create("%s", first->message);
+    copy->system_code = first->system_code;
+    return copy;
+}
+
+struct error *trace_writer_create(const char *folder, mode_t file_mode,
+                                  const struct trace_identity *identity,
+                                  struct trace_writer **writer)
+{
+    *writer = NULL;
+    if (trace_process_is_being_written(folder))
+        return error_create("cannot write to %s: another process is recording there", folder);
+    struct trace_writer *created = xcalloc(1, sizeof(*created));
+    created->folder = xstrdup(folder);
+    created->lock = folder_lock(folder);
+    AUTO_FREE char *lock_domain = created->lock >= 0 ? folder_lock_domain() : NULL;
+    created->identity = (struct identity_row){notes_keep_identity(&created->notes, identity),
+                                              notes_keep(&created->notes, lock_domain)};
+    created->status.status = (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING};
+    created->definitions = definitions_create();
+    created->segment_size = DEFAULT_SEGMENT_SIZE;
+    segment_writer_init(&created->segment, file_mode);
+    begin_segment(created);
+
+    struct error *error = failure_of(created);
+    if (error)
+        trace_writer_destroy(created);
+    else
+        *writer = created;
+    return error;
+}
+
+void trace_writer_destroy(struct trace_writer *writer)
+{
+    if (!writer)
+        return;
+    segment_writer_deinit(&writer->segment);
+    if (writer->lock >= 0)
+        close(writer->lock);
+    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
+        free(writer->stored[kind].items);
+        free(writer->wanted[kind].items);
+    }
+    for (size_t kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
+        buffer_deinit(&writer->batches[kind].rows);
+    buffer_deinit(&writer->sorted);
+    totals_destroy(writer->totals);
+    definitions_destroy(writer->definitions);
+    notes_deinit(&writer->notes);
+    free(writer->losses.items);
+    free(writer->folder);
+    free(writer);
+}
+
+struct definitions *trace_writer_definitions(struct trace_writer *writer)
+{
+    return writer->definitions;
+}
+
+void trace_writer_add(struct trace_writer *writer, const struct trace_event *event)
+{
+    if (!is_writing(writer))
+        return;
+    totals_add(writer->totals, event);
+
+    size_t size = schema_of(CHUNK_EVENTS + event->kind)->size;
+    struct buffer *rows = &writer->batches[event->kind].rows;
+    struct trace_span *span = memcpy(buffer_reserve(rows, size), &event->span, size);
+    span->end = trace_span_has_end(span) ? span->end - span->start : NONE64;
+    rows->size += size;
+    if (rows->size == BATCH_ROWS * size) {
+        write_batch(writer, event->kind);
+        segment_writer_flush(&writer->segment);
+    }
+}
+
+void trace_writer_add_loss(struct trace_writer *writer, const struct trace_loss *loss)
+{
+    if (!is_writing(writer))
+        return;
+    ARRAY_PUSH(&writer->losses, *loss);
+    if (writer->losses.count == BATCH_ROWS) {
+        write_losses(writer);
+        segment_writer_flush(&writer->segment);
+    }
+}
+
+void trace_writer_add_notice(struct trace_writer *writer, const struct trace_notice *notice)
+{
+    notes_add_notice(&writer->notes, notice);
+}
+
+void trace_writer_add_property(struct trace_writer *writer, const struct trace_property *property)
+{
+    writer->properties_changed |= notes_add_property(&writer->notes, property);
+}
+
+struct error *trace_writer_flush(struct trace_writer *writer, const struct trace_status *status)
+{
+    if (is_writing(writer)) {
+        writer->status.status = *status;
+        write_all_that_waits(writer);
+        write_status(writer);
+        if (status->state != PROCESS_RUNNING)
+            end_segment(writer);
+    }
+    return failure_of(writer);
+}
+
+bool trace_writer_segment_is_full(const struct trace_writer *writer)
+{
+    return is_writing(writer) && (writer->segment.size >= writer->segment_size ||
+                                  writer->segment.index.count >= SEGMENT_CHUNKS);
+}
+
+struct error *trace_writer_next_segment(struct trace_writer *writer)
+{
+    if (is_writing(writer)) {
+        write_all_that_waits(writer);
+        end_segment(writer);
+        begin_segment(writer);
+    }
+    return failure_of(writer);
+}
+
+void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes)
+{
+    writer->segment_size = bytes;
+}
