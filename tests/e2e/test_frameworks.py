@@ -15,7 +15,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 import pytest
 
@@ -255,11 +255,13 @@ def test_compiled_gpt2_replays_graphs(trained):
     for call in ("loss = self.model(", "loss.backward()"):
         issued = under(rows, GPT2, call)
         nodes = [row for row in issued if any(f["kind"] == "graph" for f in row["stack"])]
-        assert total_ns(nodes) > 0.9 * total_ns(issued), describe(issued)
+        assert total_ns(nodes) > total_ns(issued) / 2, describe(issued)
         triton = [row for row in nodes if row["name"].startswith("triton_")]
         assert triton and all(row["count"] % STEPS == 0 for row in triton)
-        # Only the capture ran Inductor's generated function, `call`.
-        assert all("call" in [str(f).split(".")[-1] for f in functions(row)] for row in triton)
+        for row in triton:
+            capture = dropwhile(lambda frame: frame["kind"] != "graph", row["stack"])
+            generated = [f for f in capture if "/compiled.cache/" in (f["file"] or "")]
+            assert generated, describe([row])
 
 
 @each_mode

@@ -26,6 +26,9 @@ def forbid_tuning():
     config.shape_padding = False
     config.dynamic_scale_rblock = False
     config.triton.autotune_pointwise = False
+    # Since PyTorch 2.10, only this keeps reductions from being tuned.
+    if hasattr(config, "deterministic"):
+        config.deterministic = True
 
 
 def demangle(name):
