@@ -1,0 +1,283 @@
+/*
+ * NVTX ranges and marks, through the agent's own function table.
+ *
+ * Handles need no tables: a domain's is the string id of its name, and a registered string's is its
+ * text. The collector keeps the open regions. All that is kept here is how deep each thread is in
+ * each domain, which gives push and pop their results and pairs them up.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "agent/agent.h"
+#include "agent/define.h"
+#include "agent/emit.h"
+#include "agent/nvtx/abi.h"
+#include "agent/nvtx/names.h"
+
+enum {
+    DEFAULT_DOMAIN = 0,
+    /* In which one thread can have pushed ranges at the same time. */
+    MAX_OPEN_DOMAINS = 32,
+    FAILURE = -1,
+};
+
+/* An entry of depth 0 is free. */
+static _Thread_local struct nesting {
+    uint32_t domain;
+    int32_t depth;
+} nestings[MAX_OPEN_DOMAINS];
+
+static struct nesting *nesting_of(uint32_t domain)
+{
+    struct nesting *unused = NULL;
+    for (struct nesting *nesting = nestings; nesting < nestings + MAX_OPEN_DOMAINS; nesting++) {
+        if (nesting->domain == domain)
+            return nesting;
+        if (!unused && !nesting->depth)
+            unused = nesting;
+    }
+    if (unused)
+        unused->domain = domain;
+    return unused;
+}
+
+static uint64_t pushed_id(const struct nesting *nesting)
+{
+    return WIRE_REGION_ON_THREAD | (uint64_t)nesting->depth << 32 | nesting->domain;
+}
+
+/* An id of 0 makes a mark. */
+static void record(uint64_t id, uint32_t domain, const char *name)
+{
+    struct agent_thread *thread = agent_enter();
+    if (!thread)
+        return;
+    if (!name)
+        name = "";
+    if (id)
+        emit_region_begin(thread, id, domain, name, strlen(name));
+    else
+        emit_mark(thread, domain, name, strlen(name));
+    agent_leave(thread);
+}
+
+static void record_end(uint64_t id)
+{
+    struct agent_thread *thread = agent_enter();
+    if (thread) {
+        emit_region_end(thread, id);
+        agent_leave(thread);
+    }
+}
+
+static uint64_t start(uint32_t domain, const char *name)
+{
+    static _Atomic uint64_t count;
+    uint64_t id = ++count;
+    record(id, domain, name);
+    return id;
+}
+
+static void end(uint64_t id)
+{
+    if (id && !(id & WIRE_REGION_ON_THREAD))
+        record_end(id);
+}
+
+static int push(uint32_t domain, const char *name)
+{
+    struct nesting *nesting = nesting_of(domain);
+    if (!nesting || nesting->depth == INT32_MAX) {
+        agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
+        return FAILURE;
+    }
+    record(pushed_id(nesting), domain, name);
+    return nesting->depth++;
+}
+
+static int domain_pop(uintptr_t domain)
+{
+    struct nesting *nesting = nesting_of(domain);
+    if (!nesting || !nesting->depth)
+        return FAILURE;
+    nesting->depth--;
+    record_end(pushed_id(nesting));
+    return nesting->depth;
+}
+
+static const char *message_of(const struct nvtx_attributes *attributes, struct nvtx_text *text)
+{
+    if (!attributes)
+        return NULL;
+    switch (attributes->message_type) {
+    case NVTX_ABI_MESSAGE_NARROW:
+    case NVTX_ABI_MESSAGE_REGISTERED:
+        return attributes->message;
+    case NVTX_ABI_MESSAGE_WIDE:
+        return nvtx_narrow(attributes->message, text);
+    default:
+        return NULL;
+    }
+}
+
+static void domain_mark(uintptr_t domain, const struct nvtx_attributes *attributes)
+{
+    struct nvtx_text text;
+    record(0, domain, message_of(attributes, &text));
+}
+
+static uint64_t domain_start(uintptr_t domain, const struct nvtx_attributes *attributes)
+{
+    struct nvtx_text text;
+    return start(domain, message_of(attributes, &text));
+}
+
+static void domain_end(uintptr_t domain, uint64_t id)
+{
+    (void)domain;
+    end(id);
+}
+
+static int domain_push(uintptr_t domain, const struct nvtx_attributes *attributes)
+{
+    struct nvtx_text text;
+    return push(domain, message_of(attributes, &text));
+}
+
+static void mark_attributes(const struct nvtx_attributes *attributes)
+{
+    domain_mark(DEFAULT_DOMAIN, attributes);
+}
+
+static void mark_narrow(const char *name)
+{
+    record(0, DEFAULT_DOMAIN, name);
+}
+
+static void mark_wide(const wchar_t *name)
+{
+    struct nvtx_text text;
+    mark_narrow(nvtx_narrow(name, &text));
+}
+
+static uint64_t start_attributes(const struct nvtx_attributes *attributes)
+{
+    return domain_start(DEFAULT_DOMAIN, attributes);
+}
+
+static uint64_t start_narrow(const char *name)
+{
+    return start(DEFAULT_DOMAIN, name);
+}
+
+static uint64_t start_wide(const wchar_t *name)
+{
+    struct nvtx_text text;
+    return start_narrow(nvtx_narrow(name, &text));
+}
+
+static int push_attributes(const struct nvtx_attributes *attributes)
+{
+    return domain_push(DEFAULT_DOMAIN, attributes);
+}
+
+static int push_narrow(const char *name)
+{
+    return push(DEFAULT_DOMAIN, name);
+}
+
+static int push_wide(const wchar_t *name)
+{
+    struct nvtx_text text;
+    return push_narrow(nvtx_narrow(name, &text));
+}
+
+static int pop(void)
+{
+    return domain_pop(DEFAULT_DOMAIN);
+}
+
+static const char *register_narrow(uintptr_t domain, const char *name)
+{
+    (void)domain;
+    struct agent_visit visit = agent_visit_begin();
+    if (!visit.thread)
+        return "";
+    const char *handle = nvtx_register(name ? name : "");
+    agent_visit_end(visit);
+    return handle;
+}
+
+static const char *register_wide(uintptr_t domain, const wchar_t *name)
+{
+    struct nvtx_text text;
+    return register_narrow(domain, nvtx_narrow(name, &text));
+}
+
+static uintptr_t create_domain_narrow(const char *name)
+{
+    struct agent_visit visit = agent_visit_begin();
+    if (!visit.thread)
+        return DEFAULT_DOMAIN;
+    uint32_t domain = define_string(name);
+    agent_visit_end(visit);
+    return domain;
+}
+
+static uintptr_t create_domain_wide(const wchar_t *name)
+{
+    struct nvtx_text text;
+    return create_domain_narrow(nvtx_narrow(name, &text));
+}
+
+/* NVTX makes the functions that are not here do nothing. */
+static const struct hook {
+    enum nvtx_module module;
+    unsigned slot;
+    nvtx_function function;
+} hooks[] = {
+    {NVTX_ABI_CORE, NVTX_ABI_MARK_EX, (nvtx_function)mark_attributes},
+    {NVTX_ABI_CORE, NVTX_ABI_MARK_A, (nvtx_function)mark_narrow},
+    {NVTX_ABI_CORE, NVTX_ABI_MARK_W, (nvtx_function)mark_wide},
+    {NVTX_ABI_CORE, NVTX_ABI_START_EX, (nvtx_function)start_attributes},
+    {NVTX_ABI_CORE, NVTX_ABI_START_A, (nvtx_function)start_narrow},
+    {NVTX_ABI_CORE, NVTX_ABI_START_W, (nvtx_function)start_wide},
+    {NVTX_ABI_CORE, NVTX_ABI_END, (nvtx_function)end},
+    {NVTX_ABI_CORE, NVTX_ABI_PUSH_EX, (nvtx_function)push_attributes},
+    {NVTX_ABI_CORE, NVTX_ABI_PUSH_A, (nvtx_function)push_narrow},
+    {NVTX_ABI_CORE, NVTX_ABI_PUSH_W, (nvtx_function)push_wide},
+    {NVTX_ABI_CORE, NVTX_ABI_POP, (nvtx_function)pop},
+    {NVTX_ABI_CORE2, NVTX_ABI_DOMAIN_MARK, (nvtx_function)domain_mark},
+    {NVTX_ABI_CORE2, NVTX_ABI_DOMAIN_START, (nvtx_function)domain_start},
+    {NVTX_ABI_CORE2, NVTX_ABI_DOMAIN_END, (nvtx_function)domain_end},
+    {NVTX_ABI_CORE2, NVTX_ABI_DOMAIN_PUSH, (nvtx_function)domain_push},
+    {NVTX_ABI_CORE2, NVTX_ABI_DOMAIN_POP, (nvtx_function)domain_pop},
+    {NVTX_ABI_CORE2, NVTX_ABI_REGISTER_A, (nvtx_function)register_narrow},
+    {NVTX_ABI_CORE2, NVTX_ABI_REGISTER_W, (nvtx_function)register_wide},
+    {NVTX_ABI_CORE2, NVTX_ABI_CREATE_DOMAIN_A, (nvtx_function)create_domain_narrow},
+    {NVTX_ABI_CORE2, NVTX_ABI_CREATE_DOMAIN_W, (nvtx_function)create_domain_wide},
+};
+
+static void attach(void)
+{
+    static const struct agent_source source = {.source = SOURCE_NVTX};
+    agent_attach(&source);
+}
+
+AGENT_EXPORT int InitializeInjectionNvtx2(nvtx_table_getter get_table)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const struct nvtx_callbacks_table *table = get_table(NVTX_ABI_CALLBACKS_TABLE);
+    if (!table || table->size < sizeof(*table) || !agent_open(SOURCE_NVTX))
+        return 0;
+    pthread_once(&once, attach);
+    for (const struct hook *hook = hooks; hook < hooks + ARRAY_LENGTH(hooks); hook++) {
+        nvtx_function **slots;
+        unsigned count;
+        if (table->get_slots(hook->module, &slots, &count) && hook->slot < count &&
+            slots[hook->slot])
+            *slots[hook->slot] = hook->function;
+    }
+    return 1;
+}
