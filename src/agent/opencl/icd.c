@@ -5,19 +5,17 @@
  * offers none. Instead it opens the drivers that the loader is about to open, and writes its hooks
  * into their dispatch tables.
  */
-#include <dirent.h>
 #include <dlfcn.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/opencl/drivers.h"
 #include "agent/opencl/route.h"
 
 /* In the first slot, it says that the loader keeps the real table (cl_khr_icd2). */
@@ -162,50 +160,12 @@ static void patch_driver(const char *path)
     }
 }
 
-static void patch_listed_drivers(const char *list)
-{
-    char path[PATH_MAX];
-    while (list && *list) {
-        size_t length = strcspn(list, ":");
-        if (length && snprintf(path, sizeof(path), "%.*s", (int)length, list) < PATH_MAX)
-            patch_driver(path);
-        list += length + (list[length] == ':');
-    }
-}
-
-/* An .icd file holds a driver's name on its first line. */
-static void patch_registered_driver(const char *folder, const char *name)
-{
-    char path[PATH_MAX];
-    const char *suffix = strrchr(name, '.');
-    if (!suffix || strcmp(suffix, ".icd") != 0 ||
-        snprintf(path, sizeof(path), "%s/%s", folder, name) >= PATH_MAX)
-        return;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    bool has_line = fgets(path, sizeof(path), file);
-    fclose(file);
-    if (has_line) {
-        path[strcspn(path, "\n")] = '\0';
-        patch_driver(path);
-    }
-}
+static const void *_Atomic loader_code;
 
 static void patch_vendors(void)
 {
-    if (!opencl_is_wanted())
-        return;
-    patch_listed_drivers(secure_getenv("OCL_ICD_FILENAMES"));
-
-    const char *chosen = secure_getenv("OCL_ICD_VENDORS");
-    const char *path = chosen ? chosen : "/etc/OpenCL/vendors";
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        patch_registered_driver(path, entry->d_name);
-    closedir(folder);
+    if (opencl_is_wanted())
+        opencl_visit_drivers(loader_code, patch_driver);
 }
 
 static cl_int offer_no_platform(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -213,6 +173,7 @@ static cl_int offer_no_platform(cl_uint room, cl_platform_id *platforms, cl_uint
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)room;
     (void)platforms;
+    loader_code = __builtin_return_address(0);
     pthread_once(&once, patch_vendors);
     if (count)
         *count = 0;
