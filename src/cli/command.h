@@ -13,8 +13,10 @@ struct command {
     const char *name;
     /* One line for `kernpath --help`. */
     const char *summary;
-    /* The exit status when run() returns an error. */
+    /* The exit status when run() returns an error and has set none. */
     int error_status;
     /* argv[0] is the command's name. *status starts as 0. It handles its own --help. */
     struct error *(*run)(int argc, char **argv, int *status);
 };
+
+extern const struct command env_command, record_command;

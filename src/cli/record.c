@@ -111,16 +111,9 @@ static int report_ending(const char *name, int wait_status, bool quiet)
 /* Nothing that goes wrong here may change the program's exit status, unless --strict asks. */
 static bool summarize(const struct recording *recording, const char *trace)
 {
-    struct run_summary summary = {0};
-    struct error *error = run_summary_print(trace, recording->options.quiet, &summary);
-    bool is_whole = !error && summary.complete && !summary.empty;
-    if (error)
-        message_print("warning: no summary: %s", error->message);
-    /* Otherwise a collector has stored the same warnings, and the summary has shown them. */
-    if (error || summary.empty)
-        recording_warn_of_conflicts(recording);
-    error_destroy(error);
-    return is_whole;
+    if (!recording->options.quiet)
+        message_print("wrote %s", trace);
+    return !recording_warn_of_conflicts(recording);
 }
 
 static struct error *record(const struct recording *recording, char **command, int *status)
