@@ -1,0 +1,7 @@
+/* The run's table of devices, in which a device that several processes use appears once. */
+#pragma once
+
+#include "analysis/pass.h"
+
+/* Adds the process's devices that are new to the run, and fills its `queue_devices`. */
+void devices_attach(struct run *run, struct open_process *process);

@@ -1,0 +1,24 @@
+/*
+ * Which part of a run a report covers.
+ *
+ * An event belongs to the window in which it starts, with its whole duration. So durations stay
+ * true, and the counts and sums of adjacent windows add up. Only busy and wall time are clipped.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vocabulary.h"
+
+struct filter {
+    /* [from, to) in nanoseconds from the run's base time. */
+    uint64_t from, to;
+    /* Events inside a region of exactly this name, at any depth; or NULL. */
+    const char *region;
+    /* Kernels whose whole name holds a match of this extended regular expression; or NULL. */
+    const char *kernel;
+    /* Or NONE32. `device` indexes the run's devices. */
+    uint32_t rank, device;
+};
+
+#define FILTER_NONE ((struct filter){.to = NONE64, .rank = NONE32, .device = NONE32})

@@ -1,0 +1,192 @@
+#include "analysis/health.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+
+#define NAMED_PROCESSES 3
+
+static const struct {
+    bool is_drop;
+    const char *what, *advice;
+} losses[LOSS_CAUSE_COUNT] = {
+    [LOSS_RING_FULL] = {true, "records dropped because the collector fell behind",
+                        "Leave it a free core, write the trace to a local disk, or record less "
+                        "with --api=work"},
+    [LOSS_NO_RING] = {true, "records dropped because their thread got no ring",
+                      "Use fewer threads that call the GPU at once, or raise the memory limit"},
+    [LOSS_OUT_OF_MEMORY] = {true, "records dropped because memory ran out",
+                            "Raise the program's memory limit"},
+    [LOSS_VENDOR_DROPPED] = {true, "records dropped by the vendor's tracing library",
+                             "Synchronize more often, or use --graphs=whole"},
+    [LOSS_UNREADABLE_RECORD] = {true, "records that the collector could not read",
+                                "The program may have written over kernpath's memory"},
+    [LOSS_UNTIMED_WORK] = {false, "GPU operations that came without valid times",
+                           "They are in the counts and in no time"},
+    [LOSS_IMPOSSIBLE_TIME] = {false, "GPU operations stamped with an impossible time",
+                              "They are in the counts and in no time"},
+    [LOSS_LAUNCH_WITHOUT_WORK] = {false, "launches whose work was never seen to finish",
+                                  "Wait for the device before the program exits"},
+    [LOSS_WORK_WITHOUT_CALL] = {false, "GPU operations whose call was not seen",
+                                "They are timed, but have no call path"},
+};
+
+const char *process_state_name(enum process_state state)
+{
+    static const char *const names[] = {"running", "ended", "replaced", "cut", "abandoned"};
+    return (size_t)state < ARRAY_LENGTH(names) ? names[state] : "unknown";
+}
+
+static bool is_running(const struct run_process *process)
+{
+    return process->status.state == PROCESS_RUNNING;
+}
+
+static bool is_cut(const struct run_process *process)
+{
+    return process->status.state == PROCESS_CUT;
+}
+
+static bool is_abandoned(const struct run_process *process)
+{
+    return (unsigned)process->status.state >= PROCESS_ABANDONED;
+}
+
+static bool is_damaged(const struct run_process *process)
+{
+    return process->damaged_bytes > 0;
+}
+
+static bool lacks_segments(const struct run_process *process)
+{
+    return process->missing_segments > 0;
+}
+
+static const struct {
+    const char *id;
+    bool (*applies)(const struct run_process *process);
+    const char *message;
+} conditions[] = {
+    {"running", is_running,
+     "still being recorded, so the newest events are missing. Report again after the end"},
+    {"cut", is_cut,
+     "ended without running exit handlers (a signal, a crash or _exit), so the last GPU work may "
+     "be missing"},
+    {"abandoned", is_abandoned,
+     "the trace stops early: its collector was killed, the disk filled up, or it was copied while "
+     "being written"},
+    {"damaged", is_damaged,
+     "part of the trace is damaged or cut off and was skipped. If it is a copy, copy it again"},
+    {"missing-segments", lacks_segments,
+     "some of the trace's segment files are missing. If it is a copy, copy the whole directory"},
+};
+
+bool process_is_complete(const struct run_process *process)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++)
+        if (conditions[i].applies(process))
+            return false;
+    for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        if (process->losses[cause])
+            return false;
+    return !process->lacks_data;
+}
+
+uint64_t process_dropped(const struct run_process *process)
+{
+    uint64_t dropped = 0;
+    for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        if (losses[cause].is_drop)
+            dropped = sum_of(dropped, process->losses[cause]);
+    return dropped;
+}
+
+bool process_measured_gpu(const struct run_process *process)
+{
+    const struct event_counts *all = &process->all;
+    return all->work > all->untimed || (!all->work && !all->launches && !process->lacks_data);
+}
+
+static void append_process(struct buffer *text, const struct run_process *process)
+{
+    const struct trace_identity *identity = &process->identity;
+    if (identity->rank != NONE32)
+        buffer_printf(text, "rank %" PRIu32 " (pid %" PRIu32 ")", identity->rank, identity->pid);
+    else
+        buffer_printf(text, "pid %" PRIu32, identity->pid);
+}
+
+static void check_conditions(struct run *run)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++) {
+        AUTO_BUFFER struct buffer who = {0};
+        size_t count = 0;
+        for (size_t j = 0; j < run->processes.count; j++) {
+            if (!conditions[i].applies(&run->processes.items[j]) || ++count > NAMED_PROCESSES)
+                continue;
+            buffer_append_text(&who, count > 1 ? ", " : "");
+            append_process(&who, &run->processes.items[j]);
+        }
+        if (count > NAMED_PROCESSES)
+            buffer_printf(&who, " and %zu more", count - NAMED_PROCESSES);
+        if (count)
+            warnings_add(&run->warnings, conditions[i].id, true, "%s: %s.", buffer_text(&who),
+                         conditions[i].message);
+    }
+}
+
+static void check_losses(struct run *run)
+{
+    for (uint32_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+        uint64_t count = 0;
+        for (size_t i = 0; i < run->processes.count; i++)
+            count = sum_of(count, run->processes.items[i].losses[cause]);
+        if (count)
+            warnings_add(&run->warnings, loss_cause_name(cause), true, "%s: %" PRIu64 ". %s.",
+                         losses[cause].what, count, losses[cause].advice);
+    }
+}
+
+static void explain_empty(struct run *run)
+{
+    if (run->processes.count)
+        warnings_add(&run->warnings, "empty", false,
+                     "the program loaded a GPU API, but no call, GPU work or region was recorded. "
+                     "`kernpath doctor` checks the driver and the tracing libraries.");
+    else
+        warnings_add(
+            &run->warnings, "empty", false,
+            "no process was recorded. The program used no GPU API, found no driver, is "
+            "linked statically, or ran where kernpath's variables did not reach (sudo, "
+            "ssh, a container: see `kernpath env`). `kernpath doctor` checks this machine.");
+}
+
+struct health health_check(struct run *run)
+{
+    struct health health = {.complete = true, .empty = true};
+    bool whole_graphs = false;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        health.launches = sum_of(health.launches, process->all.launches);
+        health.kernels = sum_of(health.kernels, process->all.kernels);
+        health.dropped = sum_of(health.dropped, process_dropped(process));
+        health.empty &= !process->all.events;
+        whole_graphs |= process->all.whole_graphs > 0;
+    }
+
+    check_conditions(run);
+    check_losses(run);
+    for (size_t i = 0; i < run->warnings.list.count; i++)
+        health.complete &= !run->warnings.list.items[i].incomplete;
+
+    if (whole_graphs)
+        warnings_add(&run->warnings, "whole-graphs", false,
+                     "kernels inside graphs were not measured: each replay is one span, gaps "
+                     "included. Record with --graphs=nodes to see them.");
+    /* An incomplete trace has given a better reason already. */
+    if (health.empty && health.complete)
+        explain_empty(run);
+    else if (!health.empty && !run->totals.rows.count)
+        warnings_add(&run->warnings, "no-match", false, "no event passes the filters.");
+    return health;
+}

@@ -1,0 +1,112 @@
+#include "analysis/pass.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "analysis/devices.h"
+
+/* Each open process holds its definitions and a scan's chunks. */
+#define MAX_OPEN_PROCESSES 8
+
+struct job {
+    const struct pass *pass;
+    struct open_process process;
+    struct error *error;
+    void *result;
+};
+
+static size_t batch_size(void)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof(cores), &cores) != 0)
+        return MAX_OPEN_PROCESSES;
+    return MIN_OF((size_t)CPU_COUNT(&cores), MAX_OPEN_PROCESSES);
+}
+
+/* A job that gets no thread runs on this one. */
+static void run_in_parallel(struct job *jobs, size_t count, void *(*step)(void *job))
+{
+    pthread_t threads[MAX_OPEN_PROCESSES];
+    bool started[MAX_OPEN_PROCESSES] = {false};
+    for (size_t i = 1; i < count; i++)
+        started[i] = pthread_create(&threads[i], NULL, step, &jobs[i]) == 0;
+    for (size_t i = 0; i < count; i++) {
+        if (started[i])
+            pthread_join(threads[i], NULL);
+        else
+            step(&jobs[i]);
+    }
+}
+
+static void *open_step(void *argument)
+{
+    struct job *job = argument;
+    job->error = trace_reader_open(job->process.record->folder, &job->process.reader);
+    if (!job->error)
+        job->process.definitions = trace_reader_definitions(job->process.reader);
+    return NULL;
+}
+
+static void *measure_step(void *argument)
+{
+    struct job *job = argument;
+    if (!job->error) {
+        job->result = xcalloc(1, job->pass->result_size);
+        job->pass->measure(&job->process, job->result);
+    }
+    return NULL;
+}
+
+static void close_process(struct open_process *process)
+{
+    uint64_t damaged_bytes = trace_reader_process(process->reader)->damaged_bytes;
+    process->record->damaged_bytes = MAX_OF(process->record->damaged_bytes, damaged_bytes);
+    translator_deinit(&process->translator);
+    map_deinit(&process->region_verdicts);
+    map_deinit(&process->name_verdicts);
+    free(process->queue_devices.items);
+    trace_reader_close(process->reader);
+}
+
+static void merge_step(struct run *run, struct job *job, void *context)
+{
+    if (job->error) {
+        warnings_add(&run->warnings, "unreadable", true, "%s", job->error->message);
+        job->process.record->lacks_data = true;
+        error_destroy(job->error);
+        return;
+    }
+    job->process.translator =
+        (struct translator){.from = job->process.definitions, .to = run->definitions};
+    job->pass->merge(&job->process, job->result, context);
+    free(job->result);
+    close_process(&job->process);
+}
+
+void pass_run(struct run *run, const struct pass *pass, void *context)
+{
+    size_t size = batch_size();
+    for (size_t first = 0; first < run->processes.count; first += size) {
+        struct job jobs[MAX_OPEN_PROCESSES];
+        size_t count = MIN_OF(size, run->processes.count - first);
+        for (size_t i = 0; i < count; i++)
+            jobs[i] = (struct job){
+                .pass = pass,
+                .process = {.run = run, .record = &run->processes.items[first + i]},
+            };
+
+        run_in_parallel(jobs, count, open_step);
+        for (size_t i = 0; i < count; i++)
+            if (!jobs[i].error)
+                devices_attach(run, &jobs[i].process);
+        run_in_parallel(jobs, count, measure_step);
+        for (size_t i = 0; i < count; i++)
+            merge_step(run, &jobs[i], context);
+    }
+}
+
+uint32_t process_queue_device(const struct open_process *process, uint32_t queue)
+{
+    return queue < process->queue_devices.count ? process->queue_devices.items[queue] : NONE32;
+}

@@ -1,0 +1,39 @@
+/*
+ * A pass over the processes of a run. A few processes are open at a time, each on its own thread,
+ * so memory does not grow with their number. Results are merged in the processes' order, so they
+ * do not depend on the threads.
+ */
+#pragma once
+
+#include "analysis/run.h"
+#include "analysis/translate.h"
+#include "trace/reader.h"
+
+/* One process while a pass has it open. */
+struct open_process {
+    const struct run *run;
+    struct run_process *record;
+    struct trace_reader *reader;
+    const struct definitions *definitions;
+    /* By the process's queue ids: the index of the run's device, or NONE32. */
+    ARRAY(uint32_t) queue_devices;
+    /* What the filter said of each region path and kernel name; see select.h. */
+    struct map region_verdicts, name_verdicts;
+    /* For merge() alone. */
+    struct translator translator;
+};
+
+struct pass {
+    /* The size of `result`, which starts zeroed for each process. */
+    size_t result_size;
+    /* On any thread. It may change only the process and the result. */
+    void (*measure)(struct open_process *process, void *result);
+    /* On the caller's thread. It frees what the result holds. */
+    void (*merge)(struct open_process *process, void *result, void *context);
+};
+
+/* A process that can no longer be opened is skipped, with a warning. */
+void pass_run(struct run *run, const struct pass *pass, void *context);
+
+/* NONE32 when the queue or its device is not defined. */
+uint32_t process_queue_device(const struct open_process *process, uint32_t queue);

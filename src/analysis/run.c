@@ -1,0 +1,289 @@
+#include "analysis/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/select.h"
+
+const char *run_keep_text(struct run *run, const char *text)
+{
+    return *text ? run_string(run, definitions_add_string(run->definitions, text)) : "";
+}
+
+const char *run_string(const struct run *run, uint32_t id)
+{
+    return definitions_string(run->definitions, id);
+}
+
+/* What has been found while the traces are listed. */
+struct listing {
+    struct intern run_ids, names;
+    /* Why the first folder that could not be opened could not. */
+    struct error *failure;
+};
+
+static void add_process(struct run *run, const char *folder, const struct trace_process *found)
+{
+    struct run_process process = {
+        .folder = xstrdup(folder),
+        .name = run_keep_text(run, found->name),
+        .identity = found->identity,
+    };
+    process.identity.run_id = run_keep_text(run, found->identity.run_id);
+    process.identity.host = run_keep_text(run, found->identity.host);
+    process.identity.command = run_keep_text(run, found->identity.command);
+    ARRAY_PUSH(&run->processes, process);
+    run->base_time = MIN_OF(run->base_time, found->identity.start_time);
+}
+
+/* False if the folder belongs to another run. A trace that `leads` says which runs count. */
+static bool list_folder(struct run *run, struct listing *listing, const char *folder, bool leads)
+{
+    struct trace_reader *reader;
+    struct error *error = trace_reader_open(folder, &reader);
+    if (error) {
+        warnings_add(&run->warnings, "unreadable", true, "%s", error->message);
+        if (listing->failure)
+            error_destroy(error);
+        else
+            listing->failure = error;
+        return true;
+    }
+
+    const struct trace_process *found = trace_reader_process(reader);
+    const char *run_id = found->identity.run_id;
+    if (leads)
+        intern_add(&listing->run_ids, run_id, strlen(run_id), NULL);
+    bool belongs = intern_find(&listing->run_ids, run_id, strlen(run_id)), is_new = false;
+    if (belongs)
+        intern_add(&listing->names, found->name, strlen(found->name), &is_new);
+    if (is_new)
+        add_process(run, folder, found);
+    trace_reader_close(reader);
+    return belongs;
+}
+
+static struct error *list_trace(struct run *run, struct listing *listing, const char *trace)
+{
+    char **folders;
+    size_t count;
+    TRY(trace_list_processes(trace, &folders, &count));
+    bool leads = !run->processes.count;
+    for (size_t i = 0; i < count; i++) {
+        if (!list_folder(run, listing, folders[i], leads))
+            warnings_add(&run->warnings, "other-run", false,
+                         "%s holds another run, whose times are left out. Report on it by itself.",
+                         trace);
+        free(folders[i]);
+    }
+    free(folders);
+    return NULL;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct run_process *a = left, *b = right;
+    if (a->identity.rank != b->identity.rank)
+        return a->identity.rank < b->identity.rank ? -1 : 1;
+    if (a->identity.host != b->identity.host)
+        return strcmp(a->identity.host, b->identity.host);
+    if (a->identity.start_time != b->identity.start_time)
+        return a->identity.start_time < b->identity.start_time ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static struct error *list_traces(struct run *run, const char *const *traces, size_t count)
+{
+    struct listing listing = {0};
+    struct error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        error = list_trace(run, &listing, traces[i]);
+    if (run->processes.count)
+        qsort(run->processes.items, run->processes.count, sizeof(struct run_process),
+              compare_processes);
+
+    if (!error && !run->processes.count)
+        error = listing.failure;
+    else if (listing.failure)
+        error_destroy(listing.failure);
+    intern_deinit(&listing.run_ids);
+    intern_deinit(&listing.names);
+    return error;
+}
+
+static bool has_rank(const struct run *run, const struct run_process *process)
+{
+    return run->filter.rank == NONE32 || process->identity.rank == run->filter.rank;
+}
+
+static void count_row(const struct open_process *process, const struct totals_row *row,
+                      struct event_counts *counts)
+{
+    counts->events = sum_of(counts->events, row->count);
+    if (row->key.event_kind == TRACE_CALL && row->key.outcome == OUTCOME_OK) {
+        const struct trace_function *function =
+            definitions_get(process->definitions, TRACE_FUNCTION, row->key.function);
+        if (function && function->function_class == CLASS_LAUNCH)
+            counts->launches = sum_of(counts->launches, row->count);
+    } else if (row->key.event_kind == TRACE_WORK) {
+        counts->work = sum_of(counts->work, row->count);
+        counts->untimed = sum_of(counts->untimed, row->count - row->timed);
+        counts->gpu_ns = sum_of(counts->gpu_ns, row->total_ns);
+        if (row->key.work_kind == WORK_KERNEL)
+            counts->kernels = sum_of(counts->kernels, row->count);
+        else if (row->key.work_kind == WORK_GRAPH)
+            counts->whole_graphs = sum_of(counts->whole_graphs, row->count);
+    }
+}
+
+struct loaded {
+    /* NULL when the stored totals serve. */
+    struct totals *scanned;
+};
+
+/* Other ranks are opened too, so that a device has the same index under every filter. */
+static void load_process(struct open_process *process, void *result)
+{
+    if (!has_rank(process->run, process->record))
+        return;
+    size_t count;
+    const struct totals_row *rows = totals_rows(trace_reader_totals(process->reader), &count);
+    for (size_t i = 0; i < count; i++)
+        count_row(process, &rows[i], &process->record->all);
+    if (select_needs_scan(process->run))
+        ((struct loaded *)result)->scanned = select_totals(process);
+}
+
+static void merge_status(struct run *run, const struct open_process *process)
+{
+    const struct trace_process *found = trace_reader_process(process->reader);
+    struct run_process *record = process->record;
+    record->status = found->status;
+    record->missing_segments = found->missing_segments;
+    memcpy(record->losses, found->losses, sizeof(record->losses));
+    for (size_t i = 0; i < found->notice_count; i++) {
+        const struct trace_notice *notice = &found->notices[i];
+        bool incomplete = notice->severity != SEVERITY_WARNING;
+        warnings_add(&run->warnings, notice->id, incomplete, "%s", notice->message);
+        record->lacks_data |= incomplete;
+    }
+}
+
+static void merge_process(struct open_process *process, void *result, void *context)
+{
+    struct run *run = context;
+    if (!has_rank(run, process->record))
+        return;
+    merge_status(run, process);
+
+    struct totals *scanned = ((struct loaded *)result)->scanned;
+    const struct totals *stored = trace_reader_totals(process->reader);
+    size_t count;
+    const struct totals_row *rows = totals_rows(scanned ? scanned : stored, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!select_key(process, &rows[i].key))
+            continue;
+        struct totals_key key = translate_key(&process->translator, &rows[i].key);
+        tally_add(&run->totals, &key, &rows[i]);
+        count_row(process, &rows[i], &process->record->selected);
+    }
+    if (scanned)
+        totals_destroy(scanned);
+}
+
+static struct error *check_rank(const struct run *run)
+{
+    uint32_t lowest = NONE32, highest = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        uint32_t rank = run->processes.items[i].identity.rank;
+        if (rank == run->filter.rank)
+            return NULL;
+        if (rank != NONE32) {
+            lowest = MIN_OF(lowest, rank);
+            highest = MAX_OF(highest, rank);
+        }
+    }
+    if (lowest == NONE32)
+        return error_create("no process in the trace has a rank; leave out --rank");
+    return error_create("the trace has no rank %" PRIu32 "; its ranks go from %" PRIu32
+                        " to %" PRIu32,
+                        run->filter.rank, lowest, highest);
+}
+
+static void drop_other_ranks(struct run *run)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        if (has_rank(run, &run->processes.items[i]))
+            run->processes.items[kept++] = run->processes.items[i];
+        else
+            free(run->processes.items[i].folder);
+    }
+    run->processes.count = kept;
+}
+
+static struct error *load(struct run *run, const char *const *traces, size_t trace_count)
+{
+    static const struct pass pass = {sizeof(struct loaded), load_process, merge_process};
+    const struct filter *filter = &run->filter;
+    TRY(list_traces(run, traces, trace_count));
+    if (filter->rank != NONE32)
+        TRY(check_rank(run));
+    run->from = filter->from ? sum_of(run->base_time, filter->from) : 0;
+    run->to = filter->to != NONE64 ? sum_of(run->base_time, filter->to) : NONE64;
+
+    pass_run(run, &pass, run);
+    drop_other_ranks(run);
+    if (filter->device != NONE32 && filter->device >= run->devices.count)
+        return error_create("the trace has no device %" PRIu32 "; `kernpath report summary` lists "
+                            "the %zu that it has",
+                            filter->device, run->devices.count);
+    return NULL;
+}
+
+static struct error *compile_pattern(const char *text, regex_t *pattern)
+{
+    int code = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
+    if (code == 0)
+        return NULL;
+    char reason[128];
+    regerror(code, pattern, reason, sizeof(reason));
+    return error_create("--kernel takes a regular expression, and '%s' is none: %s", text, reason);
+}
+
+struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
+                       struct run **result)
+{
+    struct run *run = xcalloc(1, sizeof(*run));
+    struct error *error =
+        filter->kernel ? compile_pattern(filter->kernel, &run->kernel_pattern) : NULL;
+    if (error) {
+        free(run);
+        return error;
+    }
+    run->filter = *filter;
+    run->base_time = NONE64;
+    run->definitions = definitions_create();
+    error = load(run, traces, trace_count);
+    if (error)
+        run_close(run);
+    else
+        *result = run;
+    return error;
+}
+
+void run_close(struct run *run)
+{
+    for (size_t i = 0; i < run->processes.count; i++)
+        free(run->processes.items[i].folder);
+    free(run->processes.items);
+    free(run->devices.items);
+    intern_deinit(&run->device_keys);
+    tally_deinit(&run->totals);
+    warnings_deinit(&run->warnings);
+    definitions_destroy(run->definitions);
+    if (run->filter.kernel)
+        regfree(&run->kernel_pattern);
+    free(run);
+}

@@ -1,0 +1,79 @@
+/*
+ * A recorded run, as one or more traces hold it: its processes, its devices and the totals of the
+ * events that pass a filter. Processes are merged by the content of their frames and names, so
+ * every id here belongs to the run's own definitions.
+ */
+#pragma once
+
+#include <regex.h>
+#include <stdbool.h>
+
+#include "analysis/filter.h"
+#include "analysis/tally.h"
+#include "analysis/warnings.h"
+#include "base/error.h"
+#include "trace/definitions.h"
+
+struct event_counts {
+    /* Launch calls that ran, executions of kernels, and work of any kind. */
+    uint64_t events, launches, kernels, work;
+    /* Work that has no times, and replays that were measured as one span. */
+    uint64_t untimed, whole_graphs;
+    /* The sum of all work's durations. */
+    uint64_t gpu_ns;
+};
+
+struct run_process {
+    char *folder;
+    /* Texts are never NULL, and live as long as the run. */
+    const char *name;
+    struct trace_identity identity;
+    struct trace_status status;
+    uint64_t losses[LOSS_CAUSE_COUNT];
+    uint64_t damaged_bytes;
+    uint32_t missing_segments;
+    /* A notice says that something is missing. */
+    bool lacks_data;
+    /* Of the whole process, and of what passes the filter. */
+    struct event_counts all, selected;
+};
+
+struct run_device {
+    const char *name, *host;
+    /* NULL when the API has none. */
+    const char *uuid;
+    uint32_t source;
+    struct device_limits limits;
+};
+
+struct run {
+    struct filter filter;
+    /* The start of the first process, whatever the filter; NONE64 when there is none. */
+    uint64_t base_time;
+    /* The filter's window on the trace's clock. */
+    uint64_t from, to;
+    regex_t kernel_pattern;
+    struct definitions *definitions;
+    /* Those of the filter's rank, by rank, host and start. */
+    ARRAY(struct run_process) processes;
+    /* All, whatever the filter. */
+    ARRAY(struct run_device) devices;
+    struct intern device_keys;
+    /*
+     * In these keys `name` is demangled and also names copies, fills and whole graphs; `graph` is
+     * the graph's number; and `queue` is 0.
+     */
+    struct tally totals;
+    struct warnings warnings;
+};
+
+/* Traces after the first add the processes of the same run, and no others. */
+struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
+                       struct run **result);
+void run_close(struct run *run);
+
+/* A copy of `text` that lives as long as the run. */
+const char *run_keep_text(struct run *run, const char *text);
+
+/* NULL for 0. */
+const char *run_string(const struct run *run, uint32_t id);

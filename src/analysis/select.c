@@ -1,0 +1,166 @@
+#include "analysis/select.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/demangle.h"
+
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_NO,
+    VERDICT_YES
+};
+
+static bool selects_work(const struct filter *filter)
+{
+    return filter->kernel || filter->device != NONE32;
+}
+
+bool select_needs_scan(const struct run *run)
+{
+    return run->filter.from > 0 || run->filter.to != NONE64 || selects_work(&run->filter);
+}
+
+static bool has_region(const struct definitions *definitions, uint32_t path, const char *wanted)
+{
+    const struct trace_path *node;
+    for (; (node = definitions_get(definitions, TRACE_PATH, path)); path = node->parent) {
+        const struct trace_frame *frame = definitions_get(definitions, TRACE_FRAME, node->frame);
+        const char *name = frame ? definitions_string(definitions, frame->function) : NULL;
+        if (name && strcmp(name, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool select_region(struct open_process *process, uint32_t region)
+{
+    const char *wanted = process->run->filter.region;
+    if (!wanted)
+        return true;
+    uint64_t verdict = map_get(&process->region_verdicts, region);
+    if (verdict == VERDICT_NONE) {
+        verdict = has_region(process->definitions, region, wanted) ? VERDICT_YES : VERDICT_NO;
+        map_put(&process->region_verdicts, region, verdict);
+    }
+    return verdict == VERDICT_YES;
+}
+
+static bool select_kernel(struct open_process *process, uint32_t kind, uint32_t symbol)
+{
+    if (!process->run->filter.kernel)
+        return true;
+    if (kind != WORK_KERNEL)
+        return false;
+    uint64_t verdict = map_get(&process->name_verdicts, symbol);
+    if (verdict == VERDICT_NONE) {
+        const char *text = definitions_string(process->definitions, symbol);
+        AUTO_FREE char *name = demangle(text ? text : "", DEMANGLE_SIGNATURE);
+        bool matches = regexec(&process->run->kernel_pattern, name, 0, NULL, 0) == 0;
+        verdict = matches ? VERDICT_YES : VERDICT_NO;
+        map_put(&process->name_verdicts, symbol, verdict);
+    }
+    return verdict == VERDICT_YES;
+}
+
+static bool select_queue(const struct open_process *process, uint32_t queue)
+{
+    uint32_t wanted = process->run->filter.device;
+    return wanted == NONE32 || process_queue_device(process, queue) == wanted;
+}
+
+bool select_key(struct open_process *process, const struct totals_key *key)
+{
+    if (!select_region(process, key->region))
+        return false;
+    return key->event_kind != TRACE_WORK ||
+           (select_queue(process, key->queue) && select_kernel(process, key->work_kind, key->name));
+}
+
+bool select_work(struct open_process *process, const struct trace_work *work)
+{
+    return (work->span.state == EVENT_DONE || work->span.state == EVENT_UNTIMED) &&
+           select_region(process, work->span.region) && select_queue(process, work->queue) &&
+           select_kernel(process, work->kind, work->name);
+}
+
+bool select_time(const struct run *run, uint64_t start)
+{
+    return start >= run->from && start < run->to;
+}
+
+struct trace_scan *select_scan_create(struct open_process *process)
+{
+    const struct run *run = process->run;
+    struct trace_query query = {.kinds = 1U << TRACE_WORK, .from = run->from, .to = run->to};
+    return trace_scan_create(process->reader, &query);
+}
+
+const struct trace_work *select_next_work(struct open_process *process, struct trace_scan *scan)
+{
+    const struct trace_event *event;
+    while ((event = trace_scan_next(scan)))
+        if (select_time(process->run, event->span.start) && select_work(process, &event->work))
+            return &event->work;
+    return NULL;
+}
+
+/* `calls` is a sparse set of bits, 64 to an entry. */
+static void mark_call(struct map *calls, uint64_t id)
+{
+    map_put(calls, id / 64, map_get(calls, id / 64) | UINT64_C(1) << id % 64);
+}
+
+static bool is_marked(const struct map *calls, uint64_t id)
+{
+    return map_get(calls, id / 64) >> id % 64 & 1;
+}
+
+/* A call in the window can issue work that starts after it, so marking goes on to the end. */
+static void add_work(struct open_process *process, struct totals *totals, struct map *calls)
+{
+    const struct run *run = process->run;
+    bool marks = selects_work(&run->filter);
+    struct trace_query query = {
+        .kinds = 1U << TRACE_WORK,
+        .from = run->from,
+        .to = marks ? NONE64 : run->to,
+    };
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
+    for (const struct trace_event *event; (event = trace_scan_next(scan));) {
+        if (!select_work(process, &event->work))
+            continue;
+        if (marks)
+            mark_call(calls, event->work.call);
+        if (select_time(run, event->span.start))
+            totals_add(totals, event);
+    }
+    trace_scan_destroy(scan);
+}
+
+static void add_host_events(struct open_process *process, struct totals *totals,
+                            const struct map *calls)
+{
+    const struct run *run = process->run;
+    struct trace_query query = {.kinds = 1U << TRACE_REGION | 1U << TRACE_MARK | 1U << TRACE_CALL,
+                                .from = run->from,
+                                .to = run->to};
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
+    for (const struct trace_event *event; (event = trace_scan_next(scan));) {
+        if (!select_time(run, event->span.start) || !select_region(process, event->span.region))
+            continue;
+        if (event->kind != TRACE_CALL || !selects_work(&run->filter) ||
+            is_marked(calls, event->call.id))
+            totals_add(totals, event);
+    }
+    trace_scan_destroy(scan);
+}
+
+struct totals *select_totals(struct open_process *process)
+{
+    struct totals *totals = totals_create();
+    CLEANUP(map_deinit) struct map calls = {0};
+    add_work(process, totals, &calls);
+    add_host_events(process, totals, &calls);
+    return totals;
+}

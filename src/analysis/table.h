@@ -1,0 +1,130 @@
+/*
+ * What a view yields and every format prints. A row is a plain structure of the view's own, and a
+ * column says where a member lies and what it means.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+enum column_type {
+    /* uint32_t or uint64_t; NONE32 or NONE64 is null. */
+    COLUMN_COUNT,
+    COLUMN_DURATION,
+    COLUMN_BYTES,
+    COLUMN_BYTES_PER_SECOND,
+    /* A number that names something, as a pid: no separators, and sorted upwards. */
+    COLUMN_LABEL,
+    /* bool */
+    COLUMN_BOOL,
+    /* double, from 0 to 1; NAN is null. Text draws a bar. */
+    COLUMN_SHARE,
+    /* const char *, which outlives the table; NULL is null. */
+    COLUMN_TEXT,
+    /* The same, but text shortens it as a kernel's name. */
+    COLUMN_KERNEL,
+    /* uint32_t, a path in the run's definitions: a list of frames, or of regions' names. */
+    COLUMN_STACK,
+    COLUMN_REGIONS,
+    /* uint32_t[3]; NONE32 is null. */
+    COLUMN_DIMENSIONS,
+};
+
+/* When text shows a column. The other formats show them all. */
+enum column_use {
+    SHOW_ALWAYS,
+    /* The last of these goes first on a narrow terminal. */
+    SHOW_IF_ROOM,
+    /* If some row has a value that is neither null nor 0. */
+    SHOW_IF_SET,
+    /* If two rows differ in it. */
+    SHOW_IF_VARIED,
+    SHOW_IF_FULL,
+};
+
+struct column {
+    const char *key;
+    size_t offset, size;
+    enum column_type type;
+    /* The heading in text, which leaves out a column that has none. */
+    const char *title;
+    enum column_use use;
+};
+
+/* The member's name is the key. After the type come `.title` and `.use`, if any. */
+#define COLUMN(row, member, ...)                                                                   \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(struct row, member),                                    \
+        .size = sizeof(((struct row *)0)->member), .type = __VA_ARGS__                             \
+    }
+
+struct schema {
+    /* Text cuts the last column that it shows to fit, so names and paths go last. */
+    const struct column *columns;
+    size_t column_count, row_size;
+    /* What the rows are, in the singular and the plural. */
+    const char *noun, *nouns;
+    /* The key to sort by, or NULL to keep the order of adding. */
+    const char *sort;
+    /* How many rows text shows unless it is told. */
+    size_t text_rows;
+    /* Text draws the rows as a tree, from the columns stack, name, count and total_ns. */
+    bool is_tree;
+    /* For a part of another table: its key in JSON. */
+    const char *key;
+    /* For a part: a brief report can do without it. */
+    bool is_detail;
+};
+
+#define SCHEMA_OF(row, list)                                                                       \
+    .columns = (list), .column_count = ARRAY_LENGTH(list), .row_size = sizeof(struct row)
+
+struct table {
+    const struct schema *schema;
+    ARRAY(void *) rows;
+    /* The column that the rows were last sorted by, or NULL. */
+    const struct column *order;
+    /* Further tables, which follow this one in text and are further keys in JSON. */
+    ARRAY(struct table *) parts;
+};
+
+struct table *table_create(const struct schema *schema);
+void table_destroy(struct table *table);
+
+/* Copies the row. */
+void table_add(struct table *table, const void *row);
+
+/* The table owns the result. */
+struct table *table_add_part(struct table *table, const struct schema *schema);
+
+/* Amounts fall, labels and texts rise, null is last, and equal rows keep their order. */
+void table_sort(struct table *table, const struct column *column);
+
+/* Sorts by the schema's key, if it has one. */
+void table_sort_default(struct table *table);
+
+void table_truncate(struct table *table, size_t row_count);
+
+/* Sets each row's `share` to its part of the sum of the column `key`. */
+void table_set_shares(struct table *table, const char *key);
+
+/* NULL for an unknown key. */
+const struct column *schema_column(const struct schema *schema, const char *key);
+
+/* A column that rows can be sorted by; "_ns" may be left off. The error lists the keys. */
+struct error *schema_sort_column(const struct schema *schema, const char *key,
+                                 const struct column **column);
+
+/* Of any column that holds an integer, a bool or a path. NONE64 is null. */
+uint64_t cell_number(const struct column *column, const void *row);
+double cell_share(const struct column *column, const void *row);
+const char *cell_text(const struct column *column, const void *row);
+const uint32_t *cell_dimensions(const struct column *column, const void *row);
+bool cell_is_null(const struct column *column, const void *row);
+
+/* In the order of table_sort(). */
+int cell_compare(const struct column *column, const void *row, const void *other);

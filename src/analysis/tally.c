@@ -1,0 +1,58 @@
+#include "analysis/tally.h"
+
+#include <stdlib.h>
+
+void tally_deinit(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->rows.count; i++)
+        histogram_deinit(&tally->rows.items[i].durations);
+    free(tally->rows.items);
+    intern_deinit(&tally->keys);
+}
+
+size_t tally_add(struct tally *tally, const struct totals_key *key, const struct totals_row *row)
+{
+    bool added;
+    uint32_t id = intern_add(&tally->keys, key, sizeof(*key), &added);
+    if (added)
+        ARRAY_PUSH(&tally->rows,
+                   (struct totals_row){.key = *key, .min_ns = NONE64, .bytes = NONE64});
+
+    struct totals_row *sum = &tally->rows.items[id - 1];
+    sum->count = sum_of(sum->count, row->count);
+    sum->bytes = sum_of_known(sum->bytes, row->bytes);
+    if (!row->timed)
+        return id - 1;
+    sum->timed = sum_of(sum->timed, row->timed);
+    sum->total_ns = sum_of(sum->total_ns, row->total_ns);
+    sum->min_ns = MIN_OF(sum->min_ns, row->min_ns);
+    sum->max_ns = MAX_OF(sum->max_ns, row->max_ns);
+    histogram_merge(&sum->durations, &row->durations);
+    return id - 1;
+}
+
+const struct totals_row *tally_find(const struct tally *tally, const struct totals_key *key)
+{
+    uint32_t id = intern_find(&tally->keys, key, sizeof(*key));
+    return id ? &tally->rows.items[id - 1] : NULL;
+}
+
+static uint64_t quantile(const struct totals_row *row, double fraction)
+{
+    uint64_t value = histogram_quantile(&row->durations, fraction);
+    return value == NONE64 ? NONE64 : MIN_OF(MAX_OF(value, row->min_ns), row->max_ns);
+}
+
+struct times times_of(const struct totals_row *row)
+{
+    if (!row->timed)
+        return (struct times){NONE64, NONE64, NONE64, NONE64, NONE64, NONE64};
+    return (struct times){
+        .total_ns = row->total_ns,
+        .mean_ns = row->total_ns / row->timed,
+        .min_ns = row->min_ns,
+        .median_ns = quantile(row, 0.5),
+        .p99_ns = quantile(row, 0.99),
+        .max_ns = row->max_ns,
+    };
+}

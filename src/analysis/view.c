@@ -1,0 +1,37 @@
+#include "analysis/view.h"
+
+#include <string.h>
+
+#define EACH_VIEW(VIEW)                                                                            \
+    VIEW(summary)                                                                                  \
+    VIEW(tree)                                                                                     \
+    VIEW(kernels)                                                                                  \
+    VIEW(api)                                                                                      \
+    VIEW(copies)                                                                                   \
+    VIEW(graphs)                                                                                   \
+    VIEW(regions)
+
+#define DECLARE(name) extern const struct view name##_view;
+#define ADDRESS(name) &name##_view,
+
+EACH_VIEW(DECLARE)
+const struct view *const views[] = {EACH_VIEW(ADDRESS) NULL};
+
+const struct view *view_find(const char *name)
+{
+    for (const struct view *const *view = views; *view; view++)
+        if (strcmp((*view)->name, name) == 0)
+            return *view;
+    return NULL;
+}
+
+struct table *view_build(const struct view *view, struct run *run,
+                         const struct view_options *options)
+{
+    struct table *table = table_create(&view->schema);
+    view->fill(run, options, table);
+    table_sort_default(table);
+    for (size_t i = 0; i < table->parts.count; i++)
+        table_sort_default(table->parts.items[i]);
+    return table;
+}

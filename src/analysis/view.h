@@ -1,0 +1,29 @@
+/* A view turns a run into a table. To add one, write views/NAME.c and add NAME to view.c's list. */
+#pragma once
+
+#include "analysis/run.h"
+#include "analysis/table.h"
+
+struct view_options {
+    /* Regions lead every stack. */
+    bool regions;
+};
+
+struct view {
+    const char *name;
+    /* One line for --help. */
+    const char *summary;
+    struct schema schema;
+    /* Adds the rows, in any order, and any parts. */
+    void (*fill)(struct run *run, const struct view_options *options, struct table *table);
+};
+
+/* Ends with NULL. The first is the default. */
+extern const struct view *const views[];
+
+/* NULL for an unknown name. */
+const struct view *view_find(const char *name);
+
+/* A new table in the schemas' order. Its texts and paths are the run's. */
+struct table *view_build(const struct view *view, struct run *run,
+                         const struct view_options *options);

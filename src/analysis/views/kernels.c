@@ -1,0 +1,137 @@
+/* A row for each kernel name. The launch's shape, device and stream are those of its first run. */
+#include "analysis/select.h"
+#include "analysis/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct row {
+    const char *name;
+    double share;
+    uint64_t count, untimed, total_ns, mean_ns, min_ns, median_ns, p99_ns, max_ns;
+    uint32_t grid[3], block[3];
+    uint32_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes, device, stream;
+};
+
+static const struct column columns[] = {
+    COLUMN(row, share, COLUMN_SHARE, .title = "share"),
+    COLUMN(row, total_ns, COLUMN_DURATION, .title = "total"),
+    COLUMN(row, count, COLUMN_COUNT, .title = "count"),
+    COLUMN(row, untimed, COLUMN_COUNT, .title = "untimed", .use = SHOW_IF_SET),
+    COLUMN(row, mean_ns, COLUMN_DURATION),
+    COLUMN(row, min_ns, COLUMN_DURATION, .title = "min", .use = SHOW_IF_FULL),
+    COLUMN(row, median_ns, COLUMN_DURATION, .title = "median", .use = SHOW_IF_ROOM),
+    COLUMN(row, p99_ns, COLUMN_DURATION, .title = "p99", .use = SHOW_IF_ROOM),
+    COLUMN(row, max_ns, COLUMN_DURATION, .title = "max", .use = SHOW_IF_ROOM),
+    COLUMN(row, grid, COLUMN_DIMENSIONS, .title = "first grid", .use = SHOW_IF_FULL),
+    COLUMN(row, block, COLUMN_DIMENSIONS, .title = "block", .use = SHOW_IF_FULL),
+    COLUMN(row, registers, COLUMN_COUNT, .title = "registers", .use = SHOW_IF_FULL),
+    COLUMN(row, static_shared_bytes, COLUMN_BYTES),
+    COLUMN(row, dynamic_shared_bytes, COLUMN_BYTES),
+    COLUMN(row, local_bytes, COLUMN_BYTES),
+    COLUMN(row, device, COLUMN_LABEL),
+    COLUMN(row, stream, COLUMN_LABEL),
+    COLUMN(row, name, COLUMN_KERNEL, .title = "kernel"),
+};
+
+struct first_runs {
+    ARRAY(struct trace_work) list;
+};
+
+/* Stops when it has seen every kernel that the totals name, which in a loop is early. */
+static void find_first_runs(struct open_process *process, void *result)
+{
+    struct first_runs *runs = result;
+    CLEANUP(map_deinit) struct map unseen = {0};
+    size_t count;
+    const struct totals_row *rows = totals_rows(trace_reader_totals(process->reader), &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct totals_key *key = &rows[i].key;
+        if (key->event_kind == TRACE_WORK && key->work_kind == WORK_KERNEL &&
+            select_key(process, key))
+            map_put(&unseen, key->name, true);
+    }
+
+    struct trace_scan *scan = select_scan_create(process);
+    for (const struct trace_work *work; unseen.count && (work = select_next_work(process, scan));)
+        if (work->kind == WORK_KERNEL && map_remove(&unseen, work->name))
+            ARRAY_PUSH(&runs->list, *work);
+    trace_scan_destroy(scan);
+}
+
+static void set_shape(struct row *row, const struct launch_shape *shape)
+{
+    memcpy(row->grid, shape->grid, sizeof(row->grid));
+    memcpy(row->block, shape->block, sizeof(row->block));
+    row->registers = shape->registers;
+    row->static_shared_bytes = shape->static_shared_bytes;
+    row->dynamic_shared_bytes = shape->dynamic_shared_bytes;
+    row->local_bytes = shape->local_bytes;
+}
+
+/* `context` maps the names that no earlier process ran to their rows. */
+static void merge_first_runs(struct open_process *process, void *result, void *context)
+{
+    struct first_runs *runs = result;
+    for (size_t i = 0; i < runs->list.count; i++) {
+        const struct trace_work *work = &runs->list.items[i];
+        uint32_t name = translate_kernel_name(&process->translator, work->name);
+        struct row *row = map_pointer_of(map_remove(context, name));
+        if (!row)
+            continue;
+        const struct trace_queue *queue =
+            definitions_get(process->definitions, TRACE_QUEUE, work->queue);
+        set_shape(row, &work->shape);
+        row->device = process_queue_device(process, work->queue);
+        row->stream = queue ? queue->number : NONE32;
+    }
+    free(runs->list.items);
+}
+
+static void add_row(const struct run *run, const struct totals_row *sum, struct table *table)
+{
+    struct times times = times_of(sum);
+    struct row row = {
+        .name = run_string(run, sum->key.name),
+        .count = sum->count,
+        .untimed = sum->count - sum->timed,
+        .total_ns = times.total_ns,
+        .mean_ns = times.mean_ns,
+        .min_ns = times.min_ns,
+        .median_ns = times.median_ns,
+        .p99_ns = times.p99_ns,
+        .max_ns = times.max_ns,
+        .device = NONE32,
+        .stream = NONE32,
+    };
+    set_shape(&row, &unknown_launch_shape);
+    table_add(table, &row);
+}
+
+static void fill(struct run *run, const struct view_options *options, struct table *table)
+{
+    static const struct pass pass = {sizeof(struct first_runs), find_first_runs, merge_first_runs};
+    (void)options;
+    AUTO_TALLY struct tally kernels = {0};
+    for (size_t i = 0; i < run->totals.rows.count; i++) {
+        const struct totals_row *sum = &run->totals.rows.items[i];
+        if (sum->key.event_kind == TRACE_WORK && sum->key.work_kind == WORK_KERNEL)
+            tally_add(&kernels, &(struct totals_key){.name = sum->key.name}, sum);
+    }
+
+    CLEANUP(map_deinit) struct map shapeless = {0};
+    for (size_t i = 0; i < kernels.rows.count; i++) {
+        add_row(run, &kernels.rows.items[i], table);
+        map_put(&shapeless, kernels.rows.items[i].key.name, map_value_of(table->rows.items[i]));
+    }
+    pass_run(run, &pass, &shapeless);
+    table_set_shares(table, "total_ns");
+}
+
+const struct view kernels_view = {
+    .name = "kernels",
+    .summary = "GPU time by kernel",
+    .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
+               .text_rows = 30},
+    .fill = fill,
+};

@@ -1,0 +1,226 @@
+/* A row for each process, then the devices, the longest kernels and the lines that cost most. */
+#include "analysis/busy.h"
+#include "analysis/fold.h"
+#include "analysis/health.h"
+#include "analysis/view.h"
+
+#include <math.h>
+
+struct row {
+    const char *process, *host, *command, *run_id, *state;
+    uint32_t pid, rank;
+    bool complete;
+    uint64_t events, dropped, launches, kernels, untimed;
+    uint64_t wall_ns, gpu_active_ns, gpu_busy_ns, gpu_total_ns;
+    double busy_share;
+};
+
+static const struct column columns[] = {
+    COLUMN(row, process, COLUMN_TEXT),
+    COLUMN(row, run_id, COLUMN_TEXT),
+    COLUMN(row, rank, COLUMN_LABEL, .title = "rank", .use = SHOW_IF_SET),
+    COLUMN(row, host, COLUMN_TEXT, .title = "host", .use = SHOW_IF_VARIED),
+    COLUMN(row, pid, COLUMN_LABEL, .title = "pid"),
+    COLUMN(row, state, COLUMN_TEXT, .title = "state", .use = SHOW_IF_VARIED),
+    COLUMN(row, complete, COLUMN_BOOL),
+    COLUMN(row, events, COLUMN_COUNT),
+    COLUMN(row, dropped, COLUMN_COUNT, .title = "dropped", .use = SHOW_IF_SET),
+    COLUMN(row, wall_ns, COLUMN_DURATION, .title = "wall"),
+    COLUMN(row, gpu_busy_ns, COLUMN_DURATION, .title = "GPU busy"),
+    COLUMN(row, busy_share, COLUMN_SHARE, .title = "of wall"),
+    COLUMN(row, gpu_total_ns, COLUMN_DURATION, .title = "GPU summed", .use = SHOW_IF_ROOM),
+    COLUMN(row, gpu_active_ns, COLUMN_DURATION, .title = "GPU active", .use = SHOW_IF_FULL),
+    COLUMN(row, kernels, COLUMN_COUNT, .title = "kernels", .use = SHOW_IF_ROOM),
+    COLUMN(row, launches, COLUMN_COUNT, .title = "launches", .use = SHOW_IF_FULL),
+    COLUMN(row, untimed, COLUMN_COUNT),
+    COLUMN(row, command, COLUMN_TEXT, .title = "command"),
+};
+
+struct device_row {
+    uint32_t device;
+    const char *name, *host, *uuid, *source;
+    uint64_t memory_bytes, units;
+};
+
+static const struct column device_columns[] = {
+    COLUMN(device_row, device, COLUMN_LABEL, .title = "device"),
+    COLUMN(device_row, host, COLUMN_TEXT, .title = "host", .use = SHOW_IF_VARIED),
+    COLUMN(device_row, source, COLUMN_TEXT, .title = "source", .use = SHOW_IF_ROOM),
+    COLUMN(device_row, memory_bytes, COLUMN_BYTES, .title = "memory", .use = SHOW_IF_ROOM),
+    COLUMN(device_row, units, COLUMN_COUNT),
+    COLUMN(device_row, uuid, COLUMN_TEXT),
+    COLUMN(device_row, name, COLUMN_TEXT, .title = "name"),
+};
+
+static const struct schema devices_schema = {
+    SCHEMA_OF(device_row, device_columns),
+    .noun = "device",
+    .nouns = "devices",
+    .text_rows = 8,
+    .key = "devices",
+    .is_detail = true,
+};
+
+struct top_row {
+    const char *name;
+    uint32_t stack;
+    double share;
+    uint64_t count, total_ns;
+};
+
+static const struct column work_columns[] = {
+    COLUMN(top_row, share, COLUMN_SHARE, .title = "share"),
+    COLUMN(top_row, total_ns, COLUMN_DURATION, .title = "GPU time"),
+    COLUMN(top_row, count, COLUMN_COUNT, .title = "count"),
+    COLUMN(top_row, name, COLUMN_KERNEL, .title = "kernel or copy"),
+};
+
+static const struct schema work_schema = {
+    SCHEMA_OF(top_row, work_columns),
+    .noun = "kernel or copy",
+    .nouns = "kernels and copies",
+    .sort = "total_ns",
+    .text_rows = 8,
+    .key = "by_name",
+};
+
+static const struct column line_columns[] = {
+    COLUMN(top_row, share, COLUMN_SHARE, .title = "share"),
+    COLUMN(top_row, total_ns, COLUMN_DURATION, .title = "GPU time"),
+    COLUMN(top_row, count, COLUMN_COUNT, .title = "count"),
+    COLUMN(top_row, stack, COLUMN_STACK, .title = "issued at"),
+};
+
+static const struct schema lines_schema = {
+    SCHEMA_OF(top_row, line_columns),
+    .noun = "line",
+    .nouns = "lines",
+    .sort = "total_ns",
+    .text_rows = 8,
+    .key = "by_line",
+};
+
+static uint64_t wall_time(const struct run *run, const struct run_process *process)
+{
+    if (process->status.time == NONE64 || process->status.time < process->identity.start_time)
+        return NONE64;
+    uint64_t start = MAX_OF(process->identity.start_time, run->from);
+    uint64_t end = MIN_OF(process->status.time, run->to);
+    return end > start ? end - start : 0;
+}
+
+static void add_process(const struct run *run, const struct run_process *process,
+                        const struct busy *busy, struct table *table)
+{
+    const struct event_counts *counts = &process->selected;
+    bool measured = counts->work ? counts->work > counts->untimed : process_measured_gpu(process);
+    struct row row = {
+        .process = process->name,
+        .host = process->identity.host,
+        .command = process->identity.command,
+        .run_id = process->identity.run_id,
+        .state = process_state_name(process->status.state),
+        .pid = process->identity.pid,
+        .rank = process->identity.rank,
+        .complete = process_is_complete(process),
+        .events = counts->events,
+        .dropped = process_dropped(process),
+        .launches = counts->launches,
+        .kernels = counts->kernels,
+        .untimed = counts->untimed,
+        .wall_ns = wall_time(run, process),
+        .gpu_active_ns = measured ? busy->active_ns : NONE64,
+        .gpu_busy_ns = measured ? busy->busy_ns : NONE64,
+        .gpu_total_ns = measured ? counts->gpu_ns : NONE64,
+        .busy_share = NAN,
+    };
+    if (measured && row.wall_ns && row.wall_ns != NONE64)
+        row.busy_share = (double)busy->busy_ns / (double)row.wall_ns / MAX_OF(busy->devices, 1);
+    table_add(table, &row);
+}
+
+static void add_devices(const struct run *run, struct table *table)
+{
+    for (uint32_t i = 0; i < run->devices.count; i++) {
+        const struct run_device *device = &run->devices.items[i];
+        struct device_row row = {
+            .device = i,
+            .name = device->name,
+            .host = device->host,
+            .uuid = device->uuid,
+            .source = source_name(device->source),
+            .memory_bytes = device->limits.memory_bytes,
+            .units = device->limits.units,
+        };
+        table_add(table, &row);
+    }
+}
+
+/* A path of one frame. It has no flags, so that a line is one row however it was reached. */
+static uint32_t line_of(struct run *run, uint32_t path)
+{
+    AUTO_STACK struct stack stack = {0};
+    stack_read(&stack, run->definitions, path);
+    stack_fold_to_line(&stack);
+    if (!stack.frames.count)
+        return 0;
+    const struct trace_frame *found =
+        definitions_get(run->definitions, TRACE_FRAME, stack.frames.items[0].id);
+    struct trace_frame frame = *found;
+    frame.flags &= FRAME_PLACEHOLDER;
+    return definitions_extend_path(run->definitions, 0, &frame);
+}
+
+static void add_top_rows(const struct run *run, const struct tally *tally, struct table *table)
+{
+    for (size_t i = 0; i < tally->rows.count; i++) {
+        const struct totals_row *sum = &tally->rows.items[i];
+        struct top_row row = {
+            .name = run_string(run, sum->key.name),
+            .stack = sum->key.path,
+            .count = sum->count,
+            .total_ns = times_of(sum).total_ns,
+        };
+        table_add(table, &row);
+    }
+    table_set_shares(table, "total_ns");
+}
+
+static void add_top(struct run *run, struct table *table)
+{
+    AUTO_TALLY struct tally names = {0};
+    AUTO_TALLY struct tally paths = {0};
+    for (size_t i = 0; i < run->totals.rows.count; i++) {
+        const struct totals_row *sum = &run->totals.rows.items[i];
+        if (sum->key.event_kind != TRACE_WORK)
+            continue;
+        tally_add(&names, &(struct totals_key){.name = sum->key.name}, sum);
+        tally_add(&paths, &(struct totals_key){.path = sum->key.path}, sum);
+    }
+
+    AUTO_TALLY struct tally lines = {0};
+    bool has_paths = paths.rows.count > 1 || (paths.rows.count && paths.rows.items[0].key.path);
+    for (size_t i = 0; has_paths && i < paths.rows.count; i++) {
+        const struct totals_row *sum = &paths.rows.items[i];
+        tally_add(&lines, &(struct totals_key){.path = line_of(run, sum->key.path)}, sum);
+    }
+    add_top_rows(run, &names, table_add_part(table, &work_schema));
+    add_top_rows(run, &lines, table_add_part(table, &lines_schema));
+}
+
+static void fill(struct run *run, const struct view_options *options, struct table *table)
+{
+    (void)options;
+    AUTO_FREE struct busy *busy = busy_measure(run);
+    for (size_t i = 0; i < run->processes.count; i++)
+        add_process(run, &run->processes.items[i], &busy[i], table);
+    add_devices(run, table_add_part(table, &devices_schema));
+    add_top(run, table);
+}
+
+const struct view summary_view = {
+    .name = "summary",
+    .summary = "each process, how busy its GPU was, and the top kernels and lines",
+    .schema = {SCHEMA_OF(row, columns), .noun = "process", .nouns = "processes", .text_rows = 8},
+    .fill = fill,
+};

@@ -1,0 +1,216 @@
+/* kernpath report: one view of a trace, as text, JSON or CSV. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio_ext.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/view.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/report_warnings.h"
+#include "render/text.h"
+#include "trace/directory.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV
+};
+
+struct request {
+    enum format format;
+    uint64_t top, from, to, rank, device;
+    const char *sort, *region, *kernel;
+    bool full, bottom_up, regions, strict;
+    /* From the operands, and from `sort`. */
+    const struct view *view;
+    const struct column *order;
+};
+
+static const struct option_spec options[] = {
+    OPTION("format", OPTION_CHOICE, struct request, format, .value = "text|json|csv",
+           .help = "the form of the output"),
+    OPTION("top", OPTION_COUNT, struct request, top, .value = "N",
+           .help = "at most N rows, or all for 0; only text has a default"),
+    OPTION("sort", OPTION_TEXT, struct request, sort, .value = "KEY",
+           .help = "order rows by one of the view's JSON keys"),
+    OPTION("from", OPTION_TIME, struct request, from, .value = "T",
+           .help = "only what starts T or more after the trace's start"),
+    OPTION("to", OPTION_TIME, struct request, to, .value = "T",
+           .help = "only what starts before T"),
+    OPTION("region", OPTION_TEXT, struct request, region, .value = "NAME",
+           .help = "only what was issued inside a region of this name"),
+    OPTION("kernel", OPTION_TEXT, struct request, kernel, .value = "REGEX",
+           .help = "only kernels whose name matches"),
+    OPTION("rank", OPTION_COUNT, struct request, rank, .value = "N", .help = "only this rank"),
+    OPTION("device", OPTION_COUNT, struct request, device, .value = "N",
+           .help = "only this device, as the summary numbers them"),
+    OPTION("full", OPTION_SWITCH, struct request, full,
+           .help = "text: whole names, and every frame, row and column"),
+    OPTION("bottom-up", OPTION_SWITCH, struct request, bottom_up,
+           .help = "tree as text: kernels first, then their callers"),
+    OPTION("regions", OPTION_SWITCH, struct request, regions,
+           .help = "tree: put call paths under their regions"),
+    OPTION("strict", OPTION_SWITCH, struct request, strict,
+           .help = "exit with 2 if the trace is incomplete"),
+    {0},
+};
+
+static char *describe(void)
+{
+    struct buffer text = {0};
+    buffer_append_text(
+        &text, "Prints one view of a trace: by default, the summary of the newest trace here.\n"
+               "Traces that are parts of one run are merged.\n\nViews:\n");
+    for (const struct view *const *view = views; *view; view++)
+        buffer_printf(&text, "  %-10s%s\n", (*view)->name, (*view)->summary);
+    return buffer_release(&text);
+}
+
+static struct error *unknown_view(const char *word)
+{
+    struct suggestion suggestion = {.word = word};
+    AUTO_BUFFER struct buffer names = {0};
+    for (const struct view *const *view = views; *view; view++) {
+        suggestion_consider(&suggestion, (*view)->name);
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", (*view)->name);
+    }
+    if (suggestion.nearest)
+        return error_create("'%s' is no view and no trace; did you mean %s?", word,
+                            suggestion.nearest);
+    return error_create("'%s' is no view and no trace; the views are %s", word,
+                        buffer_text(&names));
+}
+
+/* Takes the view off the operands, if the first is one. */
+static struct error *take_view(struct operands *operands, const struct view **view)
+{
+    const char *word = operands->count ? operands->words[0] : NULL;
+    *view = word ? view_find(word) : NULL;
+    if (*view) {
+        operands->words++;
+        operands->count--;
+        return NULL;
+    }
+    *view = views[0];
+    bool is_path = !word || strpbrk(word, "./") || access(word, F_OK) == 0;
+    return is_path ? NULL : unknown_view(word);
+}
+
+static struct error *check_request(struct request *request)
+{
+    if (request->from >= request->to)
+        return error_create("--to must be later than --from");
+    if ((request->rank != NONE64 && request->rank >= NONE32) ||
+        (request->device != NONE64 && request->device >= NONE32))
+        return error_create("--rank and --device take numbers below %u", NONE32);
+    if ((request->bottom_up || request->regions) && !request->view->schema.is_tree)
+        return error_create("--%s is for 'kernpath report tree'",
+                            request->bottom_up ? "bottom-up" : "regions");
+    if (request->sort)
+        TRY(schema_sort_column(&request->view->schema, request->sort, &request->order));
+    return NULL;
+}
+
+static void render(const struct request *request, struct report *report, struct table *table)
+{
+    /* The parser leaves NONE64 when there is no --top. */
+    size_t limit = request->top ? request->top : SIZE_MAX;
+    if (request->format == FORMAT_TEXT) {
+        struct text_options text = {
+            .terminal = terminal_detect(stdout),
+            .top = request->top == NONE64 ? 0 : limit,
+            .full = request->full,
+            .bottom_up = request->bottom_up,
+        };
+        render_text(stdout, report, &text);
+        return;
+    }
+    table_truncate(table, limit);
+    (request->format == FORMAT_JSON ? render_json : render_csv)(stdout, report);
+}
+
+/* A reader that has seen enough, as `head` does, is no failure. */
+static struct error *finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return NULL;
+    struct error *error = errno == EPIPE ? NULL : error_from_errno("cannot write the report");
+    __fpurge(stdout);
+    clearerr(stdout);
+    return error;
+}
+
+static struct error *print_report(const struct request *request, struct run *run)
+{
+    struct view_options view_options = {.regions = request->regions};
+    struct table *table = view_build(request->view, run, &view_options);
+    if (request->order)
+        table_sort(table, request->order);
+    struct report report = {request->view->name, run, health_check(run), table};
+
+    signal(SIGPIPE, SIG_IGN);
+    render(request, &report, table);
+    struct error *error = finish_output();
+    table_destroy(table);
+    report_warnings_print(&run->warnings);
+    if (!error && request->strict && !report.health.complete)
+        return error_create("--strict: the trace is incomplete");
+    return error;
+}
+
+static struct error *report_on(const struct request *request, const char *const *traces,
+                               size_t count)
+{
+    struct filter filter = {
+        .from = request->from,
+        .to = request->to,
+        .region = request->region,
+        .kernel = request->kernel,
+        .rank = (uint32_t)request->rank,
+        .device = (uint32_t)request->device,
+    };
+    for (size_t i = 0; i < count; i++)
+        TRY(trace_directory_check(traces[i]));
+    struct run *run;
+    TRY(run_open(traces, count, &filter, &run));
+    struct error *error = print_report(request, run);
+    run_close(run);
+    return error;
+}
+
+static struct error *run_command(int argc, char **argv, int *status)
+{
+    (void)status;
+    AUTO_FREE char *description = describe();
+    struct usage usage = {
+        .synopsis = "[VIEW] [TRACE...] [OPTIONS]",
+        .description = description,
+        .options = options,
+        .examples = "  kernpath report tree\n"
+                    "  kernpath report tree --bottom-up --kernel 'gemm|flash'\n"
+                    "  kernpath report kernels train-1.kpath --from 5s --sort count\n"
+                    "  kernpath report regions --format json\n",
+    };
+    struct request request = {.top = NONE64, .to = NONE64, .rank = NONE64, .device = NONE64};
+    struct operands operands;
+    TRY(options_parse(&usage, argc, argv, &request, &operands));
+    if (operands.helped)
+        return NULL;
+    TRY(take_view(&operands, &request.view));
+    TRY(check_request(&request));
+    if (operands.count)
+        return report_on(&request, (const char *const *)operands.words, (size_t)operands.count);
+
+    AUTO_FREE char *newest = NULL;
+    TRY(trace_directory_newest(".", &newest));
+    return report_on(&request, (const char *const[]){newest}, 1);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "show where a trace's GPU time went",
+    .error_status = EXIT_BAD_INPUT,
+    .run = run_command,
+};

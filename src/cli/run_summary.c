@@ -1,0 +1,82 @@
+#include "cli/run_summary.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/view.h"
+#include "cli/message.h"
+#include "cli/report_warnings.h"
+#include "render/text.h"
+
+#define SHORT_ROWS 5
+
+/* The trace as the user would type it here. */
+static const char *relative_to_here(const char *trace)
+{
+    AUTO_FREE char *here = get_current_dir_name();
+    size_t length = here ? strlen(here) : 0;
+    bool is_below = length && strncmp(trace, here, length) == 0 && trace[length] == '/';
+    return is_below ? trace + length + 1 : trace;
+}
+
+static void print_next_step(const char *trace, bool has_work)
+{
+    const char *path = relative_to_here(trace);
+    AUTO_BUFFER struct buffer word = {0};
+    bool is_plain = !strpbrk(path, " \t\n\"#$&'()*;<>?[\\]`{|}~!");
+    buffer_append_text(&word, is_plain ? "" : "'");
+    buffer_append_text(&word, *path == '-' ? "./" : "");
+    for (const char *at = path; *at; at++)
+        buffer_printf(&word, *at == '\'' ? "'\\'%c" : "%c", *at);
+    buffer_append_text(&word, is_plain ? "" : "'");
+    message_print("wrote %s; next: kernpath report %s %s", path, has_work ? "tree" : "api",
+                  buffer_text(&word));
+}
+
+static bool has_work(const struct run *run)
+{
+    for (size_t i = 0; i < run->processes.count; i++)
+        if (run->processes.items[i].all.work)
+            return true;
+    return false;
+}
+
+/* In one write, since the wrappers of other ranks print at the same time. */
+static void print_tables(const struct report *report)
+{
+    struct text_options options = {
+        .terminal = terminal_detect(stderr),
+        .top = SHORT_ROWS,
+        .is_brief = true,
+    };
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        out_of_memory();
+    render_text(stream, report, &options);
+    fputs(report->health.empty ? "" : "\n", stream);
+    if (fclose(stream) != 0)
+        out_of_memory();
+    fputs(text, stderr);
+}
+
+struct error *run_summary_print(const char *trace, bool quiet, struct run_summary *summary)
+{
+    struct run *run;
+    TRY(run_open(&trace, 1, &FILTER_NONE, &run));
+    const struct view *view = view_find("summary");
+    struct table *table = quiet ? NULL : view_build(view, run, &(struct view_options){0});
+    struct report report = {view->name, run, health_check(run), table};
+    *summary = (struct run_summary){report.health.empty, report.health.complete};
+
+    if (table) {
+        print_tables(&report);
+        table_destroy(table);
+    }
+    report_warnings_print(&run->warnings);
+    if (!quiet && !summary->empty)
+        print_next_step(trace, has_work(run));
+    run_close(run);
+    return NULL;
+}

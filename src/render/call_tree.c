@@ -1,0 +1,122 @@
+#include "render/call_tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/fold.h"
+
+/* Texts are the run's, where equal texts have one address. Flags do not tell frames apart. */
+struct node_key {
+    const char *name, *function, *file, *module;
+    uint64_t offset, parent;
+    uint32_t line, kind;
+};
+
+struct cost {
+    uint64_t count, timed, total_ns;
+};
+
+static void charge(struct call_node *node, const struct cost *cost)
+{
+    node->count = sum_of(node->count, cost->count);
+    node->timed = sum_of(node->timed, cost->timed);
+    node->total_ns = sum_of(node->total_ns, cost->total_ns);
+}
+
+static uint32_t descend(struct call_tree *tree, uint32_t parent, const struct call_node *like,
+                        const struct cost *cost)
+{
+    const struct stack_frame *frame = &like->frame;
+    struct node_key key = {like->name,    frame->function, frame->file, frame->module,
+                           frame->offset, parent,          frame->line, frame->kind};
+    bool added;
+    uint32_t index = intern_add(&tree->keys, &key, sizeof(key), &added);
+    if (added) {
+        ARRAY_PUSH(&tree->nodes, *like);
+        ARRAY_PUSH(&tree->nodes.items[parent].children, index);
+    }
+    tree->nodes.items[index].inferred |= like->inferred;
+    charge(&tree->nodes.items[index], cost);
+    return index;
+}
+
+/* What is inferred is that the work lies under a run of frames, so the run's last has the mark. */
+static bool ends_inference(const struct stack *stack, size_t index)
+{
+    const struct stack_frame *frame = &stack->frames.items[index];
+    return frame->flags & FRAME_INFERRED &&
+           (index + 1 == stack->frames.count || !(frame[1].flags & FRAME_INFERRED));
+}
+
+static void add_path(struct call_tree *tree, const struct stack *stack, const char *name,
+                     const struct cost *cost, bool bottom_up)
+{
+    struct call_node leaf = {.name = name};
+    size_t count = stack->frames.count;
+    charge(&tree->nodes.items[0], cost);
+    uint32_t node = bottom_up ? descend(tree, 0, &leaf, cost) : 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = bottom_up ? count - 1 - i : i;
+        struct call_node like = {
+            .frame = stack->frames.items[index],
+            .inferred = ends_inference(stack, index),
+        };
+        node = descend(tree, node, &like, cost);
+    }
+    if (!bottom_up)
+        descend(tree, node, &leaf, cost);
+}
+
+static int compare_children(const void *left, const void *right, void *nodes)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    uint64_t weight = ((struct call_node *)nodes)[a].weight;
+    uint64_t other = ((struct call_node *)nodes)[b].weight;
+    if (weight != other)
+        return weight > other ? -1 : 1;
+    return a < b ? -1 : 1;
+}
+
+static void weigh(struct call_tree *tree, bool by_count)
+{
+    struct call_node *nodes = tree->nodes.items;
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        nodes[i].weight = by_count ? nodes[i].count : nodes[i].total_ns;
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        if (nodes[i].children.count)
+            qsort_r(nodes[i].children.items, nodes[i].children.count, sizeof(uint32_t),
+                    compare_children, nodes);
+}
+
+void call_tree_init(struct call_tree *tree, const struct page *page, const struct table *table)
+{
+    const struct column *path = schema_column(table->schema, "stack");
+    const struct column *name = schema_column(table->schema, "name");
+    const struct column *count = schema_column(table->schema, "count");
+    const struct column *total = schema_column(table->schema, "total_ns");
+    *tree = (struct call_tree){0};
+    ARRAY_PUSH(&tree->nodes, (struct call_node){0});
+
+    AUTO_STACK struct stack stack = {0};
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const void *row = table->rows.items[i];
+        stack_read(&stack, page->run->definitions, (uint32_t)cell_number(path, row));
+        size_t depth = stack.frames.count;
+        if (!page->options->full)
+            stack_fold(&stack);
+        tree->is_folded |= stack.frames.count < depth;
+
+        bool timed = !cell_is_null(total, row);
+        struct cost cost = {cell_number(count, row), timed, timed ? cell_number(total, row) : 0};
+        add_path(tree, &stack, cell_text(name, row), &cost, page->options->bottom_up);
+    }
+    weigh(tree, table->order == count || !tree->nodes.items[0].timed);
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        free(tree->nodes.items[i].children.items);
+    free(tree->nodes.items);
+    intern_deinit(&tree->keys);
+}

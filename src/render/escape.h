@@ -1,0 +1,18 @@
+/* Makes any bytes from a traced program safe for where they are going. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+
+/* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
+void escape_json(struct buffer *out, const char *text);
+
+/*
+ * Writes what is not printable, or not UTF-8, as \n, \x1b or \u202e. With `ascii`, also all that
+ * is not ASCII.
+ */
+void escape_printable(struct buffer *out, const char *text, bool ascii);
+
+/* One field: printable, quoted where it must be, and never a spreadsheet's formula. */
+void escape_csv(struct buffer *out, const char *text);

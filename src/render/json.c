@@ -1,0 +1,144 @@
+/* One object, with a line for each row. */
+#include <inttypes.h>
+
+#include "analysis/stack.h"
+#include "render/escape.h"
+#include "render/report.h"
+
+static void append_text(struct buffer *out, const char *text)
+{
+    if (text)
+        escape_json(out, text);
+    else
+        buffer_append_text(out, "null");
+}
+
+static void append_number(struct buffer *out, uint64_t number)
+{
+    if (number != NONE64)
+        buffer_printf(out, "%" PRIu64, number);
+    else
+        buffer_append_text(out, "null");
+}
+
+static const char *truth(bool value)
+{
+    return value ? "true" : "false";
+}
+
+static void append_frame(struct buffer *out, const struct stack_frame *frame)
+{
+    buffer_append_text(out, "{\"function\": ");
+    append_text(out, frame->function);
+    buffer_append_text(out, ", \"file\": ");
+    append_text(out, frame->file);
+    buffer_append_text(out, ", \"line\": ");
+    append_number(out, frame->line == NONE32 ? NONE64 : frame->line);
+    buffer_append_text(out, ", \"module\": ");
+    append_text(out, frame->module);
+    buffer_append_text(out, ", \"offset\": ");
+    append_number(out, frame->offset);
+    buffer_printf(out, ", \"inferred\": %s, \"inlined\": %s, \"kind\": ",
+                  truth(frame->flags & FRAME_INFERRED), truth(frame->flags & FRAME_INLINED));
+    append_text(out, frame_kind_name(frame->kind));
+    buffer_append_byte(out, '}');
+}
+
+static void append_path(struct buffer *out, const struct run *run, const struct column *column,
+                        const void *row)
+{
+    AUTO_STACK struct stack stack = {0};
+    stack_read(&stack, run->definitions, (uint32_t)cell_number(column, row));
+    buffer_append_byte(out, '[');
+    for (size_t i = 0; i < stack.frames.count; i++) {
+        const struct stack_frame *frame = &stack.frames.items[i];
+        buffer_append_text(out, i ? ", " : "");
+        if (column->type == COLUMN_STACK)
+            append_frame(out, frame);
+        else
+            append_text(out, frame->function ? frame->function : "");
+    }
+    buffer_append_byte(out, ']');
+}
+
+static void append_cell(struct buffer *out, const struct run *run, const struct column *column,
+                        const void *row)
+{
+    if (cell_is_null(column, row)) {
+        buffer_append_text(out, "null");
+        return;
+    }
+    switch (column->type) {
+    case COLUMN_BOOL:
+        buffer_append_text(out, truth(cell_number(column, row)));
+        break;
+    case COLUMN_SHARE:
+        buffer_printf(out, "%.6g", cell_share(column, row));
+        break;
+    case COLUMN_TEXT:
+    case COLUMN_KERNEL:
+        append_text(out, cell_text(column, row));
+        break;
+    case COLUMN_STACK:
+    case COLUMN_REGIONS:
+        append_path(out, run, column, row);
+        break;
+    case COLUMN_DIMENSIONS: {
+        const uint32_t *size = cell_dimensions(column, row);
+        buffer_printf(out, "[%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]", size[0], size[1], size[2]);
+        break;
+    }
+    default:
+        append_number(out, cell_number(column, row));
+    }
+}
+
+static void write_table(FILE *stream, const struct run *run, const char *key,
+                        const struct table *table)
+{
+    fprintf(stream, ",\n\"%s\": [", key);
+    for (size_t i = 0; i < table->rows.count && !ferror(stream); i++) {
+        AUTO_BUFFER struct buffer line = {0};
+        for (size_t j = 0; j < table->schema->column_count; j++) {
+            const struct column *column = &table->schema->columns[j];
+            buffer_printf(&line, "%s\"%s\": ", j ? ", " : "", column->key);
+            append_cell(&line, run, column, table->rows.items[i]);
+        }
+        fprintf(stream, "%s\n  {%s}", i ? "," : "", buffer_text(&line));
+    }
+    fputs(table->rows.count ? "\n]" : "]", stream);
+}
+
+static void append_warnings(struct buffer *out, const struct warnings *warnings)
+{
+    buffer_append_text(out, ",\n\"warnings\": [");
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        buffer_append_text(out, i ? ",\n  {\"id\": " : "\n  {\"id\": ");
+        append_text(out, warnings->list.items[i].id);
+        buffer_append_text(out, ", \"message\": ");
+        append_text(out, warnings->list.items[i].message);
+        buffer_append_byte(out, '}');
+    }
+    buffer_append_text(out, warnings->list.count ? "\n]" : "]");
+}
+
+void render_json(FILE *stream, const struct report *report)
+{
+    const struct run *run = report->run;
+    AUTO_BUFFER struct buffer head = {0};
+    buffer_printf(&head, "{\"view\": \"%s\", \"complete\": %s, \"base_time\": ", report->view,
+                  truth(report->health.complete));
+    if (run->base_time != NONE64)
+        buffer_printf(&head, "\"%" PRIu64 "\"", run->base_time);
+    else
+        buffer_append_text(&head, "null");
+    append_warnings(&head, &run->warnings);
+    fputs(buffer_text(&head), stream);
+
+    write_table(stream, run, "rows", report->table);
+    for (size_t i = 0; i < report->table->parts.count; i++) {
+        const struct table *part = report->table->parts.items[i];
+        write_table(stream, run, part->schema->key, part);
+    }
+    fputs("}\n", stream);
+}

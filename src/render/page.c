@@ -1,0 +1,130 @@
+#include "render/page.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "render/escape.h"
+#include "render/signature.h"
+
+#define PACKAGES "-packages/"
+/* A function wider than this loses its template arguments. */
+#define FUNCTION_WIDTH 32
+
+void page_put_line(const struct page *page, struct buffer *line)
+{
+    while (line->size && line->data[line->size - 1] == ' ')
+        line->size--;
+    fprintf(page->stream, "%s\n", buffer_text(line));
+    line->size = 0;
+}
+
+void page_put_paragraph(const struct page *page, enum style style, const char *text)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    while (*text) {
+        size_t size = text_prefix_size(text, page->terminal->width);
+        const char *space = text[size] ? memrchr(text, ' ', size + 1) : NULL;
+        if (space && space > text)
+            size = (size_t)(space - text);
+        AUTO_FREE char *part = xstrndup(text, size);
+        terminal_append(page->terminal, &line, style, part);
+        page_put_line(page, &line);
+        text += size + strspn(text + size, " ");
+    }
+}
+
+void page_append_text(const struct page *page, struct buffer *out, enum style style,
+                      const char *text)
+{
+    AUTO_BUFFER struct buffer printable = {0};
+    escape_printable(&printable, text, !page->terminal->unicode);
+    terminal_append(page->terminal, out, style, buffer_text(&printable));
+}
+
+/* A package's file goes by its path in the package, and any other by its name. */
+static const char *short_file(const struct page *page, const char *file)
+{
+    const char *packages = strstr(file, PACKAGES);
+    if (packages)
+        return packages + strlen(PACKAGES);
+    return page->options->full ? file : base_name(file);
+}
+
+static void append_location(const struct page *page, struct buffer *out,
+                            const struct stack_frame *frame)
+{
+    if (frame->file) {
+        page_append_text(page, out, STYLE_PLAIN, short_file(page, frame->file));
+        if (frame->line != NONE32)
+            buffer_printf(out, ":%" PRIu32, frame->line);
+    } else if (frame->module) {
+        page_append_text(page, out, STYLE_PLAIN, base_name(frame->module));
+        if (!frame->function && frame->offset != NONE64)
+            buffer_printf(out, "+0x%" PRIx64, frame->offset);
+    }
+}
+
+static void append_function(const struct page *page, struct buffer *out,
+                            const struct stack_frame *frame)
+{
+    AUTO_BUFFER struct buffer name = {0};
+    page_append_text(page, &name, STYLE_PLAIN, frame->function);
+    if (frame->kind != FRAME_NATIVE || page->options->full || name.size <= FUNCTION_WIDTH)
+        buffer_append_text(out, buffer_text(&name));
+    else
+        signature_hide_arguments(out, buffer_text(&name), terminal_ellipsis(page->terminal));
+}
+
+static void append_code(const struct page *page, struct buffer *out,
+                        const struct stack_frame *frame, size_t width)
+{
+    AUTO_BUFFER struct buffer location = {0};
+    AUTO_BUFFER struct buffer function = {0};
+    append_location(page, &location, frame);
+    if (frame->function)
+        append_function(page, &function, frame);
+    else if (!location.size)
+        buffer_append_text(&function, "[unknown]");
+
+    size_t reserved = MIN_OF(text_width(buffer_text(&function)) + 1, width / 3);
+    terminal_cut_start(page->terminal, &location, width - reserved);
+    terminal_cut(page->terminal, &function, width - text_width(buffer_text(&location)) - 1);
+    terminal_append(page->terminal, out, frame->file ? STYLE_LOCATION : STYLE_DIM,
+                    buffer_text(&location));
+    buffer_append_text(out, location.size && function.size ? " " : "");
+    buffer_append_text(out, buffer_text(&function));
+}
+
+void page_append_frame(const struct page *page, struct buffer *out, const struct stack_frame *frame,
+                       size_t width)
+{
+    width = page->options->full ? SIZE_MAX : width;
+    if (frame_is_code(frame)) {
+        append_code(page, out, frame, width);
+        return;
+    }
+    bool is_landmark = frame->kind == FRAME_REGION || frame->kind == FRAME_GRAPH;
+    enum style style = is_landmark                     ? STYLE_LANDMARK
+                       : frame->kind == FRAME_OPERATOR ? STYLE_OPERATOR
+                                                       : STYLE_DIM;
+    AUTO_FREE char *name =
+        xasprintf(is_landmark ? "[%s]" : "%s", frame->function ? frame->function : "");
+    AUTO_BUFFER struct buffer text = {0};
+    page_append_text(page, &text, style, name);
+    terminal_cut(page->terminal, &text, width);
+    buffer_append_text(out, buffer_text(&text));
+}
+
+const char *page_arrow(const struct page *page, bool to_caller)
+{
+    if (page->terminal->unicode)
+        return to_caller ? " ‹ " : " › ";
+    return to_caller ? " < " : " > ";
+}
+
+size_t page_row_limit(const struct page *page, const struct schema *schema)
+{
+    if (page->options->top)
+        return page->options->top;
+    return page->options->full ? SIZE_MAX : schema->text_rows;
+}

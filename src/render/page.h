@@ -1,0 +1,36 @@
+/* What the parts of a text report share. */
+#pragma once
+
+#include "analysis/stack.h"
+#include "render/text.h"
+
+struct page {
+    FILE *stream;
+    const struct run *run;
+    const struct text_options *options;
+    const struct terminal *terminal;
+    /* A time was shown as NOT_MEASURED, which the page's end explains. */
+    bool has_unmeasured;
+};
+
+/* Prints the line without its trailing spaces, and empties it. */
+void page_put_line(const struct page *page, struct buffer *line);
+
+/* Printable text, wrapped between words. */
+void page_put_paragraph(const struct page *page, enum style style, const char *text);
+
+/* Any text from a trace. */
+void page_append_text(const struct page *page, struct buffer *out, enum style style,
+                      const char *text);
+
+/* As "train.py:42 step". Unless the page is full, it is at most `width` columns wide. */
+void page_append_frame(const struct page *page, struct buffer *out, const struct stack_frame *frame,
+                       size_t width);
+
+/* What stands between a frame and the one that it called, or the one that called it. */
+const char *page_arrow(const struct page *page, bool to_caller);
+
+size_t page_row_limit(const struct page *page, const struct schema *schema);
+
+void page_put_table(struct page *page, const struct table *table);
+void page_put_tree(struct page *page, const struct table *table);

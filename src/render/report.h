@@ -1,0 +1,18 @@
+/* A view's table with all that a format prints around it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/health.h"
+#include "analysis/table.h"
+
+struct report {
+    const char *view;
+    const struct run *run;
+    struct health health;
+    const struct table *table;
+};
+
+/* None of these checks the stream: the caller does, once. */
+void render_json(FILE *stream, const struct report *report);
+void render_csv(FILE *stream, const struct report *report);

@@ -1,0 +1,80 @@
+#include "render/signature.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Past the bracket that closes the one at `text`, or at the end. */
+static const char *skip_group(const char *text, char close)
+{
+    char open = *text;
+    size_t depth = 0;
+    do {
+        depth += (*text == open) - (*text == close);
+        text++;
+    } while (*text && depth);
+    return text;
+}
+
+static bool skip_word(const char **text, const char *word)
+{
+    bool found = strncmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+static bool ends_in_word(const struct buffer *out)
+{
+    return out->size && (isalnum(out->data[out->size - 1]) || out->data[out->size - 1] == '_');
+}
+
+/* A lambda goes by the function that holds it. Any other scope gives way to what is in it. */
+static const char *enter_scope(struct buffer *name, const char *text)
+{
+    if (*text == '{')
+        return skip_group(text, '}');
+    if (skip_word(&text, "operator()"))
+        return text;
+    if (name->size && name->data[name->size - 1] == '>')
+        buffer_append_text(name, "::");
+    while (ends_in_word(name))
+        name->size--;
+    return text;
+}
+
+void signature_compact(struct buffer *out, const char *signature)
+{
+    size_t length = strlen(signature);
+    bool is_signature = length && signature[length - 1] == ')' && !strstr(signature, ") (");
+    AUTO_BUFFER struct buffer name = {0};
+    long depth = 0;
+    for (const char *text = signature; is_signature && *text;) {
+        if (*text == '(') {
+            text = skip_group(text, ')');
+            skip_word(&text, " const");
+        } else if (skip_word(&text, "::")) {
+            text = enter_scope(&name, text);
+        } else if (*text == ' ' && (depth == 0 || text[1] == '>')) {
+            /* Outside all brackets, a space ends the result type. */
+            name.size = depth == 0 ? 0 : name.size;
+            text++;
+        } else {
+            depth += (*text == '<') - (*text == '>');
+            buffer_append_byte(&name, (uint8_t)*text++);
+        }
+    }
+    buffer_append_text(out, name.size ? buffer_text(&name) : signature);
+}
+
+void signature_hide_arguments(struct buffer *out, const char *name, const char *filler)
+{
+    for (const char *text = name; *text;) {
+        const char *end = *text == '<' && text > name ? skip_group(text, '>') : NULL;
+        if (end && end[-1] == '>') {
+            buffer_printf(out, "<%s>", filler);
+            text = end;
+        } else {
+            buffer_append_byte(out, (uint8_t)*text++);
+        }
+    }
+}

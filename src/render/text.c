@@ -1,0 +1,100 @@
+#include "render/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "render/amounts.h"
+#include "render/page.h"
+
+static void append_counted(struct buffer *out, uint64_t count, const char *one, const char *many)
+{
+    buffer_printf(out, "%s %s", amount_count(count).text, count == 1 ? one : many);
+}
+
+static void append_reasons(const struct page *page, struct buffer *out)
+{
+    const struct warnings *warnings = &page->run->warnings;
+    CLEANUP(intern_deinit) struct intern ids = {0};
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        const struct warning *warning = &warnings->list.items[i];
+        bool is_new = false;
+        if (warning->incomplete)
+            intern_add(&ids, warning->id, strlen(warning->id), &is_new);
+        if (!is_new)
+            continue;
+        buffer_append_text(out, ids.count == 1 ? " (" : ", ");
+        page_append_text(page, out, STYLE_PLAIN, warning->id);
+    }
+    buffer_append_text(out, ids.count ? ")" : "");
+}
+
+static void put_headline(const struct page *page, const struct health *health)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    const char *verdict = !health->complete ? "incomplete" : health->empty ? "empty" : "complete";
+    terminal_append(page->terminal, &line,
+                    health->complete && !health->empty ? STYLE_GOOD : STYLE_BAD, verdict);
+    buffer_append_text(&line, ": ");
+    append_counted(&line, health->launches, "launch, ", "launches, ");
+    append_counted(&line, health->kernels, "kernel, ", "kernels, ");
+    append_counted(&line, health->dropped, "dropped, ", "dropped, ");
+    append_counted(&line, page->run->processes.count, "process", "processes");
+    append_reasons(page, &line);
+    page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
+}
+
+static void put_filter(const struct page *page)
+{
+    const struct filter *filter = &page->run->filter;
+    AUTO_BUFFER struct buffer text = {0};
+    if (filter->rank != NONE32)
+        buffer_printf(&text, ", rank %" PRIu32, filter->rank);
+    if (filter->device != NONE32)
+        buffer_printf(&text, ", device %" PRIu32, filter->device);
+    if (filter->kernel)
+        buffer_printf(&text, ", kernels that match '%s'", filter->kernel);
+    if (filter->region)
+        buffer_printf(&text, ", inside region '%s'", filter->region);
+    if (filter->from)
+        buffer_printf(&text, ", from %s", amount_duration(page->terminal, filter->from).text);
+    if (filter->to != NONE64)
+        buffer_printf(&text, ", before %s", amount_duration(page->terminal, filter->to).text);
+    if (!text.size)
+        return;
+
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_append_text(&line, "below, only:");
+    page_append_text(page, &line, STYLE_PLAIN, buffer_text(&text) + 1);
+    page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
+}
+
+static void put_rows(struct page *page, const struct table *table)
+{
+    if (!table->rows.count || (table->schema->is_detail && page->options->is_brief))
+        return;
+    fputc('\n', page->stream);
+    if (table->schema->is_tree)
+        page_put_tree(page, table);
+    else
+        page_put_table(page, table);
+}
+
+void render_text(FILE *stream, const struct report *report, const struct text_options *options)
+{
+    struct page page = {
+        .stream = stream,
+        .run = report->run,
+        .options = options,
+        .terminal = &options->terminal,
+    };
+    const struct table *table = report->table;
+    put_headline(&page, &report->health);
+    put_filter(&page);
+    if (!table->rows.count && !report->health.empty)
+        fprintf(stream, "\nno %s\n", table->schema->nouns);
+    put_rows(&page, table);
+    for (size_t i = 0; i < table->parts.count; i++)
+        put_rows(&page, table->parts.items[i]);
+    if (page.has_unmeasured)
+        page_put_paragraph(&page, STYLE_DIM, "A time of " NOT_MEASURED " was not measured.");
+}
