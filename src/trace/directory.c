@@ -24,6 +24,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/system.h"
+#include "trace/folder.h"
 #include "trace/reader.h"
 
 #define MARKER_NAME "kernpath-run"
@@ -123,6 +124,14 @@ char *trace_directory_owner(const char *path)
     return xstrdup("unknown");
 }
 
+static bool has_segments(const char *folder)
+{
+    AUTO_FREE uint32_t *numbers = NULL;
+    size_t count = 0;
+    error_destroy(folder_list_segments(folder, &numbers, &count));
+    return count;
+}
+
 /* NULL for what is not a process folder, or not yet. */
 static char *run_of_folder(const char *folder)
 {
@@ -148,7 +157,7 @@ static char *run_of_folders(const char *path, const struct listing *listing, con
             continue;
         free(found);
         found = run_id;
-        if (!preferred || strcmp(found, preferred) != 0)
+        if (strcmp(found, preferred) != 0)
             break;
     }
     return found;
@@ -161,9 +170,11 @@ struct error *trace_directory_check(const char *path)
         return error_from_errno("cannot read the trace %s", path);
     if (has_marker(path))
         return NULL;
-    AUTO_FREE char *run_id = run_of_folders(path, &listing, NULL);
-    if (run_id)
-        return NULL;
+    for (size_t i = 0; i < listing.count; i++) {
+        AUTO_FREE char *folder = listing_path(&listing, path, i);
+        if (has_segments(folder))
+            return NULL;
+    }
     return error_create("%s is not a trace; name a directory that 'kernpath record' made", path);
 }
 
