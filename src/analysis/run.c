@@ -147,6 +147,8 @@ static void load_process(struct open_process *process, void *result)
 {
     if (!has_rank(process->run, process->record))
         return;
+    /* So that every view gives the same answer on whether the trace is complete. */
+    trace_reader_verify(process->reader);
     size_t count;
     const struct totals_row *rows = totals_rows(trace_reader_totals(process->reader), &count);
     for (size_t i = 0; i < count; i++)
