@@ -19,4 +19,4 @@ struct command {
     struct error *(*run)(int argc, char **argv, int *status);
 };
 
-extern const struct command env_command, record_command;
+extern const struct command env_command, record_command, report_command;

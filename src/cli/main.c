@@ -10,6 +10,7 @@
 static const struct command *const commands[] = {
     &record_command,
     &env_command,
+    &report_command,
 };
 
 static void print_overview(void)
