@@ -271,12 +271,16 @@ static void walk(struct segment_reader *reader, struct segment *segment, uint64_
             continue;
         }
         struct chunk chunk = {.entry = entry_of(&header, offset)};
-        /* Nothing else will read these two, and a fault in one is why we walk. */
-        if (header.kind == CHUNK_INDEX || header.kind == CHUNK_END)
-            segment_reader_check(reader, segment, &chunk);
-        segment->has_end = header.kind == CHUNK_END;
         ARRAY_PUSH(&segment->chunks, chunk);
         offset += chunk.entry.size;
+    }
+
+    /* Nothing else will read these two kinds, and a fault in one may be why we walked. */
+    for (size_t i = 0; i < segment->chunks.count; i++) {
+        struct chunk *chunk = &segment->chunks.items[i];
+        if (chunk->entry.kind == CHUNK_INDEX || chunk->entry.kind == CHUNK_END)
+            segment_reader_check(reader, segment, chunk);
+        segment->has_end = chunk->entry.kind == CHUNK_END;
     }
 }
 
