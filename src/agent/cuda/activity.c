@@ -1,0 +1,149 @@
+/*
+ * CUPTI's buffer callbacks and record kinds belong to the process, not to the subscriber. Another
+ * profiler can replace the first or turn off the second, and nothing tells us. It shows as a kernel
+ * whose record never came although CUPTI holds no buffer and dropped nothing.
+ */
+#include "agent/cuda/activity.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "agent/agent.h"
+#include "agent/cuda/buffers.h"
+#include "agent/cuda/library.h"
+#include "agent/cuda/records.h"
+#include "agent/cuda/timestamps.h"
+#include "agent/emit.h"
+#include "agent/settings.h"
+#include "base/clock.h"
+
+/* Earlier releases can crash when they are refused a buffer. */
+#define VERSION_12_9 27
+#define FINISH_RETRY_NS NS_PER_MS
+
+/* Correlations. Launching threads write the first, so it has a cache line to itself. */
+static _Alignas(64) _Atomic uint64_t newest_launched;
+static _Alignas(64) _Atomic uint64_t newest_delivered;
+/* Records are missing for a reason that is already counted. */
+static atomic_bool has_losses;
+
+static void CUPTIAPI on_buffer_wanted(uint8_t **records, size_t *size, size_t *max_records)
+{
+    int saved_errno = errno;
+    *records = cuda_buffer_lend(cupti.version >= VERSION_12_9, size);
+    *max_records = 0;
+    errno = saved_errno;
+}
+
+static void note_delivery(struct cuda_delivery delivery)
+{
+    uint64_t newest = newest_delivered;
+    while (delivery.newest > newest &&
+           !atomic_compare_exchange_weak(&newest_delivered, &newest, delivery.newest))
+        continue;
+    if (delivery.is_cut)
+        has_losses = true;
+}
+
+static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_t *records,
+                                      size_t capacity, size_t size)
+{
+    (void)context, (void)stream, (void)capacity;
+    uint64_t since;
+    /* One that another tool lent before we came is not ours to read or to free. */
+    if (!cuda_buffer_lent_at(records, &since))
+        return;
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread) {
+        if (size)
+            note_delivery(cuda_records_emit(visit.thread, records, size, since));
+        agent_visit_end(visit);
+    }
+    /* Last, so that its work is in a ring before it counts as known. */
+    cuda_buffer_take_back(records);
+}
+
+bool cuda_activity_init(void)
+{
+    cuda_buffers_init();
+    return cuda_clock_init() &&
+           CUPTI_TRY(ActivityRegisterCallbacks, on_buffer_wanted, on_buffer_filled);
+}
+
+static bool enable_kind(CUpti_ActivityKind kind, bool enable)
+{
+    return enable ? CUPTI_TRY(ActivityEnable, kind) : cupti.ActivityDisable(kind) == CUPTI_SUCCESS;
+}
+
+bool cuda_activity_enable(bool enable)
+{
+    /* Always all four: before 13.3, graphs leak device memory when only kernels are traced. */
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+    bool succeeded = true;
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+        succeeded &= enable_kind(kinds[i], enable);
+    /* It replaces the records of the nodes. */
+    if (agent_settings.graphs == GRAPHS_WHOLE)
+        succeeded &= enable_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, enable);
+    return succeeded;
+}
+
+void cuda_activity_expect(uint64_t correlation)
+{
+    atomic_store_explicit(&newest_launched, correlation, memory_order_release);
+}
+
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (!CUPTI_TRY(ActivityGetNumDroppedRecords, NULL, 0, &dropped) || !dropped)
+        return;
+    has_losses = true;
+    agent_count_loss(LOSS_VENDOR_DROPPED, dropped);
+}
+
+static void report_known(uint64_t until)
+{
+    struct agent_visit visit = agent_visit_begin();
+    if (!visit.thread)
+        return;
+    emit_work_known(visit.thread, SOURCE_CUDA, until);
+    agent_visit_end(visit);
+}
+
+static bool flush(bool is_forced)
+{
+    uint64_t began = clock_now();
+    uint64_t launched = newest_launched;
+    if (!CUPTI_TRY(ActivityFlushAll, is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0))
+        return false;
+    uint64_t held_since = cuda_buffers_held_since();
+    count_dropped();
+
+    if ((is_forced || held_since == NONE64) && launched > newest_delivered && !has_losses)
+        agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
+                     "CUDA work is missing: kernels were launched but CUPTI stopped reporting "
+                     "them, as happens when the program starts a profiler of its own. Turn that "
+                     "profiler off (torch.profiler, jax.profiler, Proton).");
+    report_known(MIN_OF(began, held_since) - CUDA_CLOCK_SLACK_NS);
+    return true;
+}
+
+void cuda_activity_flush(void)
+{
+    flush(false);
+}
+
+/*
+ * This waits for CUPTI's buffers and not for the contexts. A context's wait has no time limit, and
+ * it would break a capture on another thread.
+ */
+void cuda_activity_finish(uint64_t deadline)
+{
+    uint64_t began = clock_now();
+    while (flush(false) && cuda_buffers_held_since() < began && clock_now() < deadline)
+        sleep_for(FINISH_RETRY_NS);
+    flush(true);
+}

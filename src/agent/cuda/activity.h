@@ -1,0 +1,19 @@
+/* Getting finished work out of CUPTI, and noticing when it stops coming. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool cuda_activity_init(void);
+
+/* Turns CUPTI's records of kernels, copies and fills on or off. */
+bool cuda_activity_enable(bool enable);
+
+/* A kernel was launched, so its record is due. One store. */
+void cuda_activity_expect(uint64_t correlation);
+
+/* Reports finished work. It waits for no device, so it is safe while a stream is captured. */
+void cuda_activity_flush(void);
+
+/* Waits until `deadline` for the work issued so far, then reports what is left as untimed. */
+void cuda_activity_finish(uint64_t deadline);

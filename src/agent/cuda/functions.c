@@ -1,0 +1,230 @@
+/*
+ * Functions are matched by name against the loaded CUPTI's own list, so an agent built with older
+ * headers still sees what later releases add.
+ *
+ * Each hooked call costs some 300 ns inside CUPTI. Every launch passes through the driver, so the
+ * runtime's launch functions are not hooked as well.
+ */
+#include "agent/cuda/functions.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "agent/agent.h"
+#include "agent/define.h"
+#include "base/map.h"
+
+/* Release 13.0 has 807 ids for the driver and 523 for the runtime. */
+enum {
+    MAX_CALLBACKS = 1536,
+    MAX_NAME = 128
+};
+
+struct rule {
+    /* For fnmatch(), against the name without _ptsz or _ptds. The first match wins. */
+    const char *pattern;
+    enum function_class function_class;
+    enum cuda_detail detail;
+};
+
+/* A detail names an exact version: the first versions of some functions have 32-bit sizes. */
+static const struct rule driver_rules[] = {
+    {"cuLaunchKernel", CLASS_LAUNCH, DETAIL_LAUNCH},
+    {"cuLaunchCooperativeKernel", CLASS_LAUNCH, DETAIL_LAUNCH},
+    {"cuLaunchKernelEx", CLASS_LAUNCH, DETAIL_LAUNCH_WITH_CONFIG},
+    {"cuGraphLaunch", CLASS_LAUNCH, DETAIL_GRAPH_LAUNCH},
+    {"cuLaunch", CLASS_LAUNCH, DETAIL_NONE},
+    {"cuLaunchGrid*", CLASS_LAUNCH, DETAIL_NONE},
+    {"cuLaunch*Kernel*", CLASS_LAUNCH, DETAIL_NONE},
+    {"cuGraphLaunch*", CLASS_LAUNCH, DETAIL_NONE},
+
+    {"cuMemcpy", CLASS_COPY, DETAIL_LINEAR},
+    {"cuMemcpyAsync", CLASS_COPY, DETAIL_LINEAR},
+    {"cuMemcpy[HD]to[HD]*_v2", CLASS_COPY, DETAIL_LINEAR},
+    {"cuMemsetD2D*", CLASS_COPY, DETAIL_NONE},
+    {"cuMemsetD*_v2", CLASS_COPY, DETAIL_LINEAR},
+    {"cuMemsetD*Async", CLASS_COPY, DETAIL_LINEAR},
+    {"cuMemcpy*", CLASS_COPY, DETAIL_NONE},
+    {"cuMemset*", CLASS_COPY, DETAIL_NONE},
+    {"cuMem*Prefetch*", CLASS_COPY, DETAIL_NONE},
+
+    {"cuMemAlloc_v2", CLASS_ALLOCATE, DETAIL_ALLOCATE_DEVICE},
+    {"cuMemAllocPitch_v2", CLASS_ALLOCATE, DETAIL_ALLOCATE_PITCHED},
+    {"cuMemAllocHost_v2", CLASS_ALLOCATE, DETAIL_ALLOCATE_PINNED},
+    {"cuMemHostAlloc", CLASS_ALLOCATE, DETAIL_ALLOCATE_PINNED},
+    {"cuMemHostAlloc_v2", CLASS_ALLOCATE, DETAIL_ALLOCATE_PINNED},
+    {"cuMemAllocManaged", CLASS_ALLOCATE, DETAIL_ALLOCATE_MANAGED},
+    {"cuMemAllocAsync", CLASS_ALLOCATE, DETAIL_ALLOCATE_POOL},
+    {"cuMemAllocFromPoolAsync", CLASS_ALLOCATE, DETAIL_ALLOCATE_POOL},
+    {"cuMemCreate", CLASS_ALLOCATE, DETAIL_ALLOCATE_MAPPED},
+    {"cuMemHostRegister", CLASS_ALLOCATE, DETAIL_REGISTER},
+    {"cuMemHostRegister_v2", CLASS_ALLOCATE, DETAIL_REGISTER},
+    {"cuMemAlloc*", CLASS_ALLOCATE, DETAIL_NONE},
+    {"cu*Array*Create*", CLASS_ALLOCATE, DETAIL_NONE},
+
+    {"cuMemFree_v2", CLASS_FREE, DETAIL_FREE},
+    {"cuMemFreeHost", CLASS_FREE, DETAIL_FREE},
+    {"cuMemFreeAsync", CLASS_FREE, DETAIL_FREE},
+    {"cuMemRelease", CLASS_FREE, DETAIL_FREE},
+    {"cuMemHostUnregister", CLASS_FREE, DETAIL_FREE},
+    {"cuMemFree*", CLASS_FREE, DETAIL_NONE},
+    {"cu*ArrayDestroy*", CLASS_FREE, DETAIL_NONE},
+
+    {"cuModuleLoad*", CLASS_COMPILE, DETAIL_NONE},
+    {"cuLibraryLoad*", CLASS_COMPILE, DETAIL_NONE},
+    {"cuLinkAdd*", CLASS_COMPILE, DETAIL_NONE},
+    {"cuLinkComplete*", CLASS_COMPILE, DETAIL_NONE},
+    {"cuGraphInstantiate*", CLASS_COMPILE, DETAIL_INSTANTIATE},
+    {"cuGraphExecUpdate*", CLASS_COMPILE, DETAIL_GRAPH_UPDATE},
+    {"cuGraphUpload*", CLASS_COMPILE, DETAIL_NONE},
+
+    {"cuEventRecord", CLASS_SIGNAL, DETAIL_RECORD_EVENT},
+    {"cuEventRecordWithFlags", CLASS_SIGNAL, DETAIL_RECORD_EVENT},
+    {"cu*CtxRecordEvent*", CLASS_SIGNAL, DETAIL_NONE},
+    {"cuStreamWriteValue*", CLASS_SIGNAL, DETAIL_NONE},
+    {"cuSignalExternalSemaphores*", CLASS_SIGNAL, DETAIL_NONE},
+
+    {"cuStreamWaitEvent", CLASS_WAIT, DETAIL_STREAM_WAITS},
+    {"cuEventSynchronize", CLASS_WAIT, DETAIL_WAIT_FOR_EVENT},
+    {"cuStreamSynchronize", CLASS_WAIT, DETAIL_WAIT_FOR_STREAM},
+    {"cuCtxSynchronize", CLASS_WAIT, DETAIL_WAIT_FOR_CURRENT_CONTEXT},
+    {"cuCtxSynchronize_v2", CLASS_WAIT, DETAIL_WAIT_FOR_CONTEXT},
+    {"cu*Synchronize*", CLASS_WAIT, DETAIL_NONE},
+    {"cu*CtxWaitEvent*", CLASS_WAIT, DETAIL_NONE},
+    {"cuStreamWaitValue*", CLASS_WAIT, DETAIL_NONE},
+    {"cuWaitExternalSemaphores*", CLASS_WAIT, DETAIL_NONE},
+
+    /* A node that is added by hand is charged to this call. */
+    {"cuGraphAdd*Node*", CLASS_OTHER, DETAIL_NONE},
+    {"cu*CtxDestroy*", CLASS_OTHER, DETAIL_END_CONTEXT},
+    {"cuDevicePrimaryCtxReset*", CLASS_OTHER, DETAIL_END_CONTEXT},
+    {"cuDevicePrimaryCtxRelease*", CLASS_OTHER, DETAIL_END_CONTEXT},
+    {NULL, CLASS_OTHER, DETAIL_NONE},
+};
+
+static const struct rule runtime_rules[] = {
+    {"cudaMemcpy*", CLASS_COPY, DETAIL_NONE},
+    {"cudaMemset*", CLASS_COPY, DETAIL_NONE},
+    {"cudaMem*Prefetch*", CLASS_COPY, DETAIL_NONE},
+    {"cudaMalloc*", CLASS_ALLOCATE, DETAIL_NONE},
+    {"cudaHostAlloc*", CLASS_ALLOCATE, DETAIL_NONE},
+    {"cudaHostRegister*", CLASS_ALLOCATE, DETAIL_NONE},
+    {"cudaFree*", CLASS_FREE, DETAIL_NONE},
+    {"cudaHostUnregister*", CLASS_FREE, DETAIL_NONE},
+    {"cudaLibraryLoad*", CLASS_COMPILE, DETAIL_NONE},
+    {"cudaGraphInstantiate*", CLASS_COMPILE, DETAIL_NONE},
+    {"cudaGraphExecUpdate*", CLASS_COMPILE, DETAIL_NONE},
+    {"cudaGraphUpload*", CLASS_COMPILE, DETAIL_NONE},
+    {"cudaEventRecord*", CLASS_SIGNAL, DETAIL_NONE},
+    {"cudaSignalExternalSemaphores*", CLASS_SIGNAL, DETAIL_NONE},
+    {"cuda*Synchronize*", CLASS_WAIT, DETAIL_NONE},
+    {"cudaStreamWaitEvent*", CLASS_WAIT, DETAIL_NONE},
+    {"cudaWaitExternalSemaphores*", CLASS_WAIT, DETAIL_NONE},
+    {NULL, CLASS_OTHER, DETAIL_NONE},
+};
+
+struct domain {
+    CUpti_CallbackDomain id;
+    const struct rule *rules;
+    struct cuda_function *functions;
+};
+
+static struct cuda_function driver_functions[MAX_CALLBACKS], runtime_functions[MAX_CALLBACKS];
+
+static const struct domain domains[] = {
+    {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions},
+};
+
+static bool remove_per_thread_mark(char *name)
+{
+    char *mark = strstr(name, "_ptsz");
+    if (!mark)
+        mark = strstr(name, "_ptds");
+    if (mark)
+        memmove(mark, mark + strlen("_ptsz"), strlen(mark) - strlen("_ptsz") + 1);
+    return mark != NULL;
+}
+
+static void classify(const char *full_name, const struct rule *rule, struct cuda_function *function)
+{
+    char name[MAX_NAME];
+    snprintf(name, sizeof(name), "%s", full_name);
+    bool per_thread = remove_per_thread_mark(name);
+    /* The cu64 functions were never public. */
+    if (strncmp(name, "cu64", strlen("cu64")) == 0)
+        return;
+    while (rule->pattern && fnmatch(rule->pattern, name, 0) != 0)
+        rule++;
+    if (!rule->pattern)
+        return;
+
+    function->name = full_name;
+    function->function_class = rule->function_class;
+    function->detail = rule->detail;
+    function->per_thread = per_thread;
+    /* Migrations of managed memory are not among the records. */
+    function->issues_work = rule->function_class == CLASS_LAUNCH ||
+                            (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
+}
+
+bool cuda_functions_init(void)
+{
+    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++) {
+        for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
+            const char *name = NULL;
+            if (cupti.GetCallbackName(domains[d].id, callback, &name) == CUPTI_SUCCESS && name)
+                classify(name, domains[d].rules, &domains[d].functions[callback]);
+        }
+    }
+    bool has_launches = driver_functions[CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel].name != NULL;
+    return has_launches || cupti_check(CUPTI_ERROR_NOT_COMPATIBLE, "cuptiGetCallbackName");
+}
+
+bool cuda_functions_enable(bool enable)
+{
+    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++)
+        for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
+            if (domains[d].functions[callback].name &&
+                !CUPTI_TRY(EnableCallback, enable, cupti.subscriber, domains[d].id, callback))
+                return false;
+    return true;
+}
+
+struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback)
+{
+    struct cuda_function *functions =
+        domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_functions : runtime_functions;
+    return callback < MAX_CALLBACKS && functions[callback].name ? &functions[callback] : NULL;
+}
+
+static uint32_t define(const struct cuda_function *function)
+{
+    /* It comes before the lock of the definitions. A forked child never gets here. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct map ids_by_name;
+
+    char name[MAX_NAME];
+    snprintf(name, sizeof(name), "%.*s", (int)strcspn(function->name, "_"), function->name);
+    uint32_t key = define_string(name);
+
+    pthread_mutex_lock(&lock);
+    uint32_t id = (uint32_t)map_get(&ids_by_name, key);
+    if (!id) {
+        id = define_function(SOURCE_CUDA, function->function_class, name);
+        if (key && id && !map_try_put(&ids_by_name, key, id))
+            agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
+    }
+    pthread_mutex_unlock(&lock);
+    return id;
+}
+
+uint32_t cuda_function_id(struct cuda_function *function)
+{
+    uint32_t id = function->id;
+    if (UNLIKELY(!id))
+        function->id = id = define(function);
+    return id;
+}

@@ -1,0 +1,48 @@
+/* CUPTI, loaded at run time. Releases 12 and 13 share every layout that the agent reads. */
+#pragma once
+
+#include <cupti.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CUPTI_FUNCTIONS(X)                                                                         \
+    X(ActivityDisable)                                                                             \
+    X(ActivityEnable)                                                                              \
+    X(ActivityFlushAll)                                                                            \
+    X(ActivityGetNextRecord)                                                                       \
+    X(ActivityGetNumDroppedRecords)                                                                \
+    X(ActivityRegisterCallbacks)                                                                   \
+    X(EnableCallback)                                                                              \
+    X(GetCallbackName)                                                                             \
+    X(GetCallbackState)                                                                            \
+    X(GetDeviceId)                                                                                 \
+    X(GetGraphId)                                                                                  \
+    X(GetGraphNodeId)                                                                              \
+    X(GetResultString)                                                                             \
+    X(GetStreamIdEx)                                                                               \
+    X(GetTimestamp)                                                                                \
+    X(GetVersion)                                                                                  \
+    X(Subscribe)                                                                                   \
+    X(Unsubscribe)
+
+struct cupti {
+#define DECLARE(name) __typeof__(&cupti##name) name; /* NOLINT(bugprone-macro-parentheses) */
+    CUPTI_FUNCTIONS(DECLARE)
+#undef DECLARE
+    uint32_t version;
+    CUpti_SubscriberHandle subscriber;
+};
+
+/* Constant once cupti_open() has succeeded. Never call it while holding a lock. */
+extern struct cupti cupti;
+
+/* Loads the first CUPTI that works with this driver and subscribes, or tells the user why not. */
+bool cupti_open(CUpti_CallbackFunc callback);
+
+/* Tells the user of the first call that fails. */
+bool cupti_check(CUptiResult result, const char *function);
+#define CUPTI_TRY(name, ...) cupti_check(cupti.name(__VA_ARGS__), "cupti" #name)
+
+/* A function of the driver that loaded the agent, or NULL. */
+void *cuda_driver_symbol(const char *name);
+#define CUDA_DRIVER_FUNCTION(name) ((__typeof__(&(name)))cuda_driver_symbol(#name))

@@ -1,0 +1,172 @@
+/*
+ * The CUDA source. The driver loads the agent through CUDA_INJECTION64_PATH in the middle of
+ * cuInit(), so the start calls only CUPTI. docs/cuda.md has an overview of the files here.
+ */
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "agent/agent.h"
+#include "agent/cuda/activity.h"
+#include "agent/cuda/calls.h"
+#include "agent/cuda/functions.h"
+#include "agent/cuda/graphs.h"
+#include "agent/cuda/handles.h"
+#include "agent/cuda/library.h"
+#include "base/clock.h"
+
+/* The longest that an exit waits for running kernels; some never end. */
+#define EXIT_WAIT_NS (2 * NS_PER_S)
+/* Left of the deadline for the last flush. */
+#define EXIT_RESERVE_NS (200 * NS_PER_MS)
+
+/* CUPTI reports its own state from 12.2 on; the headers before that lack these. */
+enum {
+    DOMAIN_STATE = 6,
+    STATE_FATAL_ERROR = 1
+};
+
+struct state_data {
+    CUptiResult result;
+    const char *message;
+};
+
+/* One by one: the whole domain has a callback on every launch. */
+static const CUpti_CallbackId resource_callbacks[] = {
+    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,   CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATE_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,          CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,         CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
+};
+
+static atomic_bool is_measuring;
+/* CUPTI has shut down or was given up. Another call could start it again. */
+static atomic_bool is_gone;
+
+static void on_fatal_error(const struct state_data *state)
+{
+    is_gone = true;
+    if (agent_is_recording())
+        agent_notice(SEVERITY_INCOMPLETE, "cupti-fatal",
+                     "CUDA work is missing: CUPTI shut itself down with error %d (%.200s). Try "
+                     "another release of it with --cupti.",
+                     (int)state->result, state->message ? state->message : "no message");
+}
+
+static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
+                        const CUpti_ResourceData *data)
+{
+    if (callback == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING ||
+        callback == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        cuda_handles_forget();
+    else if (data->resourceDescriptor)
+        cuda_graphs_handle(thread, callback, data->resourceDescriptor);
+}
+
+static void CUPTIAPI on_callback(void *context, CUpti_CallbackDomain domain,
+                                 CUpti_CallbackId callback, const void *data)
+{
+    (void)context;
+    if (UNLIKELY((int)domain == DOMAIN_STATE)) {
+        on_fatal_error(data);
+        return;
+    }
+    struct agent_thread *thread = agent_enter();
+    if (!thread)
+        return;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        on_resource(thread, callback, data);
+    else
+        cuda_calls_handle(thread, domain, callback, data);
+    agent_leave(thread);
+}
+
+static bool enable_callbacks(bool enable)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(resource_callbacks); i++)
+        if (!CUPTI_TRY(EnableCallback, enable, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                       resource_callbacks[i]))
+            return false;
+    return cuda_functions_enable(enable);
+}
+
+/* Leaves CUPTI free for the program's own profiler. */
+static void give_up(void)
+{
+    is_gone = true;
+    cupti.Unsubscribe(cupti.subscriber);
+}
+
+static void start(void)
+{
+    if (is_gone)
+        return;
+    is_measuring = cuda_activity_enable(true) && enable_callbacks(true);
+    if (!is_measuring) {
+        cuda_activity_enable(false);
+        give_up();
+    }
+}
+
+static void stop(void)
+{
+    if (is_gone || !atomic_exchange(&is_measuring, false))
+        return;
+    enable_callbacks(false);
+    cuda_activity_enable(false);
+}
+
+/* Another profiler's cuptiFinalize() ends our subscription, and no callback says so. */
+static bool is_alive(void)
+{
+    if (is_gone || !is_measuring)
+        return !is_gone;
+    uint32_t is_enabled = 0;
+    cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                           CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    if (!is_enabled && !atomic_exchange(&is_gone, true))
+        agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
+                     "CUDA work is missing: the program shut CUPTI down, as a profiler of its own "
+                     "does when it stops. Turn that profiler off (torch.profiler, Proton).");
+    return is_enabled;
+}
+
+static void poll(void)
+{
+    if (is_alive())
+        cuda_activity_flush();
+}
+
+static void finish(uint64_t deadline)
+{
+    if (is_alive())
+        cuda_activity_finish(MIN_OF(clock_now() + EXIT_WAIT_NS, deadline - EXIT_RESERVE_NS));
+}
+
+static void attach(void)
+{
+    static const struct agent_source source = {
+        .source = SOURCE_CUDA, .start = start, .stop = stop, .poll = poll, .finish = finish};
+    if (!agent_open(SOURCE_CUDA) || !cupti_open(on_callback))
+        return;
+    /* Releases before 12.2 refuse this, and lose nothing else by it. */
+    cupti.EnableCallback(true, cupti.subscriber, (CUpti_CallbackDomain)DOMAIN_STATE,
+                         STATE_FATAL_ERROR);
+    cuda_handles_init();
+    if (cuda_functions_init() && cuda_activity_init())
+        agent_attach(&source);
+    else
+        give_up();
+}
+
+AGENT_EXPORT int InitializeInjection(void);
+
+/* Always succeeds: whatever goes wrong, the program runs on. */
+int InitializeInjection(void)
+{
+    static atomic_flag has_run = ATOMIC_FLAG_INIT;
+    int saved_errno = errno;
+    if (!atomic_flag_test_and_set(&has_run))
+        attach();
+    errno = saved_errno;
+    return 1;
+}
