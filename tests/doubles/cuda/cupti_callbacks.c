@@ -1,0 +1,206 @@
+/* CUPTI's subscriber, callbacks and ids. */
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "cupti_double.h"
+
+enum {
+    DOMAIN_COUNT = 7,
+    DOMAIN_STATE = 6,
+    MAX_CALLBACKS = 1024
+};
+
+struct enumerator {
+    uint32_t value;
+    const char *name;
+};
+
+static const struct enumerator driver_callbacks[] = {
+#include "driver_callbacks.inc"
+};
+
+static const struct enumerator runtime_callbacks[] = {
+#include "runtime_callbacks.inc"
+};
+
+struct CUpti_Subscriber_st {
+    CUpti_CallbackFunc function;
+    void *context;
+    atomic_bool enabled[DOMAIN_COUNT][MAX_CALLBACKS];
+};
+
+static struct CUpti_Subscriber_st the_subscriber;
+static atomic_bool has_subscriber;
+static _Atomic uint32_t next_correlation;
+static _Thread_local uint32_t correlation, depth;
+
+uint32_t callbacks_correlation(void)
+{
+    return depth ? correlation : 0;
+}
+
+static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId callback, const void *data)
+{
+    if (the_subscriber.enabled[domain][callback])
+        the_subscriber.function(the_subscriber.context, domain, callback, data);
+}
+
+static void on_call(struct api_call *call)
+{
+    bool is_entry = call->data.callbackSite == CUPTI_API_ENTER;
+    if (is_entry) {
+        call->is_reported = the_subscriber.enabled[call->domain][call->callback];
+        /* A nested call has the id of the call around it, and 0 is never one. */
+        if (call->is_reported && depth++ == 0)
+            while ((correlation = next_correlation++) == 0)
+                continue;
+        call->data.correlationId = correlation;
+    }
+    if (!call->is_reported)
+        return;
+    notify(call->domain, call->callback, &call->data);
+    if (!is_entry)
+        depth--;
+}
+
+static void on_resource(CUpti_CallbackId callback, CUpti_ResourceData *data)
+{
+    notify(CUPTI_CB_DOMAIN_RESOURCE, callback, data);
+}
+
+void callbacks_fail_fatally(void)
+{
+    struct {
+        CUptiResult result;
+        const char *message;
+    } state = {CUPTI_ERROR_UNKNOWN, "the double gave up"};
+    notify((CUpti_CallbackDomain)DOMAIN_STATE, 1, &state);
+    cuptiFinalize();
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    FAIL_IF_ASKED();
+    *version = DOUBLE_MAJOR == 13 ? 130001 : 26;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *userdata)
+{
+    static const struct observer observer = {on_call, on_resource, activity_record,
+                                             activity_traces_whole_graphs};
+    FAIL_IF_ASKED();
+    if (double_setting("CUDA_DOUBLE_DRIVER", 13000) / 1000 < DOUBLE_MAJOR)
+        return CUPTI_ERROR_NOT_INITIALIZED;
+    if (atomic_exchange(&has_subscriber, true))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    the_subscriber.function = callback;
+    the_subscriber.context = userdata;
+    next_correlation = (uint32_t)double_setting("CUDA_DOUBLE_FIRST_ID", 1);
+    *subscriber = &the_subscriber;
+    double_observe(&observer);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+    for (size_t domain = 0; domain < DOMAIN_COUNT; domain++)
+        for (size_t callback = 0; callback < MAX_CALLBACKS; callback++)
+            subscriber->enabled[domain][callback] = false;
+    has_subscriber = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize(void)
+{
+    activity_shut_down();
+    return cuptiUnsubscribe(&the_subscriber);
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
+{
+    FAIL_IF_ASKED();
+    if (!has_subscriber || cbid >= MAX_CALLBACKS)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    subscriber->enabled[domain][cbid] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle subscriber,
+                                  CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
+{
+    FAIL_IF_ASKED();
+    if (!has_subscriber)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    *enable = subscriber->enabled[domain][cbid];
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name)
+{
+    FAIL_IF_ASKED();
+    bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    const struct enumerator *table = is_driver ? driver_callbacks : runtime_callbacks;
+    size_t count = is_driver ? ARRAY_LENGTH(driver_callbacks) : ARRAY_LENGTH(runtime_callbacks);
+    if (cbid >= count || table[cbid].value != cbid)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    *name = strstr(table[cbid].name, "CBID_") + strlen("CBID_");
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
+{
+    static const struct enumerator results[] = {
+#include "cupti_results.inc"
+    };
+    FAIL_IF_ASKED();
+    for (size_t i = 0; i < ARRAY_LENGTH(results); i++) {
+        if (results[i].value == result) {
+            *str = results[i].name;
+            return CUPTI_SUCCESS;
+        }
+    }
+    return CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
+{
+    FAIL_IF_ASKED();
+    *timestamp = double_now();
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId)
+{
+    FAIL_IF_ASKED();
+    *deviceId = context->device;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
+                               uint32_t *streamId)
+{
+    FAIL_IF_ASKED();
+    CUstream resolved = double_stream(stream, perThreadStream);
+    if (resolved->context != context)
+        return CUPTI_ERROR_INVALID_STREAM;
+    *streamId = resolved->id;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *pId)
+{
+    FAIL_IF_ASKED();
+    *pId = graph->id;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
+{
+    FAIL_IF_ASKED();
+    *nodeId = node->id;
+    return CUPTI_SUCCESS;
+}

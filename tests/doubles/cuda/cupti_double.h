@@ -1,0 +1,28 @@
+/* What the files of the CUPTI double share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "double.h"
+
+#define FAIL_IF_ASKED()                                                                            \
+    do {                                                                                           \
+        int failure = double_failure(__func__);                                                    \
+        if (failure)                                                                               \
+            return (CUptiResult)failure;                                                           \
+    } while (0)
+
+/* The id of this thread's API call. */
+uint32_t callbacks_correlation(void);
+void callbacks_fail_fatally(void);
+
+void activity_record(const struct operation *operation, CUstream stream, uint64_t start);
+bool activity_traces_whole_graphs(void);
+void activity_shut_down(void);
+
+/* Copies a record that is complete at time `end` into a buffer, or counts it as dropped. */
+void buffers_append(const void *record, size_t size, uint64_t end);
+void buffers_count_dropped(void);
+/* Takes its times from a record that is not complete at `now`. */
+void activity_cut_short(CUpti_Activity *record, uint64_t now);

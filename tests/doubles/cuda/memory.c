@@ -1,0 +1,125 @@
+/* Device memory is host memory here, and moves at a byte a nanosecond. */
+#include <stdlib.h>
+
+#include "double.h"
+
+enum {
+    PAGEABLE = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+    PINNED = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
+    DEVICE = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+};
+
+/* Only the start of the newest pinned block counts as pinned. */
+static void *pinned_block;
+
+static CUresult allocate(CUdeviceptr *address, size_t bytes)
+{
+    if (!bytes)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (bytes > DEVICE_MEMORY_BYTES)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *address = (uintptr_t)double_allocate(bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_pinned(void **address, size_t bytes)
+{
+    *address = pinned_block = double_allocate(bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult release(void *address)
+{
+    if (address == pinned_block)
+        pinned_block = NULL;
+    free(address);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *dptr, size_t bytesize)
+{
+    TRACED(cuMemAlloc_v2, allocate(dptr, bytesize), dptr, bytesize);
+}
+
+CUresult cuMemFree_v2(CUdeviceptr dptr)
+{
+    TRACED(cuMemFree_v2, release((void *)dptr), dptr);
+}
+
+CUresult cuMemAllocHost_v2(void **pp, size_t bytesize)
+{
+    TRACED(cuMemAllocHost_v2, allocate_pinned(pp, bytesize), pp, bytesize);
+}
+
+CUresult cuMemFreeHost(void *p)
+{
+    TRACED(cuMemFreeHost, release(p), p);
+}
+
+static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, uint8_t kind, CUstream stream)
+{
+    struct operation operation = {.kind = OPERATION_COPY,
+                                  .duration = bytes,
+                                  .to = (void *)to,
+                                  .from = (void *)from,
+                                  .bytes = bytes,
+                                  .copy_kind = kind,
+                                  .from_memory = DEVICE,
+                                  .to_memory = DEVICE};
+    if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD)
+        operation.from_memory = operation.from == pinned_block ? PINNED : PAGEABLE;
+    if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH)
+        operation.to_memory = operation.to == pinned_block ? PINNED : PAGEABLE;
+    return bytes ? double_submit(&operation, stream) : CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+{
+    TRACED(cuMemcpyHtoD_v2,
+           copy(dstDevice, (uintptr_t)srcHost, ByteCount, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, NULL),
+           dstDevice, srcHost, ByteCount);
+}
+
+CUresult cuMemcpyDtoH_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    TRACED(cuMemcpyDtoH_v2,
+           copy((uintptr_t)dstHost, srcDevice, ByteCount, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, NULL),
+           dstHost, srcDevice, ByteCount);
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
+                              CUstream hStream)
+{
+    TRACED(cuMemcpyHtoDAsync_v2,
+           copy(dstDevice, (uintptr_t)srcHost, ByteCount, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, hStream),
+           dstDevice, srcHost, ByteCount, hStream);
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                              CUstream hStream)
+{
+    TRACED(cuMemcpyDtoDAsync_v2,
+           copy(dstDevice, srcDevice, ByteCount, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, hStream),
+           dstDevice, srcDevice, ByteCount, hStream);
+}
+
+CUresult cuMemcpyPeer(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
+                      CUcontext srcContext, size_t ByteCount)
+{
+    uint8_t kind = dstContext->device == srcContext->device ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOD
+                                                            : CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+    TRACED(cuMemcpyPeer, copy(dstDevice, srcDevice, ByteCount, kind, NULL), dstDevice, dstContext,
+           srcDevice, srcContext, ByteCount);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    struct operation fill = {.kind = OPERATION_FILL,
+                             .duration = N,
+                             .to = (void *)dstDevice,
+                             .bytes = N,
+                             .value = uc,
+                             .to_memory = DEVICE};
+    TRACED(cuMemsetD8Async, N ? double_submit(&fill, hStream) : CUDA_SUCCESS, dstDevice, uc, N,
+           hStream);
+}

@@ -1,0 +1,31 @@
+if(NOT HAVE_CUDA)
+  return()
+endif()
+
+# Linked against the double but with no path to it: the tests choose the driver.
+set(CMAKE_SKIP_BUILD_RPATH ON)
+add_compile_options(-O0 -g)
+
+add_executable(cuda_scenes main.c gpu.c graphs.c process.c work.c)
+target_link_libraries(cuda_scenes PRIVATE cuda_double)
+add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)
+
+add_executable(cuda_runtime_calls_double runtime_calls.c gpu.c)
+target_link_libraries(cuda_runtime_calls_double PRIVATE cudart_double)
+
+find_library(CUDART_STATIC libcudart_static.a
+  HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+if(CUDART_STATIC)
+  add_executable(cuda_runtime_calls_gpu runtime_calls.c gpu.c)
+  target_link_libraries(cuda_runtime_calls_gpu PRIVATE ${CUDART_STATIC} cuda_double rt)
+  # The runtime is C++ inside.
+  target_link_libraries(cuda_runtime_calls_gpu PRIVATE -l:libstdc++.so.6)
+endif()
+
+if(NVCC)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cuda_chevrons)
+  add_custom_command(OUTPUT ${program} DEPENDS chevrons.cu
+    COMMAND ${NVCC} -g -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_75,code=compute_75
+            -o ${program} ${CMAKE_CURRENT_SOURCE_DIR}/chevrons.cu)
+  add_custom_target(cuda_chevrons_program ALL DEPENDS ${program})
+endif()
