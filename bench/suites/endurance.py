@@ -56,7 +56,9 @@ def judge_growth(session: Session, resident: dict[str, list[int]]) -> None:
     for who, sizes in resident.items():
         first, last = max(sizes[: LEGS // 4]) / MB, max(sizes[-LEGS // 4 :]) / MB
         rows.append([who, f"{first:.1f}", f"{last:.1f}"])
-        judge(session, GROWTH[who], last - first)
+        # Rings and buffers are touched bit by bit, which a short run would take for growth.
+        growth = exactly(last - first) if session.launches >= FULL_LENGTH else None
+        session.results.judge(GROWTH[who], growth, limitation(session))
     print_table(rows)
 
 
