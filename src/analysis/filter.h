@@ -17,6 +17,8 @@ struct filter {
     const char *region;
     /* Kernels whose whole name holds a match of this extended regular expression; or NULL. */
     const char *kernel;
+    /* Processes whose folder has this tag (trace/directory.h); or NULL. */
+    const char *tag;
     /* Or NONE32. `device` indexes the run's devices. */
     uint32_t rank, device;
 };

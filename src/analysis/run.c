@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/select.h"
+#include "trace/directory.h"
 
 const char *run_keep_text(struct run *run, const char *text)
 {
@@ -71,7 +72,8 @@ static struct error *list_trace(struct run *run, struct listing *listing, const 
     TRY(trace_list_processes(trace, &folders, &count));
     bool leads = !run->processes.count;
     for (size_t i = 0; i < count; i++) {
-        if (!list_folder(run, listing, folders[i], leads))
+        if (trace_folder_has_tag(folders[i], run->filter.tag) &&
+            !list_folder(run, listing, folders[i], leads))
             warnings_add(&run->warnings, "other-run", false,
                          "%s holds another run, whose times are left out. Report on it by itself.",
                          trace);

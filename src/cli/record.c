@@ -1,4 +1,5 @@
 /* kernpath record: sets the variables, runs the program, and waits for its collectors. */
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/launcher.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/message.h"
@@ -25,9 +27,9 @@ enum {
 static const struct usage usage = {
     .synopsis = "[OPTIONS] [--] CMD [ARGUMENT...]",
     .description =
-        "Runs CMD and its children, records their GPU work with the call paths that issued\n"
-        "it, and prints a summary on stderr. It ends as CMD did. Each option also has a\n"
-        "variable, such as KERNPATH_RUN_ID; flags win.\n",
+        "Runs CMD and its children, records their GPU work with the call paths that\n"
+        "issued it, and prints a summary on stderr. It ends as CMD did. Each option also\n"
+        "has a variable, such as KERNPATH_RUN_ID; flags win.\n",
     .options = recording_option_table,
     .wraps_command = true,
     .examples = "  kernpath record -- python train.py\n"
@@ -54,6 +56,19 @@ static struct error *set_variables(struct recording recording, const char *trace
     return NULL;
 }
 
+/*
+ * Where other wrappers write to the same trace, each answers for its own processes: the others may
+ * not have ended yet, and a thousand ranks should not each read a thousand folders.
+ */
+static char *tag_processes(void)
+{
+    char *tag = xasprintf(".%010" PRIx64, system_random() >> 24);
+    const char *outer = system_variable(TRACE_TAGS_VARIABLE);
+    AUTO_FREE char *tags = xasprintf("%s%s", outer ? outer : "", tag);
+    set_variable(TRACE_TAGS_VARIABLE, tags, NULL);
+    return tag;
+}
+
 /* Its process has ended on this host, and its collector has not. */
 static bool is_being_finished(const char *folder)
 {
@@ -73,7 +88,7 @@ static bool is_being_finished(const char *folder)
     return has_ended;
 }
 
-static void wait_for_collectors(const char *trace)
+static void wait_for_collectors(const char *trace, const char *tag)
 {
     char **folders = NULL;
     size_t count = 0;
@@ -82,7 +97,7 @@ static void wait_for_collectors(const char *trace)
     uint64_t deadline = clock_now() + COLLECTOR_LIMIT_S * NS_PER_S;
     bool is_patient = true;
     for (size_t i = 0; i < count; i++) {
-        bool is_due = is_being_finished(folders[i]);
+        bool is_due = trace_folder_has_tag(folders[i], tag) && is_being_finished(folders[i]);
         while (is_due && is_patient && trace_process_is_being_written(folders[i]))
             is_patient = program_pause(COLLECTOR_POLL_MS * NS_PER_MS) && clock_now() < deadline;
         free(folders[i]);
@@ -109,11 +124,22 @@ static int report_ending(const char *name, int wait_status, bool quiet)
 }
 
 /* Nothing that goes wrong here may change the program's exit status, unless --strict asks. */
-static bool summarize(const struct recording *recording, const char *trace)
+static bool summarize(const struct recording *recording, const char *trace, const char *tag)
 {
-    if (!recording->options.quiet)
-        message_print("wrote %s", trace);
-    return !recording_warn_of_conflicts(recording);
+    uint32_t rank = tag ? launcher_rank() : NONE32;
+    bool quiet = recording->options.quiet || (rank != NONE32 && rank != 0);
+    if (tag && !quiet)
+        message_print("of the run %s, this command recorded:", recording->run_id);
+    struct run_summary summary = {0};
+    struct error *error = run_summary_print(trace, tag, quiet, &summary);
+    bool is_whole = !error && summary.complete && !summary.empty;
+    if (error)
+        message_print("warning: no summary: %s", error->message);
+    /* Otherwise a collector has stored the same warnings, and the summary has shown them. */
+    if (error || summary.empty)
+        recording_warn_of_conflicts(recording);
+    error_destroy(error);
+    return is_whole;
 }
 
 static struct error *record(const struct recording *recording, char **command, int *status)
@@ -130,6 +156,7 @@ static struct error *record(const struct recording *recording, char **command, i
     TRY(trace_pattern_claim(recording->options.output, command[0], (uint32_t)getpid(), &claim,
                             &trace, &outcome));
 
+    AUTO_FREE char *tag = recording->run_is_shared ? tag_processes() : NULL;
     int wait_status = 0;
     error = set_variables(*recording, trace);
     if (!error && (error = program_run(command, &wait_status)))
@@ -139,9 +166,9 @@ static struct error *record(const struct recording *recording, char **command, i
         return error;
     }
 
-    wait_for_collectors(trace);
+    wait_for_collectors(trace, tag);
     *status = report_ending(command[0], wait_status, recording->options.quiet);
-    if (!summarize(recording, trace) && recording->options.strict && *status == 0)
+    if (!summarize(recording, trace, tag) && recording->options.strict && *status == 0)
         return error_create("--strict: %s is empty or incomplete", trace);
     return NULL;
 }

@@ -61,10 +61,13 @@ static void print_tables(const struct report *report)
     fputs(text, stderr);
 }
 
-struct error *run_summary_print(const char *trace, bool quiet, struct run_summary *summary)
+struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
+                                struct run_summary *summary)
 {
     struct run *run;
-    TRY(run_open(&trace, 1, &FILTER_NONE, &run));
+    struct filter filter = FILTER_NONE;
+    filter.tag = tag;
+    TRY(run_open(&trace, 1, &filter, &run));
     const struct view *view = view_find("summary");
     struct table *table = quiet ? NULL : view_build(view, run, &(struct view_options){0});
     struct report report = {view->name, run, health_check(run), table};

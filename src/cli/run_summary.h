@@ -11,5 +11,6 @@ struct run_summary {
     bool complete;
 };
 
-/* On stderr. When `quiet`, only the warnings. */
-struct error *run_summary_print(const char *trace, bool quiet, struct run_summary *summary);
+/* On stderr. When `quiet`, only the warnings. With a `tag`, of those processes alone. */
+struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
+                                struct run_summary *summary);

@@ -66,7 +66,8 @@ struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer
     AUTO_FREE char *folder = NULL;
     enum claim_outcome outcome;
     TRY(trace_pattern_claim(pattern, buffer_text(&arguments), pid, &claim, &trace, &outcome));
-    TRY(trace_directory_add_process(trace, pid, claim.share, &folder));
+    TRY(trace_directory_add_process(trace, pid, system_variable(TRACE_TAGS_VARIABLE), claim.share,
+                                    &folder));
 
     AUTO_FREE char *host = system_host_name();
     AUTO_FREE char *command = join_arguments(&arguments);

@@ -33,7 +33,7 @@ enum {
     /* A marker is empty between its creation and its one write. */
     MARKER_READ_ATTEMPTS = 200,
     MARKER_READ_PAUSE_MS = 10,
-    FOLDER_RANDOM_DIGITS = 12,
+    LONGEST_TAGS = 160,
 };
 
 struct listing {
@@ -217,29 +217,26 @@ struct error *trace_directory_newest(const char *parent, char **trace)
     return NULL;
 }
 
-struct error *trace_directory_add_process(const char *path, uint32_t pid, bool share, char **folder)
+struct error *trace_directory_add_process(const char *path, uint32_t pid, const char *tags,
+                                          bool share, char **folder)
 {
     AUTO_FREE char *host = system_host_name();
-    for (char *c = host; *c; c++)
-        *c = isalnum((unsigned char)*c) || *c == '-' ? *c : '_';
+    for (char *c = host; *c; c++) {
+        if (!isalnum((unsigned char)*c) && *c != '-')
+            *c = '_';
+    }
+    if (!tags || tags[strspn(tags, ".0123456789abcdef")])
+        tags = "";
     /* Containers repeat host names and pids, an exec keeps its pid, and folders get copied. */
-    uint64_t random = system_random() >> (64 - 4 * FOLDER_RANDOM_DIGITS);
-    *folder =
-        xasprintf("%s/%s-%" PRIu32 "-%0*" PRIx64, path, host, pid, FOLDER_RANDOM_DIGITS, random);
-    if (make_directory(*folder, share))
-        return NULL;
-    struct error *error = error_from_errno("cannot create %s", *folder);
-    free(*folder);
-    *folder = NULL;
-    return error;
+    *folder = xasprintf("%s/%s-%" PRIu32 "-%012" PRIx64 "%.*s", path, host, pid,
+                        system_random() >> 16, LONGEST_TAGS, tags);
+    return make_directory(*folder, share) ? NULL : error_from_errno("cannot create %s", *folder);
 }
 
-static bool is_named_as_process(const char *name)
+bool trace_folder_has_tag(const char *folder, const char *tag)
 {
-    const char *dash = strrchr(name, '-');
-    return dash && dash > name && isdigit((unsigned char)dash[-1]) &&
-           strlen(dash + 1) == FOLDER_RANDOM_DIGITS &&
-           strspn(dash + 1, "0123456789abcdef") == FOLDER_RANDOM_DIGITS;
+    const char *slash = strrchr(folder, '/');
+    return !tag || strstr(slash ? slash : folder, tag);
 }
 
 /* Other wrappers of the run may be removing it too. A link goes, and not what it points to. */
@@ -264,8 +261,7 @@ static struct error *take_over(const char *path, const struct listing *listing,
     for (size_t i = 0; i < listing->count; i++) {
         AUTO_FREE char *folder = listing_path(listing, path, i);
         AUTO_FREE char *run_id = run_of_folder(folder);
-        if (run_id ? strcmp(run_id, claim->run_id) != 0
-                   : is_named_as_process(listing->entries[i]->d_name))
+        if (run_id ? strcmp(run_id, claim->run_id) != 0 : has_segments(folder))
             TRY(remove_folder(folder));
     }
     AUTO_FREE char *marker = marker_path(path);

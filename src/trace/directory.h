@@ -44,8 +44,20 @@ struct error *trace_directory_try_claim(const char *path, const struct trace_cla
 /* Undoes a claim that made a trace, unless a process has come to it since. */
 void trace_directory_release(const char *path, enum claim_outcome outcome);
 
-/* Makes a folder that no process of any host has or will have. The caller frees the path. */
-struct error *trace_directory_add_process(const char *path, uint32_t pid, bool share,
-                                          char **folder);
+/*
+ * Where wrappers share a trace, each gives its own processes a tag, which goes in their folders'
+ * names. The variable holds hexadecimal tags, each after a dot: one for each wrapper around it.
+ */
+#define TRACE_TAGS_VARIABLE "KERNPATH_TAGS"
+
+/*
+ * Makes a folder that no process of any host has or will have. `tags` may be NULL. The caller frees
+ * the path.
+ */
+struct error *trace_directory_add_process(const char *path, uint32_t pid, const char *tags,
+                                          bool share, char **folder);
+
+/* Every folder has the tag NULL. */
+bool trace_folder_has_tag(const char *folder, const char *tag);
 
 mode_t trace_file_mode(bool share);

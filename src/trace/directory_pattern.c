@@ -98,8 +98,10 @@ static char *stem_of(const char *program)
     const char *name = basename(program);
     name += strspn(name, ".-");
     char *stem = xstrndup(*name ? name : "trace", LONGEST_STEM);
-    for (char *c = stem; *c; c++)
-        *c = isalnum((unsigned char)*c) || strchr("._-+", *c) ? *c : '_';
+    for (char *c = stem; *c; c++) {
+        if (!isalnum((unsigned char)*c) && !strchr(".-+", *c))
+            *c = '_';
+    }
     return stem;
 }
 
