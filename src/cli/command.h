@@ -19,4 +19,5 @@ struct command {
     struct error *(*run)(int argc, char **argv, int *status);
 };
 
-extern const struct command env_command, record_command, report_command;
+extern const struct command doctor_command, env_command, list_command, record_command,
+    report_command;

@@ -1,0 +1,262 @@
+/* kernpath doctor: what works on this machine, and how to fix what does not. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cupti_search.h"
+#include "base/hooks.h"
+#include "base/intern.h"
+#include "base/system.h"
+#include "cli/command.h"
+#include "cli/installation.h"
+#include "cli/options.h"
+#include "cli/probe.h"
+#include "render/escape.h"
+
+#define DRIVER_FIX "see what nvidia-smi says, and check CUDA_VISIBLE_DEVICES"
+
+enum verdict {
+    WORKS,
+    /* Nothing is broken: the machine lacks it, or there is no telling. */
+    NOTE,
+    BROKEN,
+};
+
+struct doctor {
+    const char *cupti_option;
+    /* NULL when there is none that loads. */
+    char *agent;
+    struct probed_devices cuda, opencl;
+    /* The real paths of the CUPTIs so far. */
+    struct intern cupti_files;
+    unsigned cupti_found, cupti_working;
+    /* A bit for each enum source that can be recorded. */
+    uint32_t ready;
+};
+
+static const struct option_spec options[] = {
+    OPTION("cupti", OPTION_TEXT, struct doctor, cupti_option, .value = "PATH", .has_variable = true,
+           .help = "try this CUPTI library, and no other"),
+    {0},
+};
+
+static const struct usage usage = {
+    .synopsis = "[OPTIONS]",
+    .description =
+        "Says what can be recorded on this machine, and how to fix what cannot. Run it\n"
+        "in the environment of the program: the same container, modules and virtualenv.\n",
+    .options = options,
+    .examples = "  kernpath doctor\n"
+                "  srun --gpus=1 kernpath doctor --cupti /opt/cuda/lib64/libcupti.so.13\n",
+};
+
+static void say(enum verdict verdict, const char *fix, const char *format, ...) PRINTF_LIKE(3, 4);
+
+static void say(enum verdict verdict, const char *fix, const char *format, ...)
+{
+    static const char *const labels[] = {"ok", "note", "problem"};
+    AUTO_BUFFER struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    AUTO_BUFFER struct buffer printable = {0};
+    escape_printable(&printable, buffer_text(&text), false);
+    printf("  %-9s%s\n", labels[verdict], buffer_text(&printable));
+    if (fix)
+        printf("  %-9sfix: %s\n", "", fix);
+}
+
+static void load_agent(void *result, const char *path)
+{
+    (void)result;
+    probe_symbol(probe_load(path), "InitializeInjectionNvtx2");
+}
+
+static void check_agent(struct doctor *doctor)
+{
+    puts("kernpath " KERNPATH_VERSION);
+    AUTO_FREE char *path = NULL;
+    struct error *error = installation_find_agent(&path);
+    if (error) {
+        say(BROKEN, NULL, "%s", error->message);
+        error_destroy(error);
+        return;
+    }
+    struct probe_outcome outcome;
+    probe_run(load_agent, path, &outcome, sizeof(outcome));
+    if (*outcome.problem) {
+        say(BROKEN, "build kernpath on this system", "the agent does not load: %s",
+            outcome.problem);
+        return;
+    }
+    say(WORKS, NULL, "agent %s", path);
+    doctor->agent = xstrdup(path);
+}
+
+/* Opens a source's section, and returns whether kernpath's own side of it is in order. */
+static bool check_source(const struct doctor *doctor, enum source source, const char *title)
+{
+    printf("\n%s\n", title);
+    const char *lack = installation_lacks(source);
+    say(lack ? BROKEN : WORKS, NULL, "%s", lack ? lack : "built in");
+    bool is_usable = !lack && doctor->agent;
+    for (const struct hook *hook = hooks; hook->variable; hook++) {
+        if (hook->source != source)
+            continue;
+        AUTO_FREE char *conflict = hook_conflict(hook);
+        AUTO_FREE char *others = hook_value_with(hook, NULL);
+        if (conflict)
+            say(BROKEN, NULL, "%s", conflict);
+        else if (*others)
+            say(NOTE, NULL, "%s has %s; kernpath adds itself", hook->variable, others);
+        is_usable &= !conflict;
+    }
+    return is_usable;
+}
+
+static bool check_cupti(const struct cupti_candidate *candidate, void *context)
+{
+    struct doctor *doctor = context;
+    int driver = doctor->cuda.driver_version;
+    struct probed_cupti cupti;
+    bool can_try = doctor->cuda.count && !cupti_is_too_new(candidate->major, driver);
+    probe_cupti(candidate->path, can_try, &cupti);
+    bool is_new = true;
+    if (*cupti.outcome.library)
+        intern_add(&doctor->cupti_files, cupti.outcome.library, strlen(cupti.outcome.library),
+                   &is_new);
+    if (!is_new || (!cupti.outcome.found && candidate->origin == CUPTI_FROM_LOADER))
+        return false;
+
+    doctor->cupti_found++;
+    int major = cupti.version ? cupti_major_of(cupti.version) : candidate->major;
+    if (cupti_is_too_new(major, driver))
+        say(NOTE, NULL, "CUPTI %s is for CUDA %d, too new for the driver", candidate->path, major);
+    else if (major && major < 12)
+        say(NOTE, NULL, "CUPTI %s is older than CUDA 12", candidate->path);
+    else if (*cupti.outcome.problem)
+        say(NOTE, NULL, "CUPTI %s does not work: %s", candidate->path, cupti.outcome.problem);
+    else if (!can_try)
+        say(NOTE, NULL, "CUPTI %s loads; trying it takes a GPU", candidate->path);
+    else
+        say(WORKS, NULL, "CUPTI %s works (API version %u)%s", candidate->path, cupti.version,
+            doctor->cupti_working++ ? "" : ", and is the first choice");
+    return false;
+}
+
+static void check_driver(struct probed_devices *cuda)
+{
+    probe_cuda_devices(cuda);
+    if (!cuda->outcome.found)
+        say(NOTE, "if there is an NVIDIA GPU, install its driver; give a container --gpus all",
+            "no driver: %s", cuda->outcome.problem);
+    else if (*cuda->outcome.problem)
+        say(BROKEN, DRIVER_FIX, "the driver does not work: %s", cuda->outcome.problem);
+    else if (!cuda->count)
+        say(BROKEN, DRIVER_FIX, "the driver %s has no device", cuda->outcome.library);
+    else
+        say(WORKS, NULL, "driver %s, for CUDA %d.%d", cuda->outcome.library,
+            cuda->driver_version / 1000, cuda->driver_version % 1000 / 10);
+    for (uint32_t i = 0; i < cuda->count; i++)
+        say(WORKS, NULL, "device %u: %s", i, cuda->devices[i].name);
+}
+
+static void check_cuda(struct doctor *doctor)
+{
+    bool is_usable = check_source(doctor, SOURCE_CUDA, "CUDA");
+    check_driver(&doctor->cuda);
+    cupti_search(doctor->cupti_option, check_cupti, doctor);
+
+    const char *fix = "install a CUDA toolkit or the nvidia-cuda-cupti package that is no newer "
+                      "than the driver, or name a library with --cupti";
+    if (!doctor->cupti_found)
+        say(doctor->cuda.count ? BROKEN : NOTE, fix,
+            "no CUPTI here, unless the program has its own");
+    else if (doctor->cuda.count && !doctor->cupti_working)
+        say(BROKEN, fix, "no CUPTI that was found works");
+    if (is_usable && doctor->cupti_working)
+        doctor->ready |= 1U << SOURCE_CUDA;
+}
+
+static bool check_opencl_hooks(const char *agent)
+{
+    if (probe_opencl_hook("OPENCL_LAYERS", agent)) {
+        say(WORKS, NULL, "the loader honours layers");
+        return true;
+    }
+    if (probe_opencl_hook("OCL_ICD_FILENAMES", agent)) {
+        say(WORKS, NULL, "the loader ignores layers, and takes the agent as an ICD");
+        return true;
+    }
+    say(BROKEN, "put ocl-icd 2.3 or later first on LD_LIBRARY_PATH",
+        "the loader ignores both OPENCL_LAYERS and OCL_ICD_FILENAMES");
+    return false;
+}
+
+static void check_opencl(struct doctor *doctor)
+{
+    bool is_usable = check_source(doctor, SOURCE_OPENCL, "OpenCL");
+    struct probed_devices *opencl = &doctor->opencl;
+    probe_opencl_devices(opencl);
+    if (!opencl->outcome.found) {
+        say(NOTE, "install ocl-icd-libopencl1", "no loader: %s", opencl->outcome.problem);
+        return;
+    }
+    if (*opencl->outcome.library)
+        say(WORKS, NULL, "loader %s", opencl->outcome.library);
+    for (uint32_t i = 0; i < opencl->count; i++)
+        say(WORKS, NULL, "device %u: %s, on %s", i, opencl->devices[i].name,
+            opencl->devices[i].platform);
+    if (*opencl->outcome.problem)
+        say(BROKEN, "find the faulty driver in /etc/OpenCL/vendors, and update or remove it",
+            "a platform does not work: %s", opencl->outcome.problem);
+    else if (!opencl->count)
+        say(NOTE, "install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU", "no device");
+    else if (is_usable && check_opencl_hooks(doctor->agent))
+        doctor->ready |= 1U << SOURCE_OPENCL;
+}
+
+static void print_conclusion(const struct doctor *doctor)
+{
+    AUTO_BUFFER struct buffer ready = {0};
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        if (doctor->ready & 1U << source)
+            buffer_printf(&ready, "%s%s", ready.size ? ", " : "", source_name(source));
+    }
+    printf("\nReady to record: %s\n", ready.size ? buffer_text(&ready) : "nothing");
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+    (void)status;
+    struct doctor doctor = {0};
+    struct operands operands;
+    TRY(options_parse(&usage, argc, argv, &doctor, &operands));
+    if (operands.helped)
+        return NULL;
+    if (operands.count)
+        return error_create("doctor takes no arguments; see 'kernpath doctor --help'");
+
+    check_agent(&doctor);
+    if (system_variable("KERNPATH_OUTPUT"))
+        say(NOTE, NULL, "KERNPATH_OUTPUT is set, to %s", system_variable("KERNPATH_OUTPUT"));
+    check_cuda(&doctor);
+    check_opencl(&doctor);
+    if (check_source(&doctor, SOURCE_NVTX, "NVTX"))
+        doctor.ready |= 1U << SOURCE_NVTX;
+    print_conclusion(&doctor);
+    free(doctor.agent);
+    intern_deinit(&doctor.cupti_files);
+    return NULL;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "say what works on this machine, and how to fix what does not",
+    .error_status = EXIT_BAD_INPUT,
+    .run = run,
+};

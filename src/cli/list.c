@@ -1,0 +1,132 @@
+/* kernpath list: what can be measured. */
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/probe.h"
+#include "cli/report_warnings.h"
+#include "render/page.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+};
+
+struct request {
+    enum format format;
+};
+
+static const struct option_spec options[] = {
+    OPTION("format", OPTION_CHOICE, struct request, format, .value = "text|json|csv",
+           .help = "for people (default) or for programs"),
+    {0},
+};
+
+static const struct usage usage = {
+    .synopsis = "devices [OPTIONS]",
+    .description = "Lists the CUDA and OpenCL devices that this machine's drivers offer.\n",
+    .options = options,
+    .examples = "  kernpath list devices\n"
+                "  kernpath list devices --format json\n",
+};
+
+struct device_row {
+    const char *source, *name, *platform, *compute_capability, *uuid;
+    uint64_t memory_bytes;
+    uint32_t ordinal, units;
+};
+
+static const struct column device_columns[] = {
+    COLUMN(device_row, source, COLUMN_TEXT, .title = "source"),
+    COLUMN(device_row, ordinal, COLUMN_LABEL, .title = "device"),
+    COLUMN(device_row, units, COLUMN_COUNT, .title = "units"),
+    COLUMN(device_row, memory_bytes, COLUMN_BYTES, .title = "memory"),
+    COLUMN(device_row, compute_capability, COLUMN_TEXT, .title = "compute", .use = SHOW_IF_SET),
+    COLUMN(device_row, platform, COLUMN_TEXT, .title = "platform", .use = SHOW_IF_ROOM),
+    COLUMN(device_row, name, COLUMN_TEXT, .title = "name"),
+    COLUMN(device_row, uuid, COLUMN_TEXT),
+};
+
+static const struct schema device_schema = {
+    SCHEMA_OF(device_row, device_columns),
+    .noun = "device",
+    .nouns = "devices",
+};
+
+static const char *if_known(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+static void add_devices(struct table *table, struct warnings *warnings, enum source source,
+                        const struct probed_devices *found)
+{
+    if (found->outcome.found && *found->outcome.problem)
+        warnings_add(warnings, source_name(source), true, "%s: %s; see 'kernpath doctor'",
+                     source_name(source), found->outcome.problem);
+    for (uint32_t i = 0; i < found->count; i++) {
+        const struct probed_device *device = &found->devices[i];
+        table_add(table, &(struct device_row){
+                             .source = source_name(source),
+                             .ordinal = i,
+                             .name = if_known(device->name),
+                             .platform = if_known(device->platform),
+                             .compute_capability = if_known(device->compute_capability),
+                             .uuid = if_known(device->uuid),
+                             .memory_bytes = device->memory_bytes,
+                             .units = device->units,
+                         });
+    }
+}
+
+static void print_text(const struct report *report)
+{
+    struct text_options text = {.terminal = terminal_detect(stdout), .top = SIZE_MAX};
+    struct page page = {stdout, report->run, &text, &text.terminal, false};
+    if (report->table->rows.count)
+        page_put_table(&page, report->table);
+    else
+        puts("no devices; 'kernpath doctor' says why");
+}
+
+static void list_devices(enum format format)
+{
+    struct probed_devices cuda, opencl;
+    probe_cuda_devices(&cuda);
+    probe_opencl_devices(&opencl);
+
+    struct run nothing = {.base_time = NONE64};
+    struct table *table = table_create(&device_schema);
+    add_devices(table, &nothing.warnings, SOURCE_CUDA, &cuda);
+    add_devices(table, &nothing.warnings, SOURCE_OPENCL, &opencl);
+    struct report report = {"devices", &nothing, {.complete = !nothing.warnings.list.count}, table};
+    if (format == FORMAT_TEXT)
+        print_text(&report);
+    else
+        (format == FORMAT_JSON ? render_json : render_csv)(stdout, &report);
+    report_warnings_print(&nothing.warnings);
+    warnings_deinit(&nothing.warnings);
+    table_destroy(table);
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+    (void)status;
+    struct request request = {0};
+    struct operands operands;
+    TRY(options_parse(&usage, argc, argv, &request, &operands));
+    if (operands.helped)
+        return NULL;
+    if (operands.count != 1 || strcmp(operands.words[0], "devices") != 0)
+        return error_create("list takes one word: 'kernpath list devices'");
+    list_devices(request.format);
+    return NULL;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "list the devices that can be measured",
+    .error_status = EXIT_BAD_INPUT,
+    .run = run,
+};

@@ -1,0 +1,1 @@
+add_library(faulty_vendor MODULE faulty_vendor.c)
