@@ -18,7 +18,6 @@ enum {
     /* The kernel maps nothing higher unless a program insists. */
     MACHINE_ADDRESS_BITS = 48,
     MACHINE_PAGE_SIZE = 4096,
-    MACHINE_CACHE_LINE = 64,
 };
 
 /* What a function must restore for its caller: rbp, rbx and r12 to r15. */

@@ -1,7 +1,10 @@
 /*
- * Thousands of addresses share a few hundred rules, so a slot of the cache is one word: an address
- * and a rule's id. Readers therefore need no lock, and a lookup touches one cache line. When a line
- * is full, an address loses its slot and is decoded again if it comes back.
+ * Thousands of addresses share a few hundred rules, so an entry of the cache is one word: an
+ * address and a rule's id. A reader compares the address, and so needs no lock.
+ *
+ * Entries lie in the order in which they were first seen. Most functions have one caller that
+ * matters, so the next frame's entry is usually the next word, and a stack touches few cache lines.
+ * A hash table of positions serves when it is not.
  *
  * A thread looks up only code that is on its own stack, which cannot be unloaded meanwhile. So it
  * is enough that the cache is emptied between an unload and the next walk.
@@ -16,8 +19,9 @@
 #include "base/intern.h"
 
 enum {
-    SLOT_BITS = 14,
-    SLOTS_PER_LINE = MACHINE_CACHE_LINE / sizeof(uint64_t),
+    /* One more, and the cache starts again. PyTorch training uses about a thousand. */
+    MAX_ENTRIES = 16 * 1024,
+    SLOT_COUNT = 2 * MAX_ENTRIES,
     ID_BITS = 64 - MACHINE_ADDRESS_BITS,
     /* rules[0] stays zero. It also stands in when memory runs out. */
     NO_MODULE_ID = 0,
@@ -25,8 +29,12 @@ enum {
 
 struct rule rules[UINT16_MAX + 1];
 
-/* Written under the lock. A slot's release store publishes its rule and its module. */
-static _Alignas(MACHINE_CACHE_LINE) _Atomic uint64_t slots[1 << SLOT_BITS];
+/*
+ * Written under the lock. An entry's release store publishes its rule and its module. Positions
+ * count from 1, and a zero follows the last entry.
+ */
+static _Atomic uint64_t entries[MAX_ENTRIES + 2];
+static _Atomic uint16_t slots[SLOT_COUNT];
 
 /* Written under the lock. The release store of `changes` publishes an emptied cache. */
 static struct {
@@ -40,15 +48,22 @@ static struct {
     uint64_t unloads;
     /* Whether an address is cached as in no module, which any load may make untrue. */
     bool has_strays;
-    uint32_t evictions;
+    uint32_t entry_count;
     struct intern rule_ids, rows;
     struct cfi_interpreter interpreter;
 } locked;
 
-static void forget_addresses(void)
+static void empty_cache(void)
 {
+    for (; locked.entry_count > 0; locked.entry_count--)
+        atomic_store_explicit(&entries[locked.entry_count], 0, memory_order_relaxed);
     for (size_t i = 0; i < ARRAY_LENGTH(slots); i++)
         atomic_store_explicit(&slots[i], 0, memory_order_relaxed);
+}
+
+static void begin_generation(void)
+{
+    empty_cache();
     modules_forget();
     locked.has_strays = false;
     current.generation++;
@@ -61,7 +76,7 @@ uint32_t rules_refresh(void)
         pthread_mutex_lock(&lock);
         if (stamp.changes != current.changes &&
             (stamp.unloads != locked.unloads || locked.has_strays))
-            forget_addresses();
+            begin_generation();
         locked.unloads = stamp.unloads;
         atomic_store_explicit(&current.changes, stamp.changes, memory_order_release);
         pthread_mutex_unlock(&lock);
@@ -143,21 +158,21 @@ static uint16_t id_of(struct rule rule)
     return (uint16_t)id;
 }
 
-/* The slots of an address, in the order of search: all of one line, from a home in it. */
-static _Atomic uint64_t *slot_of(uint64_t address, size_t probe)
+static size_t home_of(uint64_t address)
 {
-    return &slots[(hash_mix(0, address) >> (64 - SLOT_BITS)) ^ probe];
+    return hash_mix(0, address) % SLOT_COUNT;
 }
 
 static void remember(uint64_t address, uint16_t id)
 {
-    size_t probe = 0;
-    while (probe < SLOTS_PER_LINE && *slot_of(address, probe) != 0 &&
-           *slot_of(address, probe) >> ID_BITS != address)
-        probe++;
-    if (probe == SLOTS_PER_LINE)
-        probe = locked.evictions++ % SLOTS_PER_LINE;
-    atomic_store_explicit(slot_of(address, probe), address << ID_BITS | id, memory_order_release);
+    if (locked.entry_count == MAX_ENTRIES)
+        empty_cache();
+    uint16_t position = (uint16_t)++locked.entry_count;
+    atomic_store_explicit(&entries[position], address << ID_BITS | id, memory_order_release);
+    size_t slot = home_of(address);
+    while (slots[slot] != 0)
+        slot = (slot + 1) % SLOT_COUNT;
+    atomic_store_explicit(&slots[slot], position, memory_order_release);
 }
 
 static __attribute__((noinline, cold)) uint16_t learn(uint64_t address)
@@ -176,12 +191,16 @@ static __attribute__((noinline, cold)) uint16_t learn(uint64_t address)
     return id;
 }
 
-uint16_t rules_find(uint64_t address)
+uint16_t rules_find(uint64_t address, uint32_t *hint)
 {
-    for (size_t probe = 0; probe < SLOTS_PER_LINE; probe++) {
-        uint64_t slot = atomic_load_explicit(slot_of(address, probe), memory_order_acquire);
-        if (LIKELY(slot >> ID_BITS == address))
-            return (uint16_t)slot;
+    uint32_t position = *hint + 1;
+    for (size_t slot = home_of(address); position != 0; slot = (slot + 1) % SLOT_COUNT) {
+        uint64_t entry = atomic_load_explicit(&entries[position], memory_order_acquire);
+        if (entry >> ID_BITS == address && entry != 0) {
+            *hint = position;
+            return (uint16_t)entry;
+        }
+        position = atomic_load_explicit(&slots[slot], memory_order_acquire);
     }
     return learn(address);
 }

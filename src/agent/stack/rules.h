@@ -38,5 +38,8 @@ extern struct rule rules[UINT16_MAX + 1] __attribute__((visibility("hidden")));
  */
 uint32_t rules_refresh(void);
 
-/* The id of the rule for an instruction. The first time, it also defines that code's module. */
-uint16_t rules_find(uint64_t address);
+/*
+ * The id of the rule for an instruction. The first time, it also defines that code's module. `hint`
+ * starts at 0 and is kept from one frame to the next.
+ */
+uint16_t rules_find(uint64_t address, uint32_t *hint);

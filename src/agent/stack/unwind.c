@@ -127,12 +127,13 @@ static inline uint64_t instruction_of(uint64_t address)
     return address & WIRE_FRAME_EXACT ? address & ~WIRE_FRAME_EXACT : address - 1;
 }
 
-/* Indexes of the last walk. */
 struct guess {
-    /* The frame that is expected next. */
+    /* The frame of the last walk that is expected next. */
     uint32_t next;
-    /* The first frame that is further out on the stack than the last wrong guess. */
+    /* Its first frame that is further out on the stack than the last wrong guess. */
     uint32_t outer;
+    /* For rules_find(). */
+    uint32_t hint;
 };
 
 static inline uint16_t rule_at(struct position position, const struct walk *last,
@@ -143,7 +144,7 @@ static inline uint16_t rule_at(struct position position, const struct walk *last
     while (guess->outer < last->count && last->steps[guess->outer].sp <= position.sp)
         guess->outer++;
     guess->next = guess->outer;
-    return rules_find(instruction_of(position.address));
+    return rules_find(instruction_of(position.address), &guess->hint);
 }
 
 /* Fills unwinder->walk from unwinder->registers, and mixes each frame into stack->hash. */
