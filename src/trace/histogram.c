@@ -17,8 +17,9 @@ enum {
     BUCKET_LIMIT = (64 - SPLIT_BITS + 1) * SPLIT,
 };
 
+/* One word, so that a search touches few cache lines. */
 struct histogram_bucket {
-    uint64_t number, count;
+    uint64_t number : 12, count : 52;
 };
 
 static uint64_t bucket_of(uint64_t value)
@@ -41,12 +42,16 @@ void histogram_deinit(struct histogram *histogram)
     *histogram = (struct histogram){0};
 }
 
-/* The first bucket whose number is not lower. It has no branch that depends on the data. */
+/* The first bucket whose number is not lower. */
 static uint32_t place_of(const struct histogram *histogram, uint64_t number)
 {
     uint32_t low = 0, left = histogram->bucket_count;
+    /* Up to the first gap in the numbers, the place is known without a search. */
+    uint64_t guess = left ? number - histogram->buckets[0].number : 0;
+    if (guess < left && histogram->buckets[guess].number == number)
+        return (uint32_t)guess;
     for (; left > 1; left -= left / 2)
-        low += histogram->buckets[low + left / 2 - 1].number < number ? left / 2 : 0;
+        low += (histogram->buckets[low + left / 2 - 1].number < number) * (left / 2);
     return low + (left && histogram->buckets[low].number < number);
 }
 

@@ -236,12 +236,12 @@ void trace_reader_verify(struct trace_reader *reader)
 static void clear_undefined_ids(const struct trace_reader *reader, const struct schema *schema,
                                 struct rows rows)
 {
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
-        const id_set *defined = &reader->defined[column->target];
-        for (size_t row = 0; column->type == COLUMN_ID && row < rows.count; row++) {
-            uint32_t *id = (void *)((char *)rows_at(rows, row) + column->offset);
-            if (*id && !id_set_has(defined, *id))
+    struct id_columns ids;
+    schema_list_ids(schema, &ids);
+    for (size_t row = 0; row < rows.count; row++) {
+        for (size_t i = 0; i < ids.count; i++) {
+            uint32_t *id = (void *)((char *)rows_at(rows, row) + ids.items[i].offset);
+            if (*id && !id_set_has(&reader->defined[ids.items[i].target], *id))
                 *id = 0;
         }
     }

@@ -151,8 +151,15 @@ static void load(struct trace_scan *scan, struct run *run)
         count++;
     }
     run->has_more = false;
-    if (count > run->skipped)
+    if (count && count == rows.count && count <= scan->window && run->skipped == 0) {
+        /* The usual case needs no copy. */
+        run->events = xreallocarray(segment_reader_release_rows(&scan->reader->files), count,
+                                    sizeof(*events));
+        run->count = (uint32_t)count;
+        scan->held += count;
+    } else if (count > run->skipped) {
         hold(scan, run, events + run->skipped, count - run->skipped);
+    }
     keep_within_budget(scan);
 }
 

@@ -276,3 +276,12 @@ const struct schema *schema_of(uint32_t chunk_kind)
         return &event_schemas[chunk_kind - CHUNK_EVENTS];
     return NULL;
 }
+
+void schema_list_ids(const struct schema *schema, struct id_columns *ids)
+{
+    ids->count = 0;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (schema->columns[i].type == COLUMN_ID)
+            ids->items[ids->count++] = schema->columns[i];
+    }
+}

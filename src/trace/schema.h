@@ -56,6 +56,13 @@ struct schema {
 /* NULL for a kind that is unknown or holds no table. */
 const struct schema *schema_of(uint32_t chunk_kind);
 
+/* A schema's COLUMN_ID columns. Their members are all uint32_t. */
+struct id_columns {
+    struct column items[FORMAT_MAX_COLUMNS];
+    size_t count;
+};
+void schema_list_ids(const struct schema *schema, struct id_columns *ids);
+
 /* Rows that model.h does not have. */
 
 struct definition_row {

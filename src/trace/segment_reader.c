@@ -137,7 +137,7 @@ static bool read_rows(struct segment_reader *reader, const struct index_row *ent
                     : header.kind >= CHUNK_DEFINITIONS ? sizeof(struct definition_row)
                                                        : schema->size;
     size_t size = MAX_OF(header.rows, 1) * stride;
-    uint8_t *memory = memset(buffer_reserve(&reader->rows, size), 0, size);
+    uint8_t *memory = memset(buffer_reserve(&reader->rows, size), 0, stride);
     *rows = (struct rows){memory, header.rows, stride};
 
     struct rows members = *rows;
@@ -172,6 +172,13 @@ struct rows segment_reader_rows(struct segment_reader *reader, const struct segm
         return rows;
     segment_reader_reject(reader, chunk);
     return (struct rows){0};
+}
+
+void *segment_reader_release_rows(struct segment_reader *reader)
+{
+    void *rows = reader->rows.data;
+    reader->rows = (struct buffer){0};
+    return rows;
 }
 
 /* The entries must cover the file from *covered on, with no gap or overlap. */

@@ -53,5 +53,8 @@ bool segment_reader_check(struct segment_reader *reader, const struct segment *s
 struct rows segment_reader_rows(struct segment_reader *reader, const struct segment *segment,
                                 struct chunk *chunk);
 
+/* Hands the memory of the last rows to the caller, who frees it. */
+void *segment_reader_release_rows(struct segment_reader *reader);
+
 /* For a chunk whose rows turn out to be malformed. */
 void segment_reader_reject(struct segment_reader *reader, struct chunk *chunk);

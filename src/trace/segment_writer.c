@@ -9,7 +9,7 @@
 #include "trace/folder.h"
 
 enum {
-    COMPRESSION_LEVEL = 3,
+    COMPRESSION_LEVEL = 1,
     /* A zstd block has its own entropy tables, which shorter runs of bytes do not pay for. */
     LEAST_BLOCK = 256,
     LEAST_COMPRESSED = 64,

@@ -10,6 +10,11 @@
 #include "base/cursor.h"
 #include "trace/schema.h"
 
+enum {
+    /* Rows are visited a few at a time, so that they stay in the cache from column to column. */
+    TILE_ROWS = 64,
+};
+
 /* `count` rows, `stride` bytes apart. */
 struct rows {
     void *first;
@@ -28,20 +33,18 @@ struct table_scratch {
     /* The table in hand: for each column, its numbers and, once asked for, its links. */
     size_t row_count;
     struct buffer values[FORMAT_MAX_COLUMNS], links[FORMAT_MAX_COLUMNS];
-    struct buffer slots, differences;
+    struct buffer slots, residuals;
 };
 
 void table_scratch_deinit(struct table_scratch *scratch);
 void table_scratch_begin(struct table_scratch *scratch, size_t row_count);
 
-/* Room for the numbers of the column at `position`. */
+/* Room for a number for each row. Item -1 is 0, so that a link of 0 needs no special case. */
 uint64_t *table_scratch_values(struct table_scratch *scratch, size_t position);
+uint64_t *table_scratch_residuals(struct table_scratch *scratch);
 
 /* For each row, 1 plus the last earlier row with the same number in that column, or 0. */
 const uint32_t *table_scratch_links(struct table_scratch *scratch, size_t position);
-
-/* Room for a number before the first row, which is 0, and then one for each row. */
-uint64_t *table_scratch_differences(struct table_scratch *scratch);
 
 struct encoded_table {
     struct buffer bytes;
@@ -53,6 +56,9 @@ struct encoded_table {
 size_t table_encode(struct table_scratch *scratch, const struct schema *schema, struct rows rows,
                     struct encoded_table *table);
 
-/* Sets the schema's members of each row; texts point into the payload. False if it is malformed. */
+/*
+ * Sets the schema's members of each row, and the bytes between them to those of the first row.
+ * Texts point into the payload. False if it is malformed.
+ */
 bool table_decode(struct table_scratch *scratch, const struct schema *schema, struct cursor payload,
                   struct rows rows);

@@ -4,11 +4,6 @@
  */
 #include "trace/table.h"
 
-enum {
-    /* Rows are filled a few at a time, so that they stay in the cache from column to column. */
-    TILE_ROWS = 128,
-};
-
 /* With neither `values` nor `texts`, every row has `constant`. */
 struct stored_column {
     uint64_t number;
@@ -37,19 +32,29 @@ static const uint64_t *numbers_at(struct decoder *decoder, size_t place)
     return column->values;
 }
 
+static inline void join_planes_of(const uint8_t *planes, size_t width, size_t count,
+                                  uint64_t *residuals)
+{
+    for (size_t row = 0; row < count; row++) {
+        uint64_t joined = 0;
+#pragma GCC unroll 4
+        for (size_t plane = 0; plane < width; plane++)
+            joined |= (uint64_t)planes[plane * count + row] << (8 * plane);
+        residuals[row] = unzigzag(joined);
+    }
+}
+
+/* The usual widths each get a loop that is compiled for them. */
 static void join_planes(const uint8_t *planes, size_t width, size_t count, uint64_t *residuals)
 {
-    if (width == 0) {
-        memset(residuals, 0, count * sizeof(*residuals));
-        return;
-    }
-    for (size_t row = 0; row < count; row++)
-        residuals[row] = planes[row];
-    for (size_t plane = 1; plane < width; plane++) {
-        const uint8_t *bytes = planes + plane * count;
-        for (size_t row = 0; row < count; row++)
-            residuals[row] |= (uint64_t)bytes[row] << (8 * plane);
-    }
+    if (width == 1)
+        join_planes_of(planes, 1, count, residuals);
+    else if (width == 2)
+        join_planes_of(planes, 2, count, residuals);
+    else if (width == 3)
+        join_planes_of(planes, 3, count, residuals);
+    else
+        join_planes_of(planes, width, count, residuals);
 }
 
 static bool decode_numbers(struct decoder *decoder, struct cursor body,
@@ -72,12 +77,9 @@ static bool decode_numbers(struct decoder *decoder, struct cursor body,
     join_planes(cursor_take(&body, width * count), width, count, values);
     if (key) {
         const uint32_t *links = table_scratch_links(decoder->scratch, key - 1);
-        uint64_t *differences = table_scratch_differences(decoder->scratch);
+        const uint64_t *linked = values - 1;
         for (size_t row = 0; row < count; row++)
-            values[row] = differences[row + 1] = unzigzag(values[row]) + differences[links[row]];
-    } else {
-        for (size_t row = 0; row < count; row++)
-            values[row] = unzigzag(values[row]);
+            values[row] += linked[links[row]];
     }
     for (size_t row = 0; delta && row < count; row++) {
         values[row] += origin;
@@ -145,19 +147,41 @@ static void fill_texts(const struct column *column, struct cursor *texts, struct
     }
 }
 
-static void fill(struct column column, struct stored_column *source, struct rows rows)
+static void fill_numbers(struct column column, const uint64_t *values, struct rows rows)
 {
-    if (!column_is_numeric(&column)) {
-        fill_texts(&column, &source->texts, rows);
-    } else if (source->values) {
-        const uint64_t *values = source->values;
+    /* The same loop twice, so that each is compiled for its own size. */
+    if (column.size == sizeof(uint64_t)) {
         for (size_t row = 0; row < rows.count; row++)
             column_store(&column, rows_at(rows, row), values[row]);
-        source->values += rows.count;
-    } else {
-        uint64_t constant = source->constant;
-        for (size_t row = 0; row < rows.count; row++)
-            column_store(&column, rows_at(rows, row), constant);
+        return;
+    }
+    for (size_t row = 0; row < rows.count; row++)
+        column_store(&column, rows_at(rows, row), values[row]);
+}
+
+static void fill_rows(const struct decoder *decoder, const struct schema *schema, struct rows rows)
+{
+    /* Constants go into the first row alone, and the others start as copies of it. */
+    struct stored_column sources[FORMAT_MAX_COLUMNS];
+    size_t extent = schema->size;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct column *column = &schema->columns[i];
+        sources[i] = find_column(decoder, column);
+        if (column_is_numeric(column))
+            column_store(column, rows.first, sources[i].constant);
+        extent = MAX_OF(extent, (size_t)column->offset + column->size);
+    }
+
+    for (size_t done = 0; done < rows.count; done += TILE_ROWS) {
+        struct rows tile = {rows_at(rows, done), MIN_OF(rows.count - done, TILE_ROWS), rows.stride};
+        for (size_t row = done == 0; row < tile.count; row++)
+            memcpy(rows_at(tile, row), rows.first, extent);
+        for (size_t i = 0; i < schema->column_count; i++) {
+            if (!column_is_numeric(&schema->columns[i]))
+                fill_texts(&schema->columns[i], &sources[i].texts, tile);
+            else if (sources[i].values)
+                fill_numbers(schema->columns[i], sources[i].values + done, tile);
+        }
     }
 }
 
@@ -172,14 +196,6 @@ bool table_decode(struct table_scratch *scratch, const struct schema *schema, st
         if (decoder.count == FORMAT_MAX_COLUMNS || !decode_column(&decoder, &payload))
             return false;
     }
-
-    struct stored_column sources[FORMAT_MAX_COLUMNS];
-    for (size_t i = 0; i < schema->column_count; i++)
-        sources[i] = find_column(&decoder, &schema->columns[i]);
-    for (size_t done = 0; done < rows.count; done += TILE_ROWS) {
-        struct rows tile = {rows_at(rows, done), MIN_OF(rows.count - done, TILE_ROWS), rows.stride};
-        for (size_t i = 0; i < schema->column_count; i++)
-            fill(schema->columns[i], &sources[i], tile);
-    }
+    fill_rows(&decoder, schema, rows);
     return true;
 }

@@ -15,7 +15,7 @@ enum {
     /* Of texts in one chunk. With one more row and the numbers, it is within the format's limit. */
     TEXT_BUDGET = 4 << 20,
     ROW_BUDGET = 16384,
-    SAMPLE_SIZE = 256,
+    SAMPLE_SIZE = 128,
 };
 
 /* Another column of the chunk. */
@@ -35,6 +35,8 @@ struct encoder {
     struct table_scratch *scratch;
     struct encoded_table *table;
     struct rows rows;
+    /* By position in the schema; NULL for a column that does not vary. */
+    uint64_t *varying[FORMAT_MAX_COLUMNS];
     size_t stored;
     /* The first is no key. */
     struct earlier_column keys[FORMAT_MAX_COLUMNS + 1];
@@ -43,7 +45,8 @@ struct encoder {
     struct earlier_column previous;
 };
 
-static uint64_t difference_at(const struct predictor *predictor, const uint64_t *values, size_t row)
+static inline uint64_t difference_at(const struct predictor *predictor, const uint64_t *values,
+                                     size_t row)
 {
     if (!predictor->delta)
         return values[row];
@@ -58,6 +61,23 @@ static uint64_t residual_at(const struct predictor *predictor, const uint64_t *v
     uint32_t link = predictor->key.links ? predictor->key.links[row] : 0;
     uint64_t expected = link ? difference_at(predictor, values, link - 1) : 0;
     return zigzag(difference_at(predictor, values, row) - expected);
+}
+
+/* residual_at() for all rows, and the union of their bits. residuals[-1] is 0. */
+static uint64_t compute_residuals(struct predictor predictor, const uint64_t *values, size_t count,
+                                  uint64_t *residuals)
+{
+    for (size_t row = 0; row < count; row++)
+        residuals[row] = difference_at(&predictor, values, row);
+    /* Backwards, so that the rows that are linked to still hold their differences. */
+    const uint64_t *differences = residuals - 1;
+    const uint32_t *links = predictor.key.links;
+    uint64_t all_bits = 0;
+    for (size_t row = count; row-- > 0;) {
+        residuals[row] = zigzag(residuals[row] - (links ? differences[links[row]] : 0));
+        all_bits |= residuals[row];
+    }
+    return all_bits;
 }
 
 static unsigned bit_length(uint64_t value)
@@ -130,13 +150,8 @@ static void encode_varying(struct encoder *encoder, const struct column *column,
 {
     size_t count = encoder->rows.count;
     struct predictor predictor = choose_predictor(encoder, column, values);
-    uint64_t *residuals = table_scratch_differences(encoder->scratch);
-    uint64_t all_bits = 0;
-    for (size_t row = 0; row < count; row++) {
-        residuals[row] = residual_at(&predictor, values, row);
-        all_bits |= residuals[row];
-    }
-    size_t width = (bit_length(all_bits) + 7) / 8;
+    uint64_t *residuals = table_scratch_residuals(encoder->scratch);
+    size_t width = (bit_length(compute_residuals(predictor, values, count, residuals)) + 7) / 8;
 
     const uint8_t steps[] = {predictor.delta, (uint8_t)predictor.step.place,
                              (uint8_t)predictor.key.place, (uint8_t)width};
@@ -155,27 +170,52 @@ static void encode_varying(struct encoder *encoder, const struct column *column,
     }
 }
 
-static void encode_numbers(struct encoder *encoder, const struct column *column)
+/* Whether the rows from `row` to `end` are as the table's first. */
+static bool is_constant(const struct column *column, struct rows rows, size_t row, size_t end)
 {
-    size_t position = encoder->stored;
-    uint64_t *values = table_scratch_values(encoder->scratch, position);
+    uint64_t first = column_load(column, rows.first);
+    while (row < end && column_load(column, rows_at(rows, row)) == first)
+        row++;
+    return row == end;
+}
+
+/* Copies the columns that vary to the scratch, each at its position in the schema. */
+static void gather(struct encoder *encoder, const struct schema *schema)
+{
     struct rows rows = encoder->rows;
-    uint64_t first = column_load(column, rows.first), changed = 0;
-    for (size_t row = 0; row < rows.count; row++) {
-        values[row] = column_load(column, rows_at(rows, row));
-        changed |= values[row] ^ first;
+    for (size_t done = 0; done < rows.count; done += TILE_ROWS) {
+        size_t end = MIN_OF(done + TILE_ROWS, rows.count);
+        for (size_t i = 0; i < schema->column_count; i++) {
+            struct column column = schema->columns[i];
+            if (!column_is_numeric(&column))
+                continue;
+            size_t row = done;
+            if (!encoder->varying[i]) {
+                if (is_constant(&column, rows, done, end))
+                    continue;
+                encoder->varying[i] = table_scratch_values(encoder->scratch, i);
+                row = 0;
+            }
+            for (uint64_t *values = encoder->varying[i]; row < end; row++)
+                values[row] = column_load(&column, rows_at(rows, row));
+        }
     }
-    if (!changed) {
-        encode_constant(encoder, column, first);
+}
+
+static void encode_numbers(struct encoder *encoder, const struct column *column, size_t position)
+{
+    const uint64_t *values = encoder->varying[position];
+    if (!values) {
+        encode_constant(encoder, column, column_load(column, encoder->rows.first));
         encoder->previous = (struct earlier_column){0};
         return;
     }
 
     encode_varying(encoder, column, values);
-    encoder->previous = (struct earlier_column){.place = position + 1, .values = values};
+    encoder->previous = (struct earlier_column){.place = encoder->stored, .values = values};
     if (column->hints & HINT_KEY) {
         encoder->keys[encoder->key_count++] = (struct earlier_column){
-            .place = position + 1, .links = table_scratch_links(encoder->scratch, position)};
+            .place = encoder->stored, .links = table_scratch_links(encoder->scratch, position)};
     }
 }
 
@@ -232,9 +272,10 @@ size_t table_encode(struct table_scratch *scratch, const struct schema *schema, 
     table_scratch_begin(scratch, rows.count);
 
     struct encoder encoder = {.scratch = scratch, .table = table, .rows = rows, .key_count = 1};
+    gather(&encoder, schema);
     for (size_t i = 0; i < schema->column_count; i++) {
         if (column_is_numeric(&schema->columns[i]))
-            encode_numbers(&encoder, &schema->columns[i]);
+            encode_numbers(&encoder, &schema->columns[i], i);
         else
             encode_bytes(&encoder, &schema->columns[i]);
     }

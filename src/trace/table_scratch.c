@@ -9,7 +9,7 @@ void table_scratch_deinit(struct table_scratch *scratch)
         buffer_deinit(&scratch->links[i]);
     }
     buffer_deinit(&scratch->slots);
-    buffer_deinit(&scratch->differences);
+    buffer_deinit(&scratch->residuals);
 }
 
 void table_scratch_begin(struct table_scratch *scratch, size_t row_count)
@@ -19,10 +19,21 @@ void table_scratch_begin(struct table_scratch *scratch, size_t row_count)
         scratch->links[i].size = 0;
 }
 
+static uint64_t *reserve_numbers(struct buffer *buffer, size_t count)
+{
+    uint64_t *numbers = (void *)buffer_reserve(buffer, (count + 1) * sizeof(*numbers));
+    numbers[0] = 0;
+    return numbers + 1;
+}
+
 uint64_t *table_scratch_values(struct table_scratch *scratch, size_t position)
 {
-    return (void *)buffer_reserve(&scratch->values[position],
-                                  scratch->row_count * sizeof(uint64_t));
+    return reserve_numbers(&scratch->values[position], scratch->row_count);
+}
+
+uint64_t *table_scratch_residuals(struct table_scratch *scratch)
+{
+    return reserve_numbers(&scratch->residuals, scratch->row_count);
 }
 
 const uint32_t *table_scratch_links(struct table_scratch *scratch, size_t position)
@@ -50,12 +61,4 @@ const uint32_t *table_scratch_links(struct table_scratch *scratch, size_t positi
         slots[slot] = row + 1;
     }
     return links;
-}
-
-uint64_t *table_scratch_differences(struct table_scratch *scratch)
-{
-    size_t size = (scratch->row_count + 1) * sizeof(uint64_t);
-    uint64_t *differences = (void *)buffer_reserve(&scratch->differences, size);
-    differences[0] = 0;
-    return differences;
 }

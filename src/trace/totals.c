@@ -9,6 +9,7 @@
 enum {
     BUSY_MAX_BUCKETS = 512,
     BUSY_LEAST_SHIFT = 16,
+    RECENT_SLOTS = 8192,
 };
 
 /*
@@ -25,6 +26,8 @@ struct totals {
     /* A key's id is its row's index plus 1. */
     struct intern keys;
     ARRAY(struct totals_row) rows;
+    /* Ids by a cheap hash, which spares most events the search in `keys`. */
+    uint32_t recent[RECENT_SLOTS];
     /* From a queue to its index in `busy`, plus 1. */
     struct map queues;
     ARRAY(struct busy) busy;
@@ -99,8 +102,13 @@ static void busy_add(struct busy *busy, uint64_t start, uint64_t end)
 
 static struct totals_row *row_of(struct totals *totals, const struct totals_key *key)
 {
+    uint32_t hash = key->path * 2 + key->event_kind + key->region * 1021 + key->name * 2654435761U;
+    uint32_t *recent = &totals->recent[hash % RECENT_SLOTS];
+    if (*recent && memcmp(&totals->rows.items[*recent - 1].key, key, sizeof(*key)) == 0)
+        return &totals->rows.items[*recent - 1];
+
     bool added;
-    uint32_t id = intern_add(&totals->keys, key, sizeof(*key), &added);
+    uint32_t id = *recent = intern_add(&totals->keys, key, sizeof(*key), &added);
     if (added) {
         struct totals_row row = {.key = *key, .min_ns = NONE64, .bytes = NONE64};
         ARRAY_PUSH(&totals->rows, row);

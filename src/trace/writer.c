@@ -59,8 +59,7 @@ struct trace_writer {
 
 static void want(struct trace_writer *writer, enum trace_definition_kind kind, uint64_t id)
 {
-    if (id == 0 || id_set_has(&writer->stored[kind], id) ||
-        id > definitions_count(writer->definitions, kind))
+    if (id_set_has(&writer->stored[kind], id) || id > definitions_count(writer->definitions, kind))
         return;
     if (id > FORMAT_MAX_ID && !writer->segment.error) {
         writer->segment.error =
@@ -75,10 +74,14 @@ static void want(struct trace_writer *writer, enum trace_definition_kind kind, u
 static void want_references(struct trace_writer *writer, const struct schema *schema,
                             struct rows rows)
 {
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
-        for (size_t row = 0; column->type == COLUMN_ID && row < rows.count; row++)
-            want(writer, column->target, column_load(column, rows_at(rows, row)));
+    struct id_columns ids;
+    schema_list_ids(schema, &ids);
+    for (size_t row = 0; row < rows.count; row++) {
+        for (const struct column *column = ids.items; column < ids.items + ids.count; column++) {
+            uint64_t id = column_load(column, rows_at(rows, row));
+            if (id && !id_set_has(&writer->stored[column->target], id))
+                want(writer, column->target, id);
+        }
     }
 }
 
