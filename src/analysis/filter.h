@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/vocabulary.h"
@@ -24,3 +25,8 @@ struct filter {
 };
 
 #define FILTER_NONE ((struct filter){.to = NONE64, .rank = NONE32, .device = NONE32})
+
+static inline bool filter_selects_work(const struct filter *filter)
+{
+    return filter->kernel || filter->device != NONE32;
+}

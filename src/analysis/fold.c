@@ -11,7 +11,7 @@
 
 enum standing {
     /* A known framework or runtime, the standard library, or generated code. */
-    STANDING_PLUMBING,
+    STANDING_PLUMBING = 1,
     /* Only a module and an offset, outside the known libraries. */
     STANDING_STRIPPED,
     /* Some other installed package, or a function without source. */
@@ -44,7 +44,7 @@ static const char *const plumbing_native_files[] = {
     "/usr/include/*",
     "/usr/lib/gcc/*",
     "*/include/c++/*",
-    "*/cuda*/include/*",
+    "/usr/local/cuda*",
     "*/targets/*-linux/include/*",
     "*/include/CL/*",
     "*/include/sycl/*",
@@ -59,16 +59,16 @@ static const char *const plumbing_modules[] = {
 };
 
 static const char *const plumbing_module_names[] = {
-    "python",       "python[23]*",  "libpython*", "libc.so*",  "libc-*",    "ld-linux*",
-    "libpthread*",  "libstdc++*",   "libgomp*",   "libomp*",   "libiomp*",  "libffi*",
-    "_ctypes.*",    "libcuda*",     "libcublas*", "libcudnn*", "libcufft*", "libcurand*",
-    "libcusolver*", "libcusparse*", "libnccl*",   "libtorch*", "libc10*",   "libOpenCL*",
-    "libsycl*",     "libze_*",      "libur_*",    "libasan*",  NULL,
+    "python",      "python[23]*",  "libpython*",   "libc.so*",   "libc-*",    "ld-linux*",
+    "libpthread*", "libstdc++*",   "libgomp*",     "libomp*",    "libiomp*",  "libffi*",
+    "_ctypes.*",   "libcuda.so*",  "libcudart*",   "libcublas*", "libcudnn*", "libcufft*",
+    "libcurand*",  "libcusolver*", "libcusparse*", "libnccl*",   "libtorch*", "libc10*",
+    "libOpenCL*",  "libsycl*",     "libze_*",      "libur_*",    "libasan*",  NULL,
 };
 
-/* Start-up code, and the CUDA runtime, which is linked into the program. */
+/* Start-up code, templates and the CUDA runtime, which are linked into the program. */
 static const char *const plumbing_functions[] = {
-    "_start", "__libc_start*", "cuda[A-Z]*", "__cuda*", "libcudart_static_*", NULL,
+    "_start", "__libc_start*", "cuda[A-Z]*", "__cuda*", "libcudart_static_*", "std::*", NULL,
 };
 
 static const char *const launch_stubs[] = {"*__device_stub_*", NULL};
@@ -123,25 +123,33 @@ static bool is_kernel_host_function(const struct stack_frame *frame, const struc
     return strstr(next->function, last_scope ? last_scope + 1 : name) != NULL;
 }
 
-static enum standing standing_of(const struct stack *stack, size_t index)
+static enum standing standing_of(struct folder *folder, const struct stack *stack, size_t index)
 {
     const struct stack_frame *frame = &stack->frames.items[index];
     if (!frame_is_code(frame))
         return STANDING_PLUMBING;
-    if (frame->kind == FRAME_PYTHON)
-        return python_standing(frame);
-    if (index + 1 < stack->frames.count && is_kernel_host_function(frame, frame + 1))
-        return STANDING_PLUMBING;
-    return native_standing(frame);
+    enum standing standing = map_get(&folder->standings, frame->id);
+    if (!standing) {
+        standing = frame->kind == FRAME_PYTHON ? python_standing(frame) : native_standing(frame);
+        map_put(&folder->standings, frame->id, standing);
+    }
+    bool is_stub = standing != STANDING_PLUMBING && index + 1 < stack->frames.count &&
+                   is_kernel_host_function(frame, frame + 1);
+    return is_stub ? STANDING_PLUMBING : standing;
 }
 
-void stack_fold(struct stack *stack)
+void folder_deinit(struct folder *folder)
+{
+    map_deinit(&folder->standings);
+}
+
+void fold_stack(struct folder *folder, struct stack *stack)
 {
     size_t count = stack->frames.count, kept = 0;
     AUTO_FREE enum standing *standings = xcalloc(count, sizeof(*standings));
     enum standing best = STANDING_STRIPPED;
     for (size_t i = 0; i < count; i++) {
-        standings[i] = standing_of(stack, i);
+        standings[i] = standing_of(folder, stack, i);
         best = MAX_OF(best, standings[i]);
     }
 
@@ -157,9 +165,9 @@ void stack_fold(struct stack *stack)
     stack->frames.count = kept;
 }
 
-void stack_fold_to_line(struct stack *stack)
+void fold_to_line(struct folder *folder, struct stack *stack)
 {
-    stack_fold(stack);
+    fold_stack(folder, stack);
     if (!stack->frames.count)
         return;
     size_t index = stack->frames.count - 1;

@@ -2,12 +2,21 @@
 #pragma once
 
 #include "analysis/stack.h"
+#include "base/map.h"
+
+/* Remembers what it has judged of one run's frames. It starts zeroed. */
+struct folder {
+    struct map standings;
+};
+
+void folder_deinit(struct folder *folder);
+#define AUTO_FOLDER CLEANUP(folder_deinit)
 
 /*
  * Keeps the frames that a user thinks in: their own, the outermost operator under each of those,
  * regions, graph boundaries and notes on what is missing. A stack that had frames keeps some.
  */
-void stack_fold(struct stack *stack);
+void fold_stack(struct folder *folder, struct stack *stack);
 
 /* Keeps the one frame that best says where the call was made: the user's innermost. */
-void stack_fold_to_line(struct stack *stack);
+void fold_to_line(struct folder *folder, struct stack *stack);

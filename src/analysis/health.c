@@ -164,7 +164,8 @@ static void explain_empty(struct run *run)
 struct health health_check(struct run *run)
 {
     struct health health = {.complete = true, .empty = true};
-    bool whole_graphs = false;
+    bool whole_graphs = false, has_match = false;
+    bool selects_work = filter_selects_work(&run->filter);
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
         health.launches = sum_of(health.launches, process->all.launches);
@@ -172,6 +173,7 @@ struct health health_check(struct run *run)
         health.dropped = sum_of(health.dropped, process_dropped(process));
         health.empty &= !process->all.events;
         whole_graphs |= process->all.whole_graphs > 0;
+        has_match |= (selects_work ? process->selected.work : process->selected.events) > 0;
     }
 
     check_conditions(run);
@@ -186,7 +188,7 @@ struct health health_check(struct run *run)
     /* An incomplete trace has given a better reason already. */
     if (health.empty && health.complete)
         explain_empty(run);
-    else if (!health.empty && !run->totals.rows.count)
+    else if (!health.empty && !has_match)
         warnings_add(&run->warnings, "no-match", false, "no event passes the filters.");
     return health;
 }

@@ -11,14 +11,9 @@ enum verdict {
     VERDICT_YES
 };
 
-static bool selects_work(const struct filter *filter)
-{
-    return filter->kernel || filter->device != NONE32;
-}
-
 bool select_needs_scan(const struct run *run)
 {
-    return run->filter.from > 0 || run->filter.to != NONE64 || selects_work(&run->filter);
+    return run->filter.from > 0 || run->filter.to != NONE64 || filter_selects_work(&run->filter);
 }
 
 static bool has_region(const struct definitions *definitions, uint32_t path, const char *wanted)
@@ -120,7 +115,7 @@ static bool is_marked(const struct map *calls, uint64_t id)
 static void add_work(struct open_process *process, struct totals *totals, struct map *calls)
 {
     const struct run *run = process->run;
-    bool marks = selects_work(&run->filter);
+    bool marks = filter_selects_work(&run->filter);
     struct trace_query query = {
         .kinds = 1U << TRACE_WORK,
         .from = run->from,
@@ -149,7 +144,7 @@ static void add_host_events(struct open_process *process, struct totals *totals,
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         if (!select_time(run, event->span.start) || !select_region(process, event->span.region))
             continue;
-        if (event->kind != TRACE_CALL || !selects_work(&run->filter) ||
+        if (event->kind != TRACE_CALL || !filter_selects_work(&run->filter) ||
             is_marked(calls, event->call.id))
             totals_add(totals, event);
     }

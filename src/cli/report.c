@@ -26,6 +26,7 @@ struct request {
     /* From the operands, and from `sort`. */
     const struct view *view;
     const struct column *order;
+    const char *found_trace;
 };
 
 static const struct option_spec options[] = {
@@ -148,7 +149,8 @@ static struct error *print_report(const struct request *request, struct run *run
     struct table *table = view_build(request->view, run, &view_options);
     if (request->order)
         table_sort(table, request->order);
-    struct report report = {request->view->name, run, health_check(run), table};
+    struct report report = {request->view->name, run, health_check(run), table,
+                            request->found_trace};
 
     signal(SIGPIPE, SIG_IGN);
     render(request, &report, table);
@@ -205,7 +207,8 @@ static struct error *run_command(int argc, char **argv, int *status)
 
     AUTO_FREE char *newest = NULL;
     TRY(trace_directory_newest(".", &newest));
-    return report_on(&request, (const char *const[]){newest}, 1);
+    request.found_trace = newest;
+    return report_on(&request, &request.found_trace, 1);
 }
 
 const struct command report_command = {

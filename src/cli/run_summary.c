@@ -70,7 +70,7 @@ struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
     TRY(run_open(&trace, 1, &filter, &run));
     const struct view *view = view_find("summary");
     struct table *table = quiet ? NULL : view_build(view, run, &(struct view_options){0});
-    struct report report = {view->name, run, health_check(run), table};
+    struct report report = {view->name, run, health_check(run), table, NULL};
     *summary = (struct run_summary){report.health.empty, report.health.complete};
 
     if (table) {

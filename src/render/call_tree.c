@@ -98,12 +98,13 @@ void call_tree_init(struct call_tree *tree, const struct page *page, const struc
     ARRAY_PUSH(&tree->nodes, (struct call_node){0});
 
     AUTO_STACK struct stack stack = {0};
+    AUTO_FOLDER struct folder folder = {0};
     for (size_t i = 0; i < table->rows.count; i++) {
         const void *row = table->rows.items[i];
         stack_read(&stack, page->run->definitions, (uint32_t)cell_number(path, row));
         size_t depth = stack.frames.count;
         if (!page->options->full)
-            stack_fold(&stack);
+            fold_stack(&folder, &stack);
         tree->is_folded |= stack.frames.count < depth;
 
         bool timed = !cell_is_null(total, row);
@@ -119,4 +120,78 @@ void call_tree_deinit(struct call_tree *tree)
         free(tree->nodes.items[i].children.items);
     free(tree->nodes.items);
     intern_deinit(&tree->keys);
+}
+
+/* Upside down, a path can end at a node that others pass through, and there the numbers change. */
+const struct call_node *call_tree_next_in_branch(const struct call_tree *tree,
+                                                 const struct call_node *node)
+{
+    if (node->children.count != 1)
+        return NULL;
+    const struct call_node *child = &tree->nodes.items[node->children.items[0]];
+    return child->count == node->count ? child : NULL;
+}
+
+const struct call_node *call_tree_branch_end(const struct call_tree *tree,
+                                             const struct call_node *node)
+{
+    for (const struct call_node *next; (next = call_tree_next_in_branch(tree, node));)
+        node = next;
+    return node;
+}
+
+/* The first child of a chosen branch that is not chosen yet. */
+struct candidate {
+    const struct call_node *parent;
+    size_t position, level;
+};
+
+static struct call_node *node_of(const struct call_tree *tree, const struct candidate *candidate)
+{
+    return &tree->nodes.items[candidate->parent->children.items[candidate->position]];
+}
+
+static size_t find_heaviest(const struct call_tree *tree, const struct candidate *list,
+                            size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        if (node_of(tree, &list[i])->weight > node_of(tree, &list[best])->weight)
+            best = i;
+    return best;
+}
+
+size_t call_tree_choose(struct call_tree *tree, size_t limit, branch_height_function *height,
+                        void *context)
+{
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tree->nodes.items[i].shown = false;
+    ARRAY(struct candidate) candidates = {0};
+    ARRAY_PUSH(&candidates, (struct candidate){.parent = &tree->nodes.items[0]});
+    size_t lines = 0, deepest = 0;
+    while (candidates.count) {
+        size_t best =
+            limit == SIZE_MAX ? 0 : find_heaviest(tree, candidates.items, candidates.count);
+        struct candidate next = candidates.items[best];
+        candidates.items[best] = candidates.items[--candidates.count];
+
+        /* The first child brings the line that sums the others, and the last takes it away. */
+        struct call_node *node = node_of(tree, &next);
+        bool is_last = next.position + 1 == next.parent->children.count;
+        size_t added =
+            (height ? height(node, next.level, context) : 1) + (next.position == 0) - is_last;
+        if (lines && lines + added > limit)
+            continue;
+        lines += added;
+        node->shown = true;
+        deepest = MAX_OF(deepest, next.level);
+
+        const struct call_node *end = call_tree_branch_end(tree, node);
+        if (end->children.count)
+            ARRAY_PUSH(&candidates, (struct candidate){end, 0, next.level + 1});
+        if (!is_last)
+            ARRAY_PUSH(&candidates, (struct candidate){next.parent, next.position + 1, next.level});
+    }
+    free(candidates.items);
+    return deepest;
 }

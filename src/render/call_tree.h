@@ -1,4 +1,7 @@
-/* The rows of a tree view joined into a tree of the frames that text shows. */
+/*
+ * The rows of a tree view, joined into a tree of the frames that text shows. A branch is a node
+ * with the chain of only children below it, which all have the same numbers.
+ */
 #pragma once
 
 #include "analysis/stack.h"
@@ -11,6 +14,8 @@ struct call_node {
     struct stack_frame frame;
     /* Some work below it was placed there by inference. */
     bool inferred;
+    /* It starts a branch that was chosen. */
+    bool shown;
     uint64_t count, timed, total_ns;
     /* Its count if the rows were sorted by that or have no times, else its time. */
     uint64_t weight;
@@ -27,3 +32,20 @@ struct call_tree {
 
 void call_tree_init(struct call_tree *tree, const struct page *page, const struct table *table);
 void call_tree_deinit(struct call_tree *tree);
+
+/* NULL at the branch's end. */
+const struct call_node *call_tree_next_in_branch(const struct call_tree *tree,
+                                                 const struct call_node *node);
+const struct call_node *call_tree_branch_end(const struct call_tree *tree,
+                                             const struct call_node *node);
+
+/* How many lines the branch that starts at `node` takes. The root's children are at level 0. */
+typedef size_t branch_height_function(const struct call_node *node, size_t level, void *context);
+
+/*
+ * Marks the heaviest branches that fit in `limit` lines, and at least one. A parent whose children
+ * are shown in part takes one more line. Without `height`, each branch takes one. Returns the
+ * deepest level chosen.
+ */
+size_t call_tree_choose(struct call_tree *tree, size_t limit, branch_height_function *height,
+                        void *context);

@@ -18,14 +18,23 @@ void page_put_line(const struct page *page, struct buffer *line)
     line->size = 0;
 }
 
+/* After a comma in the second half, or else at the last space. */
+static size_t first_line_size(const char *text, size_t width)
+{
+    size_t size = text_prefix_size(text, width), best = size;
+    for (size_t at = 1; text[size] && at <= size; at++) {
+        bool has_comma = best < size && best > size / 2 && text[best - 1] == ',';
+        if (text[at] == ' ' && (!has_comma || text[at - 1] == ','))
+            best = at;
+    }
+    return best;
+}
+
 void page_put_paragraph(const struct page *page, enum style style, const char *text)
 {
     AUTO_BUFFER struct buffer line = {0};
     while (*text) {
-        size_t size = text_prefix_size(text, page->terminal->width);
-        const char *space = text[size] ? memrchr(text, ' ', size + 1) : NULL;
-        if (space && space > text)
-            size = (size_t)(space - text);
+        size_t size = first_line_size(text, page->terminal->width);
         AUTO_FREE char *part = xstrndup(text, size);
         terminal_append(page->terminal, &line, style, part);
         page_put_line(page, &line);

@@ -11,6 +11,8 @@ struct report {
     const struct run *run;
     struct health health;
     const struct table *table;
+    /* The trace's path if the user did not name it, or NULL. */
+    const char *found_trace;
 };
 
 /* None of these checks the stream: the caller does, once. */

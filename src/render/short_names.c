@@ -1,6 +1,6 @@
 /*
  * A name loses its namespaces and parameters first. If it is still too wide, its template arguments
- * give way to those of their words that the fewest other kernels have: in PyTorch that is the
+ * give way to those of their words that the fewest of its instances have: in PyTorch that is the
  * functor, which lies too deep for any cut by depth or length. Names that then look the same show
  * where they differ, and if even that does not tell them apart, they are numbered.
  */
@@ -26,7 +26,7 @@ struct short_name {
 struct word {
     const char *text;
     size_t size;
-    /* How many kernels have it. */
+    /* How many instances of the same template have it. */
     size_t users;
     bool chosen;
 };
@@ -96,11 +96,19 @@ static size_t split_words(const char *compact, struct word words[MAX_WORDS])
     return count;
 }
 
-static size_t *users_of(struct fitter *fitter, const struct word *word)
+/* Every instance has the empty word. */
+static size_t *users_of(struct fitter *fitter, const char *compact, const struct word *word)
 {
-    uint32_t id = intern_add(&fitter->words, word->text, word->size, NULL);
+    AUTO_FREE char *key =
+        xasprintf("%.*s<%.*s", (int)strcspn(compact, "<"), compact, (int)word->size, word->text);
+    uint32_t id = intern_add(&fitter->words, key, strlen(key), NULL);
     ARRAY_EXTEND(&fitter->users, id);
     return &fitter->users.items[id - 1];
+}
+
+static size_t *instances_of(struct fitter *fitter, const char *compact)
+{
+    return users_of(fitter, compact, &(struct word){.text = ""});
 }
 
 /* Numbers, truth values and basic types are short, and say little out of their place. */
@@ -116,13 +124,18 @@ static bool says_more(const struct word *word, const struct word *other)
     return word->users != other->users ? word->users < other->users : word->size > other->size;
 }
 
+static bool is_worth_room(const struct word *word, size_t instances)
+{
+    return instances > 1 ? word->users < instances : !is_minor(word);
+}
+
 /* The best word is chosen even if it must be cut. */
-static void choose_words(struct word *words, size_t count, size_t room)
+static void choose_words(struct word *words, size_t count, size_t instances, size_t room)
 {
     for (bool is_first = true;; is_first = false) {
         struct word *best = NULL;
         for (struct word *word = words; word < words + count; word++)
-            if (!word->chosen && (!best || says_more(word, best)))
+            if (!word->chosen && is_worth_room(word, instances) && (!best || says_more(word, best)))
                 best = word;
         size_t needed = best ? best->size + strlen(", ") : 0;
         if (!best || (needed > room && !is_first))
@@ -138,14 +151,13 @@ static void shorten_arguments(struct fitter *fitter, struct short_name *name, si
     struct word words[MAX_WORDS];
     size_t count = split_words(name->compact, words);
     for (size_t i = 0; i < count; i++)
-        words[i].users = *users_of(fitter, &words[i]);
+        words[i].users = *users_of(fitter, name->compact, &words[i]);
 
-    /* The arguments may have half of the width. */
     struct buffer *shown = &name->shown;
     buffer_append(shown, name->compact, base_size);
     terminal_cut(fitter->terminal, shown,
                  MAX_OF(fitter->width / 2, fitter->width - MIN_OF(fitter->width, MIN_WORD_WIDTH)));
-    choose_words(words, count,
+    choose_words(words, count, *instances_of(fitter, name->compact),
                  fitter->width - text_width(buffer_text(shown)) - strlen("<>") -
                      text_width(ellipsis));
 
@@ -245,7 +257,8 @@ void short_names_fit(struct short_names *names, const struct terminal *terminal,
     for (size_t i = 0; i < names->list.count; i++) {
         struct word words[MAX_WORDS];
         for (size_t count = split_words(list[i].compact, words); count > 0; count--)
-            ++*users_of(&fitter, &words[count - 1]);
+            ++*users_of(&fitter, list[i].compact, &words[count - 1]);
+        ++*instances_of(&fitter, list[i].compact);
     }
     for (size_t i = 0; i < names->list.count; i++)
         shorten(&fitter, &list[i]);

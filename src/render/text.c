@@ -43,6 +43,14 @@ static void put_headline(const struct page *page, const struct health *health)
     page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
 }
 
+static void put_found_trace(const struct page *page, const char *trace)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_append_text(&line, "the newest trace here: ");
+    page_append_text(page, &line, STYLE_PLAIN, trace);
+    page_put_paragraph(page, STYLE_DIM, buffer_text(&line));
+}
+
 static void put_filter(const struct page *page)
 {
     const struct filter *filter = &page->run->filter;
@@ -89,6 +97,8 @@ void render_text(FILE *stream, const struct report *report, const struct text_op
     };
     const struct table *table = report->table;
     put_headline(&page, &report->health);
+    if (report->found_trace)
+        put_found_trace(&page, report->found_trace);
     put_filter(&page);
     if (!table->rows.count && !report->health.empty)
         fprintf(stream, "\nno %s\n", table->schema->nouns);

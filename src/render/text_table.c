@@ -13,11 +13,11 @@
 
 enum {
     GAP = 2,
-    BAR_WIDTH = 10,
+    BAR_WIDTH = 8,
     /* Of text in any column but the last. */
     INNER_TEXT_WIDTH = 20,
     /* What the last column gets before optional columns do, before bars do, and before all. */
-    AMPLE_WIDTH = 56,
+    AMPLE_WIDTH = 48,
     FAIR_WIDTH = 28,
     LEAST_WIDTH = 16,
     INDENT = 2,
@@ -55,7 +55,8 @@ static void append_stack(const struct page *page, struct buffer *out, uint32_t p
 {
     AUTO_STACK struct stack stack = {0};
     stack_read(&stack, page->run->definitions, path);
-    stack_fold_to_line(&stack);
+    AUTO_FOLDER struct folder folder = {0};
+    fold_to_line(&folder, &stack);
     if (stack.frames.count)
         page_append_frame(page, out, &stack.frames.items[0], width);
     else

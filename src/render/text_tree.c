@@ -1,7 +1,6 @@
 /*
- * A line of the tree is a branch: a node joined with the chain of only children below it, which all
- * have the same numbers. To keep to a limit, the heaviest branches are shown, and one line for each
- * parent sums the others, so that the numbers of children always add up to their parent's.
+ * Draws a call tree. One line for each parent sums the branches that are left out, so that the
+ * numbers of children add up to their parent's.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -10,6 +9,8 @@
 #include "render/amounts.h"
 #include "render/call_tree.h"
 #include "render/short_names.h"
+
+#define MORE_MARK " +"
 
 enum {
     GAP = 2,
@@ -28,13 +29,19 @@ struct guides {
     const char *branch, *last_branch, *line;
 };
 
+/* What a branch says beside its numbers and guides. */
+struct lines {
+    ARRAY(struct buffer) list;
+    bool is_cut, has_inferred, has_graph;
+};
+
 struct painter {
     struct page *page;
     struct call_tree tree;
     struct short_names names;
     struct guides guides;
-    /* By node: it starts a branch that is shown. */
-    bool *shown;
+    /* Upside down, a last branch stops once it has named a caller and filled its line. */
+    bool cuts_callers;
     size_t bar_width, time_width, count_width, numbers_width;
     size_t max_levels, item_width;
     bool has_hidden, has_inferred, has_graph;
@@ -43,65 +50,6 @@ struct painter {
 static const struct call_node *node_at(const struct painter *painter, uint32_t index)
 {
     return &painter->tree.nodes.items[index];
-}
-
-/* Upside down, a path can end at a node that others pass through, and so the numbers change. */
-static bool continues(const struct painter *painter, const struct call_node *node)
-{
-    return node->children.count == 1 &&
-           node_at(painter, node->children.items[0])->count == node->count;
-}
-
-static const struct call_node *branch_end(const struct painter *painter, uint32_t index)
-{
-    const struct call_node *node = node_at(painter, index);
-    while (index && continues(painter, node))
-        node = node_at(painter, node->children.items[0]);
-    return node;
-}
-
-/* The next child of a shown branch that could be shown too. */
-struct candidate {
-    const struct call_node *parent;
-    size_t position;
-};
-
-static uint32_t candidate_node(const struct candidate *candidate)
-{
-    return candidate->parent->children.items[candidate->position];
-}
-
-/* A branch that is the last one hidden takes the place of the line that would sum it. */
-static size_t lines_added(const struct candidate *candidate)
-{
-    bool is_last = candidate->position + 1 == candidate->parent->children.count;
-    return (candidate->position == 0) + !is_last;
-}
-
-static void choose_branches(struct painter *painter, size_t limit)
-{
-    ARRAY(struct candidate) candidates = {0};
-    ARRAY_PUSH(&candidates, (struct candidate){node_at(painter, 0), 0});
-    for (size_t lines = 0; candidates.count;) {
-        struct candidate *best = &candidates.items[candidates.count - 1];
-        for (size_t i = 0; limit != SIZE_MAX && i < candidates.count; i++)
-            if (node_at(painter, candidate_node(&candidates.items[i]))->weight >
-                node_at(painter, candidate_node(best))->weight)
-                best = &candidates.items[i];
-
-        struct candidate chosen = *best;
-        *best = candidates.items[--candidates.count];
-        if (lines && lines + lines_added(&chosen) > limit)
-            continue;
-        lines += lines_added(&chosen);
-        painter->shown[candidate_node(&chosen)] = true;
-        const struct call_node *end = branch_end(painter, candidate_node(&chosen));
-        if (end->children.count)
-            ARRAY_PUSH(&candidates, (struct candidate){end, 0});
-        if (++chosen.position < chosen.parent->children.count)
-            ARRAY_PUSH(&candidates, chosen);
-    }
-    free(candidates.items);
 }
 
 static void append_right(struct buffer *line, const char *text, size_t width)
@@ -127,7 +75,8 @@ static void append_numbers(struct painter *painter, struct buffer *line,
         append_right(line, amount_count(node->count).text, painter->count_width);
 }
 
-static void append_item(struct painter *painter, struct buffer *item, const struct call_node *node)
+static void append_item(const struct painter *painter, struct buffer *item,
+                        const struct call_node *node)
 {
     const struct page *page = painter->page;
     if (node->name) {
@@ -137,47 +86,90 @@ static void append_item(struct painter *painter, struct buffer *item, const stru
     page_append_frame(page, item, &node->frame, painter->item_width - strlen(" ~"));
     if (node->inferred)
         terminal_append(page->terminal, item, STYLE_LANDMARK, " ~");
-    painter->has_inferred |= node->inferred;
-    painter->has_graph |= node->frame.kind == FRAME_GRAPH;
+}
+
+/* The items of a branch, as lines that have `room` columns each. The caller frees them. */
+static struct lines wrap_branch(const struct painter *painter, const struct call_node *node,
+                                size_t room)
+{
+    const struct page *page = painter->page;
+    const char *arrow = page_arrow(page, page->options->bottom_up);
+    struct lines lines = {0};
+    bool has_caller = false;
+    for (; node; node = call_tree_next_in_branch(&painter->tree, node)) {
+        AUTO_BUFFER struct buffer item = {0};
+        append_item(painter, &item, node);
+        struct buffer *line = lines.list.count ? &lines.list.items[lines.list.count - 1] : NULL;
+        bool fits = line && !page->options->full &&
+                    text_width(buffer_text(line)) + text_width(arrow) +
+                            text_width(buffer_text(&item)) + strlen(MORE_MARK) <=
+                        room;
+        if (!fits && has_caller && !call_tree_branch_end(&painter->tree, node)->children.count) {
+            lines.is_cut = true;
+            break;
+        }
+        if (!fits) {
+            ARRAY_PUSH(&lines.list, (struct buffer){0});
+            line = &lines.list.items[lines.list.count - 1];
+        }
+        if (fits || lines.list.count > 1)
+            terminal_append(page->terminal, line, STYLE_DIM, fits ? arrow : arrow + 1);
+        buffer_append_text(line, buffer_text(&item));
+        lines.has_inferred |= node->inferred;
+        lines.has_graph |= node->frame.kind == FRAME_GRAPH;
+        has_caller |= painter->cuts_callers && !node->name && frame_is_code(&node->frame);
+    }
+    return lines;
+}
+
+static void lines_deinit(struct lines *lines)
+{
+    for (size_t i = 0; i < lines->list.count; i++)
+        buffer_deinit(&lines->list.items[i]);
+    free(lines->list.items);
+}
+
+static size_t room_at(const struct painter *painter, size_t level)
+{
+    size_t taken = painter->numbers_width + MIN_OF(level, painter->max_levels) * LEVEL_WIDTH;
+    return painter->page->terminal->width - MIN_OF(taken, painter->page->terminal->width);
+}
+
+static size_t branch_height(const struct call_node *node, size_t level, void *context)
+{
+    CLEANUP(lines_deinit) struct lines lines = wrap_branch(context, node, room_at(context, level));
+    return lines.list.count;
 }
 
 static bool has_shown_children(const struct painter *painter, const struct call_node *node)
 {
-    return node->children.count && painter->shown[node->children.items[0]];
+    return node->children.count && node_at(painter, node->children.items[0])->shown;
 }
 
 /* `first` and `next` are the guides of its first line and of those that it wraps onto. */
-static void put_branch(struct painter *painter, uint32_t index, const char *first, const char *next)
+static void put_branch(struct painter *painter, const struct call_node *node, size_t level,
+                       const char *first, const char *next)
 {
     const struct page *page = painter->page;
-    const char *arrow = page_arrow(page, page->options->bottom_up);
-    const struct call_node *start = node_at(painter, index), *end = branch_end(painter, index);
-    AUTO_BUFFER struct buffer line = {0};
-    append_numbers(painter, &line, start);
-    terminal_append(page->terminal, &line, STYLE_DIM, first);
+    const struct call_node *end = call_tree_branch_end(&painter->tree, node);
+    CLEANUP(lines_deinit) struct lines lines = wrap_branch(painter, node, room_at(painter, level));
+    bool hides = lines.is_cut || (end->children.count && !has_shown_children(painter, end));
+    painter->has_hidden |= hides;
+    painter->has_inferred |= lines.has_inferred;
+    painter->has_graph |= lines.has_graph;
 
-    for (const struct call_node *node = start;; node = node_at(painter, node->children.items[0])) {
-        AUTO_BUFFER struct buffer item = {0};
-        append_item(painter, &item, node);
-        if (node == end && end->children.count && !has_shown_children(painter, end)) {
-            terminal_append(page->terminal, &item, STYLE_DIM, " +");
-            painter->has_hidden = true;
-        }
-        size_t width =
-            text_width(buffer_text(&line)) + text_width(arrow) + text_width(buffer_text(&item));
-        bool wraps = node != start && (page->options->full || width > page->terminal->width);
-        if (wraps) {
-            page_put_line(page, &line);
+    AUTO_BUFFER struct buffer line = {0};
+    for (size_t i = 0; i < lines.list.count; i++) {
+        if (i == 0)
+            append_numbers(painter, &line, node);
+        else
             append_spaces(&line, painter->numbers_width);
-            terminal_append(page->terminal, &line, STYLE_DIM, next);
-        }
-        if (node != start)
-            terminal_append(page->terminal, &line, STYLE_DIM, wraps ? arrow + 1 : arrow);
-        buffer_append_text(&line, buffer_text(&item));
-        if (node == end)
-            break;
+        terminal_append(page->terminal, &line, STYLE_DIM, i == 0 ? first : next);
+        buffer_append_text(&line, buffer_text(&lines.list.items[i]));
+        if (hides && i + 1 == lines.list.count)
+            terminal_append(page->terminal, &line, STYLE_DIM, MORE_MARK);
+        page_put_line(page, &line);
     }
-    page_put_line(page, &line);
 }
 
 static void put_rest(struct painter *painter, const struct call_node *parent, size_t first,
@@ -205,61 +197,55 @@ static void put_children(struct painter *painter, const struct call_node *parent
                          const char *guides, size_t level)
 {
     for (size_t i = 0; i < parent->children.count; i++) {
-        uint32_t child = parent->children.items[i];
-        bool is_last = i + 1 == parent->children.count || !painter->shown[child];
+        const struct call_node *child = node_at(painter, parent->children.items[i]);
+        bool is_last = i + 1 == parent->children.count || !child->shown;
         const char *branch = is_last ? painter->guides.last_branch : painter->guides.branch;
         const char *below = is_last ? "  " : painter->guides.line;
         AUTO_FREE char *first = xasprintf("%s%s", guides, level ? branch : "");
         AUTO_FREE char *next = xasprintf("%s%s", guides, level ? below : "");
-        if (!painter->shown[child]) {
+        if (!child->shown) {
             put_rest(painter, parent, i, first);
             return;
         }
-        put_branch(painter, child, first, next);
-        const struct call_node *end = branch_end(painter, child);
+        put_branch(painter, child, level, first, next);
+        const struct call_node *end = call_tree_branch_end(&painter->tree, child);
         if (has_shown_children(painter, end))
             put_children(painter, end, level < painter->max_levels ? next : guides, level + 1);
     }
 }
 
-static size_t shown_levels(const struct painter *painter, const struct call_node *parent)
+static void lay_out_numbers(struct painter *painter)
 {
-    size_t levels = 0;
-    for (size_t i = 0; i < parent->children.count && painter->shown[parent->children.items[i]];
-         i++) {
-        size_t below = shown_levels(painter, branch_end(painter, parent->children.items[i]));
-        levels = MAX_OF(levels, below + 1);
-    }
-    return levels;
-}
-
-static void lay_out(struct painter *painter)
-{
-    const struct page *page = painter->page;
+    const struct terminal *terminal = painter->page->terminal;
     const struct call_node *root = node_at(painter, 0);
-    size_t width = page->terminal->width;
-    painter->guides = page->terminal->unicode ? (struct guides){"├ ", "└ ", "│ "}
-                                              : (struct guides){"|-", "`-", "| "};
-    painter->bar_width = width >= WIDTH_FOR_BARS ? BAR_WIDTH : 0;
-    painter->time_width =
-        MAX_OF(TIME_WIDTH, text_width(amount_duration(page->terminal, root->total_ns).text));
-    if (width >= WIDTH_FOR_COUNTS)
+    size_t time_width = text_width(amount_duration(terminal, root->total_ns).text);
+    painter->bar_width = terminal->width >= WIDTH_FOR_BARS ? BAR_WIDTH : 0;
+    painter->time_width = MAX_OF(TIME_WIDTH, time_width);
+    if (terminal->width >= WIDTH_FOR_COUNTS)
         painter->count_width = MAX_OF(strlen("count"), strlen(amount_count(root->count).text));
     painter->numbers_width = share_width(painter->bar_width) + 1 + painter->time_width + GAP +
                              (painter->count_width ? painter->count_width + GAP : 0);
+}
 
-    size_t room = width - MIN_OF(width, painter->numbers_width);
-    painter->max_levels =
-        page->options->full ? SIZE_MAX : MAX_OF(room * GUIDES_PERCENT / 100 / LEVEL_WIDTH, 1);
-    /* Beside the guides, an item must have room for an arrow before it and a mark after it. */
-    size_t taken = MIN_OF(shown_levels(painter, root) - 1, painter->max_levels) * LEVEL_WIDTH + 4;
-    painter->item_width = MAX_OF(room, taken + SHORT_NAME_LEAST_WIDTH) - taken;
+/* The width of names depends on the depth that is shown, and what is shown on how names wrap. */
+static void lay_out_branches(struct painter *painter, size_t limit)
+{
+    const struct page *page = painter->page;
+    size_t deepest = call_tree_choose(&painter->tree, limit, NULL, NULL);
+    size_t affordable = room_at(painter, 0) * GUIDES_PERCENT / 100 / LEVEL_WIDTH;
+    painter->max_levels = page->options->full ? SIZE_MAX : MAX_OF(MIN_OF(deepest, affordable), 1);
+    /* An item can have an arrow before it, and a mark after it. */
+    size_t around = strlen("> " MORE_MARK);
+    size_t room = room_at(painter, deepest);
+    painter->item_width = MAX_OF(room, around + SHORT_NAME_LEAST_WIDTH) - around;
 
     for (size_t i = 0; i < painter->tree.nodes.count; i++)
         if (node_at(painter, i)->name)
             short_names_add(&painter->names, page->terminal, node_at(painter, i)->name);
     short_names_fit(&painter->names, page->terminal,
                     page->options->full ? SIZE_MAX : painter->item_width);
+    if (limit != SIZE_MAX && !page->options->full)
+        call_tree_choose(&painter->tree, limit, branch_height, painter);
 }
 
 static void put_titles(const struct painter *painter)
@@ -269,7 +255,7 @@ static void put_titles(const struct painter *painter)
     AUTO_BUFFER struct buffer line = {0};
     buffer_printf(&titles, "%*s", (int)share_width(0), "share");
     append_spaces(&titles, share_width(painter->bar_width) - share_width(0));
-    append_right(&titles, "GPU time", painter->time_width + 1);
+    append_right(&titles, painter->bar_width ? "GPU time" : "time", painter->time_width + 1);
     if (painter->count_width)
         append_right(&titles, "count", painter->count_width);
     buffer_append_text(&titles, page->options->bottom_up ? "kernel and callers" : "call path");
@@ -287,7 +273,7 @@ static void put_legend(const struct painter *painter)
         {painter->has_inferred,
          "~ inferred: another thread issued the work while this line waited"},
         {painter->has_graph, "[graph N] joins the path of its replay to the path of its capture"},
-        {painter->has_hidden, "+ and \"more\" hide smaller branches: --top 0 shows all"},
+        {painter->has_hidden, "+ and \"more\" stand for what did not fit: --top 0 shows all"},
         {painter->tree.is_folded, "library frames are folded: --full shows all"},
     };
     bool is_first = true;
@@ -302,17 +288,21 @@ static void put_legend(const struct painter *painter)
 
 void page_put_tree(struct page *page, const struct table *table)
 {
-    struct painter painter = {.page = page};
+    size_t limit = page_row_limit(page, table->schema);
+    struct painter painter = {
+        .page = page,
+        .guides = page->terminal->unicode ? (struct guides){"├ ", "└ ", "│ "}
+                                          : (struct guides){"|-", "`-", "| "},
+        .cuts_callers = page->options->bottom_up && !page->options->full && limit != SIZE_MAX,
+    };
     call_tree_init(&painter.tree, page, table);
-    painter.shown = xcalloc(painter.tree.nodes.count, sizeof(*painter.shown));
-    choose_branches(&painter, page_row_limit(page, table->schema));
-    lay_out(&painter);
+    lay_out_numbers(&painter);
+    lay_out_branches(&painter, limit);
 
     put_titles(&painter);
     put_children(&painter, node_at(&painter, 0), "", 0);
     put_legend(&painter);
 
-    free(painter.shown);
     short_names_deinit(&painter.names);
     call_tree_deinit(&painter.tree);
 }

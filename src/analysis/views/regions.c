@@ -13,7 +13,7 @@ struct row {
 };
 
 static const struct column columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "GPU share"),
+    COLUMN(row, share, COLUMN_SHARE, .title = "share"),
     COLUMN(row, gpu_ns, COLUMN_DURATION, .title = "GPU time"),
     COLUMN(row, kernels, COLUMN_COUNT, .title = "kernels"),
     COLUMN(row, host_ns, COLUMN_DURATION, .title = "host time"),

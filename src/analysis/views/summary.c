@@ -157,11 +157,11 @@ static void add_devices(const struct run *run, struct table *table)
 }
 
 /* A path of one frame. It has no flags, so that a line is one row however it was reached. */
-static uint32_t line_of(struct run *run, uint32_t path)
+static uint32_t line_of(struct run *run, struct folder *folder, uint32_t path)
 {
     AUTO_STACK struct stack stack = {0};
     stack_read(&stack, run->definitions, path);
-    stack_fold_to_line(&stack);
+    fold_to_line(folder, &stack);
     if (!stack.frames.count)
         return 0;
     const struct trace_frame *found =
@@ -199,10 +199,11 @@ static void add_top(struct run *run, struct table *table)
     }
 
     AUTO_TALLY struct tally lines = {0};
+    AUTO_FOLDER struct folder folder = {0};
     bool has_paths = paths.rows.count > 1 || (paths.rows.count && paths.rows.items[0].key.path);
     for (size_t i = 0; has_paths && i < paths.rows.count; i++) {
         const struct totals_row *sum = &paths.rows.items[i];
-        tally_add(&lines, &(struct totals_key){.path = line_of(run, sum->key.path)}, sum);
+        tally_add(&lines, &(struct totals_key){.path = line_of(run, &folder, sum->key.path)}, sum);
     }
     add_top_rows(run, &names, table_add_part(table, &work_schema));
     add_top_rows(run, &lines, table_add_part(table, &lines_schema));

@@ -1,0 +1,2 @@
+add_executable(write_trace write_trace.c)
+target_link_libraries(write_trace PRIVATE kernpath_core)
