@@ -26,6 +26,8 @@ static _Alignas(64) _Atomic uint64_t newest_launched;
 static _Alignas(64) _Atomic uint64_t newest_delivered;
 /* Records are missing for a reason that is already counted. */
 static atomic_bool has_losses;
+/* CUPTI's own exit handler runs next, and takes the thread that a flush waits for. */
+static atomic_bool has_finished;
 
 static void CUPTIAPI on_buffer_wanted(uint8_t **records, size_t *size, size_t *max_records)
 {
@@ -54,11 +56,9 @@ static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_
     if (!cuda_buffer_lent_at(records, &since))
         return;
     struct agent_visit visit = agent_visit_begin();
-    if (visit.thread) {
-        if (size)
-            note_delivery(cuda_records_emit(visit.thread, records, size, since));
-        agent_visit_end(visit);
-    }
+    if (visit.thread && size)
+        note_delivery(cuda_records_emit(visit.thread, records, size, since));
+    agent_visit_end(visit);
     /* Last, so that its work is in a ring before it counts as known. */
     cuda_buffer_take_back(records);
 }
@@ -107,9 +107,8 @@ static void count_dropped(void)
 static void report_known(uint64_t until)
 {
     struct agent_visit visit = agent_visit_begin();
-    if (!visit.thread)
-        return;
-    emit_work_known(visit.thread, SOURCE_CUDA, until);
+    if (visit.thread)
+        emit_work_known(visit.thread, SOURCE_CUDA, until);
     agent_visit_end(visit);
 }
 
@@ -133,7 +132,8 @@ static bool flush(bool is_forced)
 
 void cuda_activity_flush(void)
 {
-    flush(false);
+    if (!has_finished)
+        flush(false);
 }
 
 /*
@@ -146,4 +146,5 @@ void cuda_activity_finish(uint64_t deadline)
     while (flush(false) && cuda_buffers_held_since() < began && clock_now() < deadline)
         sleep_for(FINISH_RETRY_NS);
     flush(true);
+    has_finished = true;
 }
