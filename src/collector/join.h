@@ -43,6 +43,13 @@ struct thread {
     ARRAY(struct open_region *) regions;
 };
 
+/* What a node was charged to before an update. Replays issued until then can be reported later. */
+struct past_origin {
+    uint64_t node, origin, until_call;
+    /* The number of the node's past origin before this one, or 0. */
+    uint64_t earlier;
+};
+
 struct graphs {
     /* From the source's id to the trace's. */
     struct map ids;
@@ -51,6 +58,10 @@ struct graphs {
     /* Nodes that are gone, in a circle. */
     ARRAY(uint64_t) ended;
     size_t next_ended;
+    /* In a circle, numbered from 1; and from a node to the number of its latest. */
+    ARRAY(struct past_origin) past;
+    uint64_t past_count;
+    struct map latest_past;
     /* From a graph and the path that replayed it to the path that its nodes go under. */
     struct map roots;
 };

@@ -6,16 +6,41 @@
 enum {
     /* A node is remembered until this many more have gone, because its work is reported late. */
     ENDED_NODES_KEPT = 1 << 17,
+    PAST_ORIGINS_KEPT = 1 << 17,
 };
 
 struct origin {
     uint32_t path, region;
 };
 
-static struct origin origin_of(const struct graphs *graphs, uint64_t node)
+/* As it was when `call` was made. */
+static struct origin origin_of(const struct graphs *graphs, uint64_t node, uint64_t call)
 {
     uint64_t value = map_get(&graphs->nodes, node);
+    uint64_t number = map_get(&graphs->latest_past, node);
+    while (number && graphs->past_count - number < PAST_ORIGINS_KEPT) {
+        const struct past_origin *past = &graphs->past.items[(number - 1) % PAST_ORIGINS_KEPT];
+        if (call >= past->until_call)
+            break;
+        value = past->origin;
+        number = past->earlier;
+    }
     return (struct origin){.path = (uint32_t)(value >> 32), .region = (uint32_t)value};
+}
+
+static void keep_past_origin(struct graphs *graphs, uint64_t node, uint64_t origin, uint64_t call)
+{
+    struct past_origin past = {node, origin, call, map_get(&graphs->latest_past, node)};
+    uint64_t number = ++graphs->past_count;
+    if (number <= PAST_ORIGINS_KEPT) {
+        ARRAY_PUSH(&graphs->past, past);
+    } else {
+        struct past_origin *oldest = &graphs->past.items[(number - 1) % PAST_ORIGINS_KEPT];
+        if (map_get(&graphs->latest_past, oldest->node) == number - PAST_ORIGINS_KEPT)
+            map_remove(&graphs->latest_past, oldest->node);
+        *oldest = past;
+    }
+    map_put(&graphs->latest_past, node, number);
 }
 
 bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *data)
@@ -26,10 +51,14 @@ bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *
     struct origin origin = {here.path, here.region};
     if (record->original) {
         /* Regions that outlast the capture, such as "set-up", say nothing about a replay. */
-        origin = origin_of(&joiner->graphs, record->original);
+        origin = origin_of(&joiner->graphs, record->original, NONE64);
         origin.region = paths_strip_common(&joiner->paths, origin.region, here.region);
     }
-    map_put(&joiner->graphs.nodes, record->node, (uint64_t)origin.path << 32 | origin.region);
+    uint64_t value = (uint64_t)origin.path << 32 | origin.region;
+    uint64_t replaced = map_get(&joiner->graphs.nodes, record->node);
+    if (replaced && replaced != value)
+        keep_past_origin(&joiner->graphs, record->node, replaced, call);
+    map_put(&joiner->graphs.nodes, record->node, value);
     return true;
 }
 
@@ -85,7 +114,7 @@ void graphs_place(struct joiner *joiner, const struct wire_work *record, struct 
     work->graph = graph_of(joiner, record->graph, work->span.path);
     if (work->kind == WORK_GRAPH)
         return;
-    struct origin origin = origin_of(&joiner->graphs, record->graph_node);
+    struct origin origin = origin_of(&joiner->graphs, record->graph_node, work->call);
     uint32_t root = root_of(joiner, work->graph, work->span.path);
     work->span.path = paths_graft(&joiner->paths, root, origin.path);
     work->span.region = paths_graft(&joiner->paths, work->span.region, origin.region);
@@ -96,5 +125,7 @@ void graphs_deinit(struct graphs *graphs)
     map_deinit(&graphs->ids);
     map_deinit(&graphs->nodes);
     map_deinit(&graphs->roots);
+    map_deinit(&graphs->latest_past);
     free(graphs->ended.items);
+    free(graphs->past.items);
 }
