@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from cuda_harness import cuda, double  # noqa: F401 (fixtures)
 from harness import ROOT, Kernpath
 
 COUNT_GPUS = """

@@ -59,7 +59,7 @@ static uint64_t wire_id(uint64_t id)
 
 static bool read_id(CUgraphNode node, uint64_t *id)
 {
-    return cupti.GetGraphNodeId(node, id) == CUPTI_SUCCESS;
+    return CUPTI_TRY(GetGraphNodeId, node, id);
 }
 
 static struct executable *find_executable(CUgraphExec handle)

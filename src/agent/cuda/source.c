@@ -121,8 +121,12 @@ static bool is_alive(void)
     if (is_gone || !is_measuring)
         return !is_gone;
     uint32_t is_enabled = 0;
-    cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                           CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    CUptiResult result =
+        cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                               CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    /* Any call can bring up an error from CUPTI's background, which need not be the end. */
+    if (result != CUPTI_ERROR_INVALID_PARAMETER && !cupti_check(result, "cuptiGetCallbackState"))
+        return true;
     if (!is_enabled && !atomic_exchange(&is_gone, true))
         agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
                      "CUDA work is missing: the program shut CUPTI down, as a profiler of its own "

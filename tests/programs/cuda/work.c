@@ -42,13 +42,20 @@ static void every_launch_function(long unused)
 {
     void *arguments[] = {&unused};
     gpu_open(&gpu, 0);
-    CHECK(cuLaunchKernel(gpu.empty, 2, 3, 4, 8, 4, 2, 128, NULL, arguments, NULL));
+    CHECK(cuLaunchKernel(gpu.empty, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
     CHECK(cuLaunchKernel_ptsz(gpu.empty, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
     CHECK(cuLaunchCooperativeKernel(gpu.empty, 1, 1, 1, 1, 1, 1, 0, gpu.stream, arguments));
     CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, gpu.stream, NULL, 0};
     CHECK(cuLaunchKernelEx(&config, gpu.empty, arguments, NULL));
     CUresult too_large = cuLaunchKernel(gpu.other, 1, 1, 1, 5000, 1, 1, 0, NULL, arguments, NULL);
     CHECK(too_large != CUDA_ERROR_INVALID_VALUE);
+    CHECK(cuCtxSynchronize());
+}
+
+static void shape(long unused)
+{
+    gpu_open(&gpu, 0);
+    CHECK(cuLaunchKernel(gpu.empty, 2, 3, 4, 8, 4, 2, 128, NULL, (void *[]){&unused}, NULL));
     CHECK(cuCtxSynchronize());
 }
 
@@ -173,6 +180,7 @@ const struct scene work_scenes[] = {
     {"paths", paths},
     {"launches", launches},
     {"every-launch-function", every_launch_function},
+    {"shape", shape},
     {"copies", copies},
     {"streams", streams},
     {"threads", threads},

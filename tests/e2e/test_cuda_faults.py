@@ -1,0 +1,146 @@
+"""Whatever goes wrong with CUPTI, the program runs on and the trace says what is missing."""
+
+import shutil
+
+import pytest
+
+from cuda_harness import counts, summary
+
+
+def only_warning(trace, name):
+    assert not trace.report("summary")["complete"]
+    assert list(trace.warnings()) == [name]
+    assert f"[{name}]" in trace.stderr
+    return trace.warnings()[name]
+
+
+def test_a_program_that_holds_cupti_runs_unchanged(double):
+    trace = double.play("rival-first")
+    assert "one tool at a time" in only_warning(trace, "cupti-busy")
+    assert counts(trace) == {}
+
+
+@pytest.mark.parametrize("move", [0, 1, 2], ids=["takes-buffers", "disables-kernels", "finalizes"])
+def test_a_profiler_that_starts_midway_is_named(double, move):
+    trace = double.play("rival-midway", move)
+    assert "subscribing gave 39" in trace.stdout
+    assert not trace.report("summary")["complete"]
+    assert "profiler" in trace.warnings()["cupti-taken"]
+    assert trace.by("name", "kernels")["empty"]["total_ns"] == 20 * 300
+
+
+@pytest.mark.parametrize(
+    "function, warning",
+    [
+        ("cuptiGetVersion", "cupti-missing"),
+        ("cuptiSubscribe", "cupti-missing"),
+        ("cuptiGetCallbackName", "cupti-failed"),
+        ("cuptiGetTimestamp", "cupti-failed"),
+        ("cuptiActivityRegisterCallbacks", "cupti-failed"),
+        ("cuptiActivityEnable", "cupti-failed"),
+        ("cuptiEnableCallback", "cupti-failed"),
+        ("cuptiActivityFlushAll", "cupti-failed"),
+        ("cuptiActivityGetNumDroppedRecords", "cupti-failed"),
+        ("cuptiGetCallbackState", "cupti-failed"),
+        ("cuptiGetGraphNodeId", "cupti-failed"),
+    ],
+)
+def test_a_cupti_call_that_fails_is_named(double, function, warning):
+    trace = double.play(
+        "nested-graph",
+        2,
+        flags=["--cupti", double.libraries / "libcupti.so.13"],
+        env={"CUDA_DOUBLE_FAIL": f"{function}=999"},
+    )
+    assert trace.stdout == "result 2\ndone\n"
+    assert not trace.report("summary")["complete"]
+    assert function in trace.warnings()[warning]
+
+
+@pytest.mark.parametrize(
+    "function",
+    ["cuptiGetDeviceId", "cuptiGetStreamIdEx", "cuDeviceGetAttribute", "cuDeviceGetName"],
+)
+def test_a_lookup_that_fails_costs_no_work(double, function):
+    trace = double.play_whole("paths", env={"CUDA_DOUBLE_FAIL": f"{function}=999"})
+    assert counts(trace) == {"spin": 4, "empty": 5}
+
+
+def test_a_missing_permission_is_explained(double):
+    trace = double.play("paths", env={"CUDA_DOUBLE_FAIL": "cuptiActivityEnable=35"})
+    assert "NVreg_RestrictProfilingToAdminUsers" in only_warning(trace, "cupti-failed")
+
+
+def test_a_fatal_error_inside_cupti_is_passed_on(double):
+    trace = double.play("launches", 100, env={"CUDA_DOUBLE_FAULT": "fatal"})
+    assert "the double gave up" in trace.warnings()["cupti-fatal"]
+    assert not trace.report("summary")["complete"]
+
+
+def test_no_driver(double):
+    trace = double.play("launches", 1, env={"CUDA_DOUBLE_FAIL": "cuDriverGetVersion=34"})
+    assert "nvidia-smi" in only_warning(trace, "cuda-no-driver")
+
+
+def test_a_cupti_too_new_for_the_driver_is_passed_over(double):
+    trace = double.play_whole("launches", 3, env={"CUDA_DOUBLE_DRIVER": 12080})
+    assert counts(trace) == {"empty": 3}
+
+
+@pytest.mark.parametrize("name", ["libcupti.so.13", "unversioned.so"])
+def test_a_chosen_cupti_that_is_too_new_is_named_with_the_driver(double, name):
+    library = shutil.copy(double.libraries / "libcupti.so.13", double.kp.folder / name)
+    trace = double.play("launches", 3, flags=["--cupti", library], env={"CUDA_DOUBLE_DRIVER": 12080})
+    message = only_warning(trace, "cupti-missing")
+    assert f"{name} is for CUDA 13" in message and "CUDA 12.8" in message and "--cupti" in message
+
+
+def test_a_chosen_library_that_is_not_cupti(double):
+    trace = double.play("launches", 3, flags=["--cupti", double.libraries / "libcuda.so.1"])
+    assert "libcuda.so.1 has no cupti" in only_warning(trace, "cupti-missing")
+
+
+def test_a_wheel_comes_before_the_toolkit_and_a_broken_one_is_passed_over(double):
+    wheel = double.kp.folder / "venv/lib/python3.12/site-packages/nvidia/cu13/lib/libcupti.so.13"
+    wheel.parent.mkdir(parents=True)
+    env = {"VIRTUAL_ENV": double.kp.folder / "venv"}
+    shutil.copy(double.libraries / "libcupti.so.13", wheel)
+    loaded = double.play_whole("launches", 3, env=env | {"LD_DEBUG": "libs"}).stderr
+    assert f"calling init: {wheel}" in loaded
+    assert f"calling init: {double.libraries}/libcupti" not in loaded
+
+    wheel.write_text("not a library")
+    assert counts(double.play_whole("launches", 3, env=env)) == {"empty": 3}
+
+
+@pytest.mark.parametrize(
+    "fault, warning",
+    [("untimed", "untimed-work"), ("backwards", "untimed-work"), ("ancient", "impossible-time")],
+)
+def test_bad_times_are_counted_and_stay_out_of_the_totals(double, fault, warning):
+    trace = double.play("launches", 100, env={"CUDA_DOUBLE_FAULT": fault})
+    assert "10" in only_warning(trace, warning)
+    (kernel,) = trace.rows("kernels")
+    assert (kernel["count"], kernel["untimed"]) == (100, 10)
+    assert (kernel["total_ns"], kernel["min_ns"]) == (90 * 300, 300)
+    assert summary(trace)["wall_ns"] < 600 * 10**9
+
+
+def test_records_that_cupti_dropped_are_counted(double):
+    trace = double.play("launches", 100, env={"CUDA_DOUBLE_FAULT": "dropped"})
+    assert set(trace.warnings()) == {"vendor-dropped", "launch-without-work"}
+    assert "10" in trace.warnings()["vendor-dropped"]
+    assert trace.by("name", "kernels")["empty"]["total_ns"] == 90 * 300
+
+
+def test_the_records_before_an_unreadable_one_are_kept(double):
+    trace = double.play("launches", 50, env={"CUDA_DOUBLE_FAULT": "unreadable"})
+    assert set(trace.warnings()) == {"unreadable-record", "launch-without-work"}
+    assert trace.by("name", "kernels")["empty"]["total_ns"] == 49 * 300
+
+
+def test_a_stepped_clock_is_reported_and_followed(double):
+    trace = double.play("launches", 100, env={"CUDA_DOUBLE_FAULT": "clock-step"})
+    assert list(trace.warnings()) == ["clock-stepped"]
+    assert "+3600.0" in trace.warnings()["clock-stepped"]
+    assert trace.by("name", "kernels")["empty"]["total_ns"] == 100 * 300
