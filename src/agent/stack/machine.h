@@ -18,6 +18,8 @@ enum {
     /* The kernel maps nothing higher unless a program insists. */
     MACHINE_ADDRESS_BITS = 48,
     MACHINE_PAGE_SIZE = 4096,
+    /* Of the thread id in glibc's thread descriptor. It is private: check it before use. */
+    MACHINE_PTHREAD_TID_OFFSET = 720,
 };
 
 /* What a function must restore for its caller: rbp, rbx and r12 to r15. */
