@@ -70,7 +70,7 @@ bool is_python_api(const char *function)
 
 /*
  * ATen's C++ name for an operator is NAME_OVERLOAD. An overload starts with a capital, or is made
- * of these words. One that is not listed stays in the name. Longer ones come first.
+ * of these words. One that is not listed stays in the name. The first match counts.
  */
 static const char *const overload_words[] = {
     "_grad_input",  "_memory_format", "_dtype_layout", "_tensor_lr", "_start_step",
@@ -81,7 +81,8 @@ static const char *const overload_words[] = {
     "_int",         "_low",           "_names",        "_other",     "_output",
     "_p",           "_periodic",      "_self",         "_source",    "_src",
     "_stable",      "_start",         "_to",           "_two",       "_unary",
-    "_value",       "_values",        "_vec",
+    "_value",       "_values",        "_vec",          "_padding",   "_sizes",
+    "_result",      "_msg",
 };
 
 /* Operators whose own names end in what looks like an overload. */
@@ -90,6 +91,7 @@ static const char *const whole_names[] = {
     "*_grid_generator", "*broadcast_to", "*_polynomial_p", "_copy_from",  "_nested_get_values",
     "_resize_output",   "_values",       "align_to",       "dense_dim",   "is_set_to",
     "refine_names",     "sparse_dim",    "take_along_dim", "unique_dim",  "*_backward_input",
+    "norm_except_dim",  "*_with_sizes",
 };
 
 static bool is_whole_name(const char *name)

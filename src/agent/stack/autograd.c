@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/stack/machine.h"
 #include "agent/stack/python_code.h"
 
 /* All four hold from PyTorch 2.3 on. */
@@ -32,10 +33,10 @@
 
 enum {
     THREAD_NAME_SIZE = 16,
-    /* In glibc's thread descriptor on x86-64. It is checked before use. */
-    PTHREAD_TID_OFFSET = 720,
     MAX_THREADS = 4096,
-    MAX_ATTEMPTS = 32,
+    /* How often to read one thread, and the whole list, before giving up. */
+    MAX_READS = 32,
+    MAX_SCANS = 3,
     REMEMBERED_TASKS = 8,
 };
 
@@ -108,10 +109,10 @@ void autograd_worker_destroy(struct autograd_worker *worker)
 /* 0 when unknown. A thread state has its own copy only from Python 3.11. */
 static uint32_t tid_of(const struct python *python, struct peeker *peeker, uintptr_t thread_state)
 {
-    if (peek_u32(peeker, (uintptr_t)pthread_self() + PTHREAD_TID_OFFSET) != peeker->tid)
+    if (peek_u32(peeker, (uintptr_t)pthread_self() + MACHINE_PTHREAD_TID_OFFSET) != peeker->tid)
         return 0;
     uintptr_t pthread = peek_word(peeker, thread_state + python->layout.thread.pthread);
-    return peek_u32(peeker, pthread + PTHREAD_TID_OFFSET);
+    return peek_u32(peeker, pthread + MACHINE_PTHREAD_TID_OFFSET);
 }
 
 /* Drops the frames inside the outermost backward(). False when there is no such call. */
@@ -162,7 +163,7 @@ static enum role read_role(struct autograd_worker *worker, const struct python *
 static enum role find_role(struct autograd_worker *worker, const struct python *python,
                            uintptr_t thread_state, struct stack_caller *caller)
 {
-    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    for (unsigned attempt = 0; attempt < MAX_READS; attempt++) {
         enum role role = read_role(worker, python, thread_state, caller);
         if (role != ROLE_UNREADABLE)
             return role;
@@ -202,7 +203,7 @@ static struct stack_caller search(struct autograd_worker *worker, const struct p
     /* PyTorch gives each device's thread a thread state for its whole life. */
     uintptr_t own = python->is_initialized() ? (uintptr_t)python->this_thread() : 0;
     struct stack_caller caller;
-    for (unsigned attempt = 0; own && attempt < 3 && !worker->peeker.refused; attempt++)
+    for (unsigned attempt = 0; own && attempt < MAX_SCANS && !worker->peeker.refused; attempt++)
         if (scan_threads(worker, python, own, &caller))
             return caller;
     if (worker->peeker.refused)

@@ -10,6 +10,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* With a constant NULL for its peeker, such a function compiles to plain loads. */
+#define PEEK_SPECIALIZED static inline __attribute__((always_inline))
+
 /* A block divides a page, so it is readable as a whole or not at all. */
 enum {
     PEEK_BLOCK_SIZE = 512,

@@ -19,8 +19,8 @@ struct contents {
     size_t length, width;
 };
 
-static struct contents text_contents(const struct python_layout *layout, struct peeker *peeker,
-                                     uintptr_t member)
+PEEK_SPECIALIZED struct contents text_contents(const struct python_layout *layout,
+                                               struct peeker *peeker, uintptr_t member)
 {
     uintptr_t text = peek_word(peeker, member);
     uint32_t state = peek_u32(peeker, text + layout->text.state) >> layout->text.kind_shift;
@@ -34,8 +34,8 @@ static struct contents text_contents(const struct python_layout *layout, struct 
     return (struct contents){data, width ? MIN_OF(length, MAX_TEXT_LENGTH) : 0, width};
 }
 
-static struct contents line_table_contents(const struct python_layout *layout,
-                                           struct peeker *peeker, uintptr_t code)
+PEEK_SPECIALIZED struct contents line_table_contents(const struct python_layout *layout,
+                                                     struct peeker *peeker, uintptr_t code)
 {
     uintptr_t bytes = peek_word(peeker, code + layout->code.line_table);
     size_t size = peek_word(peeker, bytes + layout->object.size);
@@ -43,27 +43,33 @@ static struct contents line_table_contents(const struct python_layout *layout,
                              1};
 }
 
-/* This runs at every call before 3.12. The terms of a sum do not wait for each other. */
-static inline __attribute__((always_inline)) uint64_t
-mix_contents(uint64_t hash, struct peeker *peeker, struct contents contents)
+/* One multiplication for 16 bytes, where hash_bytes() takes two in a row. */
+PEEK_SPECIALIZED uint64_t hash_pair(struct peeker *peeker, uintptr_t address, uint64_t salt)
 {
-    size_t size = contents.length * contents.width, done = 0;
-    uint64_t sum = size, salt = 0;
-    for (; done + sizeof(sum) <= size; done += sizeof(sum)) {
-        salt += UINT64_C(0xd6e8feb86659fd93);
-        sum += hash_mix(salt, peek_word(peeker, contents.data + done));
-    }
-    uint64_t tail = 0;
-    if (done && done < size)
-        tail = peek_word(peeker, contents.data + size - sizeof(tail));
-    else
-        for (; done < size; done++)
-            tail = tail << 8 | peek_u8(peeker, contents.data + done);
-    return hash_mix(hash_mix(hash, sum), tail);
+    unsigned __int128 product = peek_word(peeker, address) ^ salt;
+    product *= peek_word(peeker, address + sizeof(uint64_t)) ^ UINT64_C(0xa0761d6478bd642f);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline __attribute__((always_inline)) uint64_t
-hash_code(const struct python_layout *layout, struct peeker *peeker, uintptr_t code)
+/* This runs at every call before 3.12. The terms of a sum do not wait for each other. */
+PEEK_SPECIALIZED uint64_t mix_contents(uint64_t hash, struct peeker *peeker,
+                                       struct contents contents)
+{
+    const uint64_t step = UINT64_C(0xd6e8feb86659fd93);
+    const size_t pair = 2 * sizeof(uint64_t), size = contents.length * contents.width;
+    if (size < pair) {
+        for (size_t i = 0; i < size; i++)
+            hash = hash_mix(hash, peek_u8(peeker, contents.data + i));
+        return hash_mix(hash, size);
+    }
+    uint64_t salt = step, sum = size + hash_pair(peeker, contents.data + size - pair, salt);
+    for (size_t done = 0; done + pair < size; done += pair)
+        sum += hash_pair(peeker, contents.data + done, salt += step);
+    return hash_mix(hash, sum);
+}
+
+PEEK_SPECIALIZED uint64_t hash_code(const struct python_layout *layout, struct peeker *peeker,
+                                    uintptr_t code)
 {
     uint64_t hash = hash_mix(0, peek_u32(peeker, code + layout->code.first_line));
     hash = mix_contents(hash, peeker, text_contents(layout, peeker, code + layout->code.name));
@@ -73,7 +79,6 @@ hash_code(const struct python_layout *layout, struct peeker *peeker, uintptr_t c
 
 uint64_t python_code_hash(const struct python_layout *layout, struct peeker *peeker, uintptr_t code)
 {
-    /* The second copy compiles to plain loads. */
     return peeker ? hash_code(layout, peeker, code) : hash_code(layout, NULL, code);
 }
 

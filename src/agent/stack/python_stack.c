@@ -9,9 +9,6 @@
 #include "agent/stack/python_code.h"
 #include "base/hash.h"
 
-/* With a constant NULL for `peeker`, such a function compiles to plain loads. */
-#define SPECIALIZED static inline __attribute__((always_inline))
-
 /* Shims take steps too. The limit ends a cycle in frames that another thread is rewriting. */
 enum {
     MAX_STEPS = 2 * WIRE_MAX_PYTHON_FRAMES + 2,
@@ -21,16 +18,16 @@ enum {
  * Finalization frees the states of daemon threads under them, but leaves their frames. It clears
  * the flag first, so a word that was read before the flag was seen set is good.
  */
-SPECIALIZED uintptr_t read_thread_word(const struct python *python, struct peeker *peeker,
-                                       uintptr_t address)
+PEEK_SPECIALIZED uintptr_t read_thread_word(const struct python *python, struct peeker *peeker,
+                                            uintptr_t address)
 {
     uintptr_t word = peek_word(peeker, address);
     atomic_thread_fence(memory_order_acquire);
     return python->is_initialized() ? word : 0;
 }
 
-SPECIALIZED uintptr_t innermost_frame(const struct python *python, struct peeker *peeker,
-                                      uintptr_t thread_state)
+PEEK_SPECIALIZED uintptr_t innermost_frame(const struct python *python, struct peeker *peeker,
+                                           uintptr_t thread_state)
 {
     const struct python_layout *layout = &python->layout;
     uintptr_t frame = read_thread_word(python, peeker, thread_state + layout->thread.frame);
@@ -39,8 +36,8 @@ SPECIALIZED uintptr_t innermost_frame(const struct python *python, struct peeker
     return frame;
 }
 
-SPECIALIZED int32_t instruction_offset(const struct python_layout *layout, struct peeker *peeker,
-                                       uintptr_t frame, uintptr_t code)
+PEEK_SPECIALIZED int32_t instruction_offset(const struct python_layout *layout,
+                                            struct peeker *peeker, uintptr_t frame, uintptr_t code)
 {
     if (layout->code.bytecode == PYTHON_ABSENT) {
         uint32_t index = peek_u32(peeker, frame + layout->frame.instruction);
@@ -60,8 +57,8 @@ SPECIALIZED int32_t instruction_offset(const struct python_layout *layout, struc
 }
 
 /* Up to 3.10 every frame has its own native call, 3.11 has a flag, and later versions a shim. */
-SPECIALIZED bool is_marked_entry(const struct python_layout *layout, struct peeker *peeker,
-                                 uintptr_t frame)
+PEEK_SPECIALIZED bool is_marked_entry(const struct python_layout *layout, struct peeker *peeker,
+                                      uintptr_t frame)
 {
     if (layout->frame.is_entry != PYTHON_ABSENT)
         return peek_u8(peeker, frame + layout->frame.is_entry);
@@ -69,8 +66,8 @@ SPECIALIZED bool is_marked_entry(const struct python_layout *layout, struct peek
 }
 
 /* Returns whether it reached the end or the limit, and met only code objects. */
-SPECIALIZED bool walk(const struct python *python, struct peeker *peeker, uintptr_t thread_state,
-                      struct python_stack *stack)
+PEEK_SPECIALIZED bool walk(const struct python *python, struct peeker *peeker,
+                           uintptr_t thread_state, struct python_stack *stack)
 {
     /* A copy, which the stores below cannot alias. */
     const struct python_layout copy = python->layout, *layout = &copy;
@@ -104,16 +101,16 @@ SPECIALIZED bool walk(const struct python *python, struct peeker *peeker, uintpt
 }
 
 /* An address does not identify code, since it is used again. From 3.12 a version number does. */
-SPECIALIZED uint64_t code_identity(const struct python_layout *layout, struct peeker *peeker,
-                                   uintptr_t code)
+PEEK_SPECIALIZED uint64_t code_identity(const struct python_layout *layout, struct peeker *peeker,
+                                        uintptr_t code)
 {
     uint64_t version =
         layout->code.version == PYTHON_ABSENT ? 0 : peek_u32(peeker, code + layout->code.version);
     return version ? hash_mix(hash_mix(0, code), version) : python_code_hash(layout, peeker, code);
 }
 
-SPECIALIZED uint64_t hash_sites(const struct python_layout *layout, struct peeker *peeker,
-                                const struct python_stack *stack)
+PEEK_SPECIALIZED uint64_t hash_sites(const struct python_layout *layout, struct peeker *peeker,
+                                     const struct python_stack *stack)
 {
     uint64_t hash = stack->truncated;
     for (uint32_t i = 0; i < stack->count; i++) {

@@ -1,0 +1,11 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  add_library(stacks_work SHARED work.c)
+  target_include_directories(stacks_work SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  target_compile_options(stacks_work PRIVATE -g -fno-optimize-sibling-calls)
+  target_link_libraries(stacks_work PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+
+  add_executable(stacks_embed embed.c)
+  target_compile_options(stacks_embed PRIVATE -g -fno-optimize-sibling-calls)
+  target_link_libraries(stacks_embed PRIVATE stacks_work ${CMAKE_DL_LIBS})
+endif()
