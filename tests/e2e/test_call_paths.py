@@ -102,16 +102,16 @@ def test_a_stack_that_is_too_deep_says_so(kp, version):
 def test_an_unknown_version_gets_native_frames_and_one_warning(kp):
     python = pythons.of_version("3.8").executable
     trace = record_code(kp, "issue_work(0); call_back(lambda: issue_work(0))", python)
-    assert "Python 3.8" in trace.warnings()["python-version"]
-    assert trace.stderr.count("Python 3.8") == 1
+    (warning,) = trace.report("summary")["warnings"]
+    assert warning["id"] == "python-version" and "Python 3.8" in warning["message"]
     assert {frame["kind"] for row in rows(trace) for frame in row["stack"]} == {"native"}
 
 
 def test_an_interpreter_that_is_loaded_late_and_ended_early(kp):
-    python = pythons.find(
-        "shared libpython",
-        lambda p: p.version in pythons.SUPPORTED and ".so" in p.library and Path(p.library).exists(),
-    )
+    def is_shared(python):
+        return ".so" in python.library and Path(python.library).exists()
+
+    python = pythons.find("libpython", lambda p: p.version in pythons.SUPPORTED and is_shared(p))
     code = "import witness; witness.issue_work(0)"
     trace = record(kp, kp.built("bin/stacks_embed"), python.library, code)
     assert sorted(map(names, rows(trace))) == [
@@ -152,13 +152,28 @@ def test_only_the_callers_frames_are_inferred(kp, version):
         assert inferred == functions(row)[:3] == ["<module>", "nested", "_engine_run_backward"]
 
 
+@pytest.mark.parametrize("version", ["3.9", "3.11"])
+def test_backward_work_is_in_its_callers_regions(kp, version):
+    library = kp.built("lib/libstacks_region.so", "the NVTX headers are missing")
+    code = f"""
+from torch.autograd.graph import _engine_run_backward as backward
+ctypes.CDLL({str(library)!r}).in_region(Callback(lambda: backward(0, issue_work)))
+backward(0, issue_work)
+"""
+    trace = record_code(kp, code, pythons.of_version(version).executable, torch_double=True)
+    assert sum(row["count"] for row in rows(trace)) == 2
+    (row,) = trace.rows("tree", "--full", "--region", "step")
+    assert row["count"] == 1 and "<lambda>" in functions(row)
+
+
 def test_real_pytorch(kp):
     python = pythons.find("Python with PyTorch", lambda python: python.torch)
     # A wheel has its headers in the package, and conda in the environment.
     roots = [python.torch, Path(python.headers).parents[1]]
     options = [option for root in roots for option in (f"-I{root}/include", f"-L{root}/lib")]
     source = PROGRAMS / "torch_device.cpp"
-    kp.execute("c++", "-std=c++17", "-shared", "-fPIC", "-o", "device.so", source, *options, "-lc10")
+    options += ["-std=c++17", "-shared", "-fPIC", "-lc10"]
+    kp.execute("c++", "-o", "device.so", source, *options)
     script = PROGRAMS / "real_torch.py"
     found = set()
     for row in rows(record(kp, python.executable, script, "./device.so")):
