@@ -32,7 +32,8 @@ void link_find_executable(void)
     Dl_info self;
     if (atomic_load(&executable) || !dladdr(&agent_shared, &self))
         return;
-    char *agent = realpath(self.dli_fname, NULL);
+    /* A sanitized build would bind realpath() to its first version, which cannot allocate. */
+    char *agent = canonicalize_file_name(self.dli_fname);
     if (!agent)
         return;
     *strrchr(agent, '/') = '\0';
