@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from cuda_harness import Cuda
+
 
 def devices(kp, **options):
     return json.loads(kp.run("list", "devices", "--format=json", **options).stdout)
@@ -63,7 +65,9 @@ def test_a_hook_that_another_tool_holds(kp):
     assert "nvtx" not in ready(text)
 
 
-@pytest.mark.parametrize("library, source", [("libcuda.so.1", "cuda"), ("libOpenCL.so.1", "opencl")])
+@pytest.mark.parametrize(
+    "library, source", [("libcuda.so.1", "cuda"), ("libOpenCL.so.1", "opencl")]
+)
 @pytest.mark.parametrize(
     "fault, says", [("crash", "crashed"), ("exit", "status 3")]
 )
@@ -86,6 +90,29 @@ def test_a_cupti_that_crashes_is_reported(kp):
     env = faulty(kp, "libcupti.so.12", "crash")
     text = kp.run("doctor", "--cupti", kp.folder / "libcupti.so.12", env=env).stdout
     assert "libcupti.so.12 does not work: it crashed" in text
+
+
+def test_cuda_devices_of_the_double(kp):
+    Cuda(kp, is_double=True)
+    rows = devices(kp, env={"CUDA_DOUBLE_DEVICES": 2})["rows"]
+    assert [(row["ordinal"], row["name"]) for row in rows if row["source"] == "cuda"] == [
+        (0, "CUDA double 0"),
+        (1, "CUDA double 1"),
+    ]
+    assert (rows[1]["units"], rows[1]["compute_capability"]) == (4, "9.0")
+    assert rows[1]["uuid"] == "d1d1d1d1-d1d1-d1d1-d1d1-d1d1d1d1d1d1"
+
+
+def test_doctor_passes_over_a_cupti_that_is_too_new(kp):
+    libraries = Cuda(kp, is_double=True).libraries
+    env = {"CUDA_DOUBLE_DRIVER": 12040}
+    text = kp.run("doctor", env=env).stdout
+    assert f"{libraries}/libcupti.so.13 is for CUDA 13, too new" in text
+    assert text.count("libcupti.so.12 works") == text.count("first choice") == 1
+    assert "cuda" in ready(text)
+
+    text = kp.run("doctor", "--cupti", libraries / "libcupti.so.13", env=env).stdout
+    assert "no CUPTI that was found works" in text and "cuda" not in ready(text)
 
 
 @pytest.mark.gpu

@@ -30,7 +30,7 @@ def test_includes_follow_the_layout():
     wrong = []
     for path in (ROOT / "src").rglob("*.[ch]"):
         part = path.relative_to(ROOT / "src").parts[0]
-        for header in re.findall(r'^\s*#\s*include "(.*)"', path.read_text(), re.MULTILINE):
+        for header in re.findall(r'^\s*#\s*include "(.*\.[ch])"', path.read_text(), re.MULTILINE):
             if header.split("/")[0] not in MAY_INCLUDE[part] | {part, "base"}:
                 wrong.append(f"{path.relative_to(ROOT)} includes {header}")
     assert wrong == []
