@@ -83,7 +83,12 @@ static void add_devices(struct table *table, struct warnings *warnings, enum sou
 static void print_text(const struct report *report)
 {
     struct text_options text = {.terminal = terminal_detect(stdout), .top = SIZE_MAX};
-    struct page page = {stdout, report->run, &text, &text.terminal, false};
+    struct page page = {
+        .stream = stdout,
+        .run = report->run,
+        .options = &text,
+        .terminal = &text.terminal,
+    };
     if (report->table->rows.count)
         page_put_table(&page, report->table);
     else
@@ -100,7 +105,12 @@ static void list_devices(enum format format)
     struct table *table = table_create(&device_schema);
     add_devices(table, &nothing.warnings, SOURCE_CUDA, &cuda);
     add_devices(table, &nothing.warnings, SOURCE_OPENCL, &opencl);
-    struct report report = {"devices", &nothing, {.complete = !nothing.warnings.list.count}, table};
+    struct report report = {
+        .view = "devices",
+        .run = &nothing,
+        .health.complete = !nothing.warnings.list.count,
+        .table = table,
+    };
     if (format == FORMAT_TEXT)
         print_text(&report);
     else
