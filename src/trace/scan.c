@@ -112,7 +112,7 @@ void trace_scan_destroy(struct trace_scan *scan)
 static void hold(struct trace_scan *scan, struct run *run, const struct trace_event *events,
                  size_t count)
 {
-    size_t kept = MIN_OF(count, scan->window);
+    size_t kept = events ? MIN_OF(count, scan->window) : 0;
     struct trace_event *copy =
         kept ? memcpy(xmalloc(kept * sizeof(*copy)), events, kept * sizeof(*copy)) : NULL;
     free(run->events);
@@ -167,7 +167,7 @@ static void load(struct trace_scan *scan, struct run *run)
 static void settle_top(struct trace_scan *scan)
 {
     struct run *run = scan->heap.items[0];
-    if (run->next < run->count) {
+    if (run->events && run->next < run->count) {
         run->start = run->events[run->next].span.start;
     } else {
         hold(scan, run, NULL, 0);

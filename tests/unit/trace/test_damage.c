@@ -168,11 +168,11 @@ TRACE_TEST(malformed_chunks_with_sound_checksums_read_safely)
     uint64_t *seed = &fixture->seed;
     for (int round = 0; round < 3000; round++) {
         memcpy(fixture->file.data, whole.data, whole.size);
-        struct place hit = layout.chunks[next_random(seed) % layout.count];
+        struct place hit = layout.chunks[next_random(seed) % MAX_OF(layout.count, 1)];
         uint8_t *payload = fixture->file.data + hit.start + CHUNK_HEADER_SIZE;
         for (int change = 0; change <= round % 3; change++) {
             uint8_t value = (uint8_t)(next_random(seed) % (round % 2 ? 256 : 10));
-            payload[next_random(seed) % hit.header.stored_size] = value;
+            payload[next_random(seed) % MAX_OF(hit.header.stored_size, 1)] = value;
         }
         if (round % 16 == 0)
             hit.header.rows = (uint32_t)(next_random(seed) % 20);
