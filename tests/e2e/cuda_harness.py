@@ -1,5 +1,7 @@
 """Runs the CUDA test programs on the double, or on a GPU."""
 
+import json
+
 import pytest
 
 from harness import ROOT, line_of
@@ -57,6 +59,13 @@ def counts(trace, view="kernels"):
 def summary(trace):
     (row,) = trace.rows("summary")
     return row
+
+
+def events(trace, *kinds):
+    """Events that no view shows, as tests/programs/cuda/print_events.c lists them."""
+    folder = trace.path / summary(trace)["process"]
+    lines = trace.kp.execute(trace.kp.built("bin/cuda_print_events"), folder).stdout.splitlines()
+    return [tuple(event) for event in map(json.loads, lines) if event[0] in kinds]
 
 
 def passes(frames, source, marker):

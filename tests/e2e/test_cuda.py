@@ -2,7 +2,7 @@
 
 import pytest
 
-from cuda_harness import MS, counts, row_at, summary
+from cuda_harness import MS, counts, events, row_at, summary
 from harness import functions
 
 
@@ -60,6 +60,31 @@ def test_work_calls_are_kept_with_their_class_and_errors(cuda):
     }
 
 
+def test_allocations_and_frees_have_their_size_and_kind(cuda):
+    # The last two say whether it has an address and a device.
+    assert events(cuda.play_whole("copies"), "allocation", "free") == [
+        ("allocation", "device", 1 << 20, True, True),
+        ("allocation", "device", 1 << 16, True, True),
+        ("allocation", "pinned", 8192, True, False),
+        ("allocation", "device", 1 << 44, False, True),
+        ("free", "pinned", 8192, True, False),
+        ("free", "device", 1 << 16, True, True),
+        ("free", "device", 1 << 20, True, True),
+    ]
+
+
+def test_waits_name_the_event_and_the_streams_that_the_work_ran_on(cuda):
+    trace = cuda.play_whole("streams")
+    first, side, side_again = (stream for _, _, stream in sorted(events(trace, "work")))
+    assert 0 != first != side == side_again
+    assert events(trace, "signal", "queue waits", "host waits") == [
+        ("signal", 1, first, False),
+        ("queue waits", 1, side, False),
+        ("host waits", 1, 0, False),
+        ("host waits", 0, side, False),
+    ]
+
+
 def test_a_runtime_call_and_its_driver_call_count_once(cuda):
     program = cuda.kp.built(f"bin/cuda_runtime_calls_{'double' if cuda.is_double else 'gpu'}")
     trace = cuda.kp.record(program)
@@ -74,6 +99,12 @@ def test_a_runtime_call_and_its_driver_call_count_once(cuda):
     }
     assert {r["direction"]: r["bytes"] for r in trace.rows("copies")} == {"h2d": 1000, "d2h": 10}
     assert row_at(trace, "runtime_calls.c", "upload")["count"] == 1
+    assert events(trace, "allocation", "free", "host waits") == [
+        ("allocation", "device", 1000, True, True),
+        ("allocation", "device", 1 << 44, False, True),
+        ("host waits", 0, 0, True),
+        ("free", "device", 1000, True, True),
+    ]
 
 
 def test_overlapping_streams_are_busy_for_less_than_their_sum(cuda):

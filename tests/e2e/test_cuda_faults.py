@@ -90,7 +90,8 @@ def test_a_cupti_too_new_for_the_driver_is_passed_over(double):
 @pytest.mark.parametrize("name", ["libcupti.so.13", "unversioned.so"])
 def test_a_chosen_cupti_that_is_too_new_is_named_with_the_driver(double, name):
     library = shutil.copy(double.libraries / "libcupti.so.13", double.kp.folder / name)
-    trace = double.play("launches", 3, flags=["--cupti", library], env={"CUDA_DOUBLE_DRIVER": 12080})
+    old_driver = {"CUDA_DOUBLE_DRIVER": 12080}
+    trace = double.play("launches", 3, flags=["--cupti", library], env=old_driver)
     message = only_warning(trace, "cupti-missing")
     assert f"{name} is for CUDA 13" in message and "CUDA 12.8" in message and "--cupti" in message
 

@@ -13,6 +13,9 @@ add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)
 add_executable(cuda_runtime_calls_double runtime_calls.c gpu.c)
 target_link_libraries(cuda_runtime_calls_double PRIVATE cudart_double)
 
+add_executable(cuda_print_events print_events.c)
+target_link_libraries(cuda_print_events PRIVATE kernpath_core)
+
 find_library(CUDART_STATIC libcudart_static.a
   HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
 if(CUDART_STATIC)
