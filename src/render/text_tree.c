@@ -21,6 +21,9 @@ enum {
     WIDTH_FOR_COUNTS = 60,
     /* The columns of guides for one level. */
     LEVEL_WIDTH = 2,
+    /* What a long chain keeps at each end, under a limit. */
+    CHAIN_HEAD = 4,
+    CHAIN_TAIL = 8,
     /* Guides may take this part of the width beside the numbers. Deeper levels are not indented. */
     GUIDES_PERCENT = 30,
 };
@@ -32,7 +35,8 @@ struct guides {
 /* What a branch says beside its numbers and guides. */
 struct lines {
     ARRAY(struct buffer) list;
-    bool is_cut, has_inferred, has_graph;
+    size_t room;
+    bool skips, is_cut, has_inferred, has_graph;
 };
 
 struct painter {
@@ -40,8 +44,8 @@ struct painter {
     struct call_tree tree;
     struct short_names names;
     struct guides guides;
-    /* Upside down, a last branch stops once it has named a caller and filled its line. */
-    bool cuts_callers;
+    /* There is a limit on lines, and it counts those that wrap. */
+    bool is_limited;
     size_t bar_width, time_width, count_width, numbers_width;
     size_t max_levels, item_width;
     bool has_hidden, has_inferred, has_graph;
@@ -88,36 +92,67 @@ static void append_item(const struct painter *painter, struct buffer *item,
         terminal_append(page->terminal, item, STYLE_LANDMARK, " ~");
 }
 
-/* The items of a branch, as lines that have `room` columns each. The caller frees them. */
-static struct lines wrap_branch(const struct painter *painter, const struct call_node *node,
-                                size_t room)
+static bool fits_on_last_line(const struct painter *painter, const struct lines *lines,
+                              const char *item)
+{
+    if (!lines->list.count || painter->page->options->full)
+        return false;
+    const char *line = buffer_text(&lines->list.items[lines->list.count - 1]);
+    return text_width(line) + strlen(" > " MORE_MARK) + text_width(item) <= lines->room;
+}
+
+static void add_item(const struct painter *painter, struct lines *lines, const char *item)
 {
     const struct page *page = painter->page;
     const char *arrow = page_arrow(page, page->options->bottom_up);
-    struct lines lines = {0};
+    if (!fits_on_last_line(painter, lines, item)) {
+        arrow = lines->list.count ? arrow + strlen(" ") : "";
+        ARRAY_PUSH(&lines->list, (struct buffer){0});
+    }
+    struct buffer *line = &lines->list.items[lines->list.count - 1];
+    terminal_append(page->terminal, line, STYLE_DIM, arrow);
+    buffer_append_text(line, item);
+}
+
+/* Passes over the middle of a long chain, and says so. */
+static const struct call_node *skip_middle(const struct painter *painter, struct lines *lines,
+                                           const struct call_node *node)
+{
+    size_t left = 0;
+    for (const struct call_node *at = node; at; at = call_tree_next_in_branch(&painter->tree, at))
+        left++;
+    if (left <= CHAIN_TAIL + 1)
+        return node;
+    AUTO_FREE char *note = xasprintf("(%zu more)", left - CHAIN_TAIL);
+    add_item(painter, lines, note);
+    lines->skips = true;
+    for (; left > CHAIN_TAIL; left--)
+        node = call_tree_next_in_branch(&painter->tree, node);
+    return node;
+}
+
+/* Upside down and under a limit, a last branch stops once it has named a caller and filled a line.
+ */
+static struct lines wrap_branch(const struct painter *painter, const struct call_node *node,
+                                size_t room)
+{
+    bool may_stop = painter->is_limited && painter->page->options->bottom_up &&
+                    !call_tree_branch_end(&painter->tree, node)->children.count;
+    struct lines lines = {.room = room};
     bool has_caller = false;
-    for (; node; node = call_tree_next_in_branch(&painter->tree, node)) {
+    for (size_t i = 0; node; i++, node = call_tree_next_in_branch(&painter->tree, node)) {
+        if (i == CHAIN_HEAD && painter->is_limited && !may_stop)
+            node = skip_middle(painter, &lines, node);
         AUTO_BUFFER struct buffer item = {0};
         append_item(painter, &item, node);
-        struct buffer *line = lines.list.count ? &lines.list.items[lines.list.count - 1] : NULL;
-        bool fits = line && !page->options->full &&
-                    text_width(buffer_text(line)) + text_width(arrow) +
-                            text_width(buffer_text(&item)) + strlen(MORE_MARK) <=
-                        room;
-        if (!fits && has_caller && !call_tree_branch_end(&painter->tree, node)->children.count) {
+        if (may_stop && has_caller && !fits_on_last_line(painter, &lines, buffer_text(&item))) {
             lines.is_cut = true;
             break;
         }
-        if (!fits) {
-            ARRAY_PUSH(&lines.list, (struct buffer){0});
-            line = &lines.list.items[lines.list.count - 1];
-        }
-        if (fits || lines.list.count > 1)
-            terminal_append(page->terminal, line, STYLE_DIM, fits ? arrow : arrow + 1);
-        buffer_append_text(line, buffer_text(&item));
+        add_item(painter, &lines, buffer_text(&item));
         lines.has_inferred |= node->inferred;
         lines.has_graph |= node->frame.kind == FRAME_GRAPH;
-        has_caller |= painter->cuts_callers && !node->name && frame_is_code(&node->frame);
+        has_caller |= !node->name && frame_is_code(&node->frame);
     }
     return lines;
 }
@@ -154,7 +189,7 @@ static void put_branch(struct painter *painter, const struct call_node *node, si
     const struct call_node *end = call_tree_branch_end(&painter->tree, node);
     CLEANUP(lines_deinit) struct lines lines = wrap_branch(painter, node, room_at(painter, level));
     bool hides = lines.is_cut || (end->children.count && !has_shown_children(painter, end));
-    painter->has_hidden |= hides;
+    painter->has_hidden |= hides || lines.skips;
     painter->has_inferred |= lines.has_inferred;
     painter->has_graph |= lines.has_graph;
 
@@ -244,7 +279,7 @@ static void lay_out_branches(struct painter *painter, size_t limit)
             short_names_add(&painter->names, page->terminal, node_at(painter, i)->name);
     short_names_fit(&painter->names, page->terminal,
                     page->options->full ? SIZE_MAX : painter->item_width);
-    if (limit != SIZE_MAX && !page->options->full)
+    if (painter->is_limited)
         call_tree_choose(&painter->tree, limit, branch_height, painter);
 }
 
@@ -293,7 +328,7 @@ void page_put_tree(struct page *page, const struct table *table)
         .page = page,
         .guides = page->terminal->unicode ? (struct guides){"├ ", "└ ", "│ "}
                                           : (struct guides){"|-", "`-", "| "},
-        .cuts_callers = page->options->bottom_up && !page->options->full && limit != SIZE_MAX,
+        .is_limited = !page->options->full && limit != SIZE_MAX,
     };
     call_tree_init(&painter.tree, page, table);
     lay_out_numbers(&painter);

@@ -1,0 +1,1 @@
+add_unit_test(test_report_text test_report_text.c)
