@@ -203,7 +203,7 @@ TEST(damaged_files_do_no_harm)
     uint64_t address = address_from(SAMPLE("dwarf5"), "in_inlined"), seed = 1;
     unsigned whole_answers = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        memcpy(damaged, original.data, original.size);
+        memcpy(damaged, buffer_text(&original), original.size);
         for (int i = 0; i < 20; i++)
             damaged[next_random(&seed) % original.size] = (uint8_t)next_random(&seed);
         unlink(SAMPLE("damaged"));

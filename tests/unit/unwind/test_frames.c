@@ -52,7 +52,7 @@ TEST(every_instruction_can_be_interrupted)
 {
     void (*single_step)(visitor *, shape *) = dlsym(open_library("unwind_assembly"), "single_step");
     walk_and_compare();
-    signal(SIGTRAP, compare_in_handler);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_handler = compare_in_handler}, NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(shapes); i++) {
         /* gcc describes that function's last two instructions wrongly, and backtrace() crashes. */
         if (strcmp(names[i], "realigned_with_alloca") != 0)
