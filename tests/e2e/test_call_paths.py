@@ -1,6 +1,7 @@
 """Call paths of Python programs, against what sys._getframe() saw at the same calls."""
 
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -21,6 +22,12 @@ BACKWARD_CASES = [
 ]
 
 
+def sanitizer_libraries(kp):
+    """An instrumented library corrupts the heap of a Python that did not start with these."""
+    needed = kp.execute("ldd", kp.agent).stdout
+    return ":".join(re.findall(r"=> (\S+/lib(?:asan|stdc\+\+)\.so\S*)", needed))
+
+
 def record(kp, *command, flags=(), torch_double=False, **env):
     env["WORK_LIBRARY"] = kp.built("lib/libstacks_work.so")
     env["PYTHONPATH"] = str(PROGRAMS)
@@ -28,7 +35,8 @@ def record(kp, *command, flags=(), torch_double=False, **env):
     if torch_double:
         env["TORCH_DOUBLE"] = kp.built("lib/torch-double/libtorch_cpu.so")
         env["PYTHONPATH"] += f":{ROOT / 'tests/doubles/torch'}"
-    return kp.record(*command, flags=flags, env=env)
+    preload = f"LD_PRELOAD={sanitizer_libraries(kp)}"
+    return kp.record("env", preload, *command, flags=flags, env=env)
 
 
 def record_code(kp, code, python=sys.executable, **options):
