@@ -175,6 +175,8 @@ backward(0, issue_work)
 
 
 def test_real_pytorch(kp):
+    if sanitizer_libraries(kp):
+        pytest.skip("PyTorch may need a newer libstdc++ than the one that the sanitizer preloads")
     python = pythons.find("Python with PyTorch", lambda python: python.torch)
     # A wheel has its headers in the package, and conda in the environment.
     roots = [python.torch, Path(python.headers).parents[1]]
