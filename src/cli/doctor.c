@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/cupti_search.h"
+#include "base/escape.h"
 #include "base/hooks.h"
 #include "base/intern.h"
 #include "base/system.h"
@@ -13,7 +14,6 @@
 #include "cli/installation.h"
 #include "cli/options.h"
 #include "cli/probe.h"
-#include "render/escape.h"
 
 #define DRIVER_FIX "see what nvidia-smi says, and check CUDA_VISIBLE_DEVICES"
 

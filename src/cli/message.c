@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "render/escape.h"
+#include "base/escape.h"
 
 void message_print(const char *format, ...)
 {

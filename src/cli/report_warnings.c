@@ -1,7 +1,7 @@
 #include "cli/report_warnings.h"
 
+#include "base/escape.h"
 #include "cli/message.h"
-#include "render/escape.h"
 
 /* Each of a thousand ranks can have a notice of its own. */
 #define MAX_PRINTED 20

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/stack.h"
-#include "render/escape.h"
+#include "base/escape.h"
 #include "render/report.h"
 
 static void append_text(struct buffer *out, const char *text)

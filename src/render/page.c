@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "render/escape.h"
+#include "base/escape.h"
 #include "render/signature.h"
 
 #define PACKAGES "-packages/"
