@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c stack/*.c nvtx/*.c ../wire/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c ../wire/*.c)
 list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c)
 add_library(kernpath_agent MODULE ${sources})
 

@@ -32,10 +32,12 @@ static inline void emit_copy(struct agent_thread *thread, enum wire_kind kind, c
     commit(thread, header);
 }
 
-uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
+uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *call,
+                              uint32_t signature, struct call_bytes inputs)
 {
     uint16_t depth = thread->depth++;
-    struct wire_call_begin *record = reserve(thread, WIRE_CALL_BEGIN, sizeof(*record));
+    struct wire_call_begin *record =
+        reserve(thread, WIRE_CALL_BEGIN, sizeof(*record) + inputs.size);
     if (!record)
         return clock_now();
     record->header.depth = depth;
@@ -44,23 +46,42 @@ uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
     record->name = call->name;
     record->queue = call->queue;
     record->correlation = call->correlation;
+    record->signature = signature;
+    record->input_size = inputs.size;
+    if (inputs.size)
+        memcpy(record->inputs, inputs.data, inputs.size);
     return commit(thread, &record->header);
+}
+
+void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t result,
+                        enum outcome outcome, uint32_t stack, struct call_bytes outputs)
+{
+    if (UNLIKELY(thread->depth == 0))
+        return;
+    thread->depth--;
+    struct wire_call_end *record = reserve(thread, WIRE_CALL_END, sizeof(*record) + outputs.size);
+    if (!record)
+        return;
+    record->header.depth = thread->depth;
+    record->header.time = time;
+    record->result = result;
+    record->outcome = outcome;
+    record->stack = stack;
+    record->output_size = outputs.size;
+    if (outputs.size)
+        memcpy(record->outputs, outputs.data, outputs.size);
+    ring_commit(&thread->ring, &record->header);
+}
+
+uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
+{
+    return emit_call_begin_with(thread, call, 0, (struct call_bytes){0});
 }
 
 uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome)
 {
     uint64_t now = clock_now();
-    if (UNLIKELY(thread->depth == 0))
-        return now;
-    thread->depth--;
-    struct wire_call_end *record = reserve(thread, WIRE_CALL_END, sizeof(*record));
-    if (record) {
-        record->header.depth = thread->depth;
-        record->header.time = now;
-        record->result = result;
-        record->outcome = outcome;
-        ring_commit(&thread->ring, &record->header);
-    }
+    emit_call_end_with(thread, now, result, outcome, 0, (struct call_bytes){0});
     return now;
 }
 

@@ -21,6 +21,16 @@ struct call {
 uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call);
 uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome);
 
+/* The same with all that a record can hold, for arguments/calls.h. */
+struct call_bytes {
+    const uint8_t *data;
+    uint32_t size;
+};
+uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *call,
+                              uint32_t signature, struct call_bytes inputs);
+void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t result,
+                        enum outcome outcome, uint32_t stack, struct call_bytes outputs);
+
 /* These describe the innermost open call. */
 void emit_allocation(struct agent_thread *thread, uint64_t address, uint64_t bytes, uint32_t device,
                      enum memory_kind kind);

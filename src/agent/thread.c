@@ -81,6 +81,7 @@ static void end_thread(void *value)
         return;
     thread->inside = true;
     stack_thread_end(thread);
+    free(thread->copier);
     struct wire_header *end = ring_reserve(&thread->ring, WIRE_THREAD_END, sizeof(*end));
     if (end) {
         end->time = clock_now();

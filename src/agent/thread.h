@@ -6,6 +6,7 @@
 
 #include "wire/ring.h"
 
+struct copier;
 struct stack_thread;
 
 /* Only its own thread touches it. */
@@ -19,6 +20,8 @@ struct agent_thread {
     uint32_t tid, ring_index;
     /* Owned by stack/. */
     struct stack_thread *stack;
+    /* From malloc(), once arguments/ has needed one. */
+    struct copier *copier;
 };
 
 /*

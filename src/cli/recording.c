@@ -29,9 +29,9 @@ const struct option_spec recording_option_table[] = {
         .help = "processes with the same id share a trace (default: the launcher's job, else new)"),
     ROW("force", OPTION_SWITCH, force, .help = "replace another run's data in the trace"),
     ROW("share", OPTION_SWITCH, share, .help = "let your group read the trace"),
-    ROW("api", OPTION_CHOICE, api, .value = "work",
+    ROW("api", OPTION_CHOICE, api, .value = "work|all|args",
         .help = "the host calls to keep: those that launch, copy, allocate, free, compile, signal "
-                "or wait"),
+                "or wait (default); every call; every call with its arguments"),
     ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none",
         .help = "the frames in call paths (default auto: native and Python, merged)"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "base/map.h"
 #include "collector/ids.h"
 #include "collector/issued.h"
@@ -38,6 +39,8 @@ struct open_region {
 struct thread {
     uint32_t id, tid;
     struct open_call calls[WIRE_MAX_CALL_DEPTH];
+    /* What the open calls' `row.inputs` point into. */
+    struct buffer inputs[WIRE_MAX_CALL_DEPTH];
     uint32_t depth;
     /* Oldest first. */
     ARRAY(struct open_region *) regions;

@@ -45,11 +45,22 @@ static uint32_t regions_around(struct joiner *joiner, const struct thread *threa
     return paths_graft(&joiner->paths, outer, regions_open_on(thread));
 }
 
+/* A call may stay open for many rounds, and its record does not last that long. */
+static void keep_inputs(struct joiner *joiner, const struct wire_call_begin *record,
+                        struct buffer *room, struct trace_call *row)
+{
+    room->size = 0;
+    buffer_append(room, record->inputs, record->input_size);
+    row->inputs = (struct bytes){room->data, room->size};
+    row->signature = id_table_get(&joiner->strings, record->signature);
+    row->kernel = id_table_get(&joiner->strings, record->name);
+}
+
 bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *data)
 {
     const struct wire_call_begin *record = data;
     uint32_t depth = record->header.depth;
-    if (depth >= WIRE_MAX_CALL_DEPTH)
+    if (depth >= WIRE_MAX_CALL_DEPTH || record->input_size > record->header.size - sizeof(*record))
         return false;
     set_depth(joiner, thread, depth);
 
@@ -65,6 +76,8 @@ bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *
         .function = id_table_get(&joiner->functions, record->function),
         .depth = depth,
     };
+    if (record->signature)
+        keep_inputs(joiner, record, &thread->inputs[depth], &call->row);
     if (call->correlation)
         work_expect(joiner, call, record);
     return true;
@@ -74,7 +87,8 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *da
 {
     const struct wire_call_end *record = data;
     uint32_t depth = record->header.depth;
-    if (depth >= WIRE_MAX_CALL_DEPTH || record->outcome >= OUTCOME_COUNT)
+    if (depth >= WIRE_MAX_CALL_DEPTH || record->outcome >= OUTCOME_COUNT ||
+        record->output_size > record->header.size - sizeof(*record))
         return false;
     set_depth(joiner, thread, depth + 1);
 
@@ -84,6 +98,9 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *da
     call->row.span.end = MAX_OF(join_time(joiner, record->header.time), call->row.span.start);
     call->row.result = id_table_get(&joiner->strings, record->result);
     call->row.outcome = record->outcome;
+    call->row.outputs = (struct bytes){record->outputs, record->output_size};
+    if (record->stack && !call->row.span.path)
+        call->row.span.path = stacks_find(joiner->stacks, record->stack).path;
     trace_writer_add(joiner->writer, &(struct trace_event){.kind = TRACE_CALL, .call = call->row});
     if (call->correlation)
         work_call_returned(joiner, call);

@@ -35,6 +35,8 @@ void threads_take_end(struct joiner *joiner, uint32_t ring)
     regions_end_thread(joiner, thread);
     if (map_get(&joiner->threads_by_tid, thread->tid) == map_value_of(thread))
         map_remove(&joiner->threads_by_tid, thread->tid);
+    for (size_t depth = 0; depth < WIRE_MAX_CALL_DEPTH; depth++)
+        buffer_deinit(&thread->inputs[depth]);
     free(thread);
     joiner->threads[ring] = NULL;
 }

@@ -17,9 +17,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/vocabulary.h"
+
+struct bytes {
+    const void *data;
+    size_t size;
+};
 
 /* The values of the enums here are stored: add at the end. A kind refers to no later kind. */
 enum trace_definition_kind {
@@ -156,7 +162,19 @@ struct trace_call {
     uint32_t outcome;
     /* How many recorded calls enclose it. */
     uint32_t depth;
+    /*
+     * The rest is for analysis/arguments.h, and empty without --api=args. Both ids are strings: the
+     * function's types (base/signature.h), and the symbol of the kernel that an argument names.
+     */
+    uint32_t signature, kernel;
+    /* A writer copies them. From a scan, they last as long as the event. */
+    struct bytes inputs, outputs;
 };
+
+static inline size_t trace_call_argument_size(const struct trace_call *call)
+{
+    return call->inputs.size + call->outputs.size;
+}
 
 /*
  * Work that was issued and has not been seen to finish is EVENT_OPEN, EVENT_CARRIED or

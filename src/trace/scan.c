@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    BUDGET_EVENTS = (32 << 20) / sizeof(struct trace_event),
+    BUDGET_BYTES = 32 << 20,
 };
 
 struct run {
@@ -22,6 +22,8 @@ struct run {
     /* `events` holds `count` of the matching rows, of which `next` is the next to be yielded. */
     struct trace_event *events;
     uint32_t next, count;
+    /* Of `events`, with the calls' arguments, which follow them. */
+    size_t size;
     /* How many matching rows come before those, and whether any come after. */
     uint32_t skipped;
     bool has_more;
@@ -32,7 +34,7 @@ struct trace_scan {
     struct trace_query query;
     struct run *runs;
     ARRAY(struct run *) heap;
-    /* The events that all runs hold, and the most that one may. */
+    /* The bytes that all runs hold, and the most events that one may. */
     size_t held, window;
     /* The top's next event has been yielded. */
     bool top_is_taken;
@@ -108,15 +110,42 @@ void trace_scan_destroy(struct trace_scan *scan)
     free(scan);
 }
 
+static uint8_t *move_bytes(struct bytes *bytes, uint8_t *to)
+{
+    bytes->data = memcpy(to, bytes->data, bytes->size);
+    return to + bytes->size;
+}
+
+/* The events are of one kind, and there is at least one. */
+static size_t argument_size_of(const struct trace_event *events, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; events->kind == TRACE_CALL && i < count; i++)
+        size += trace_call_argument_size(&events[i].call);
+    return size;
+}
+
+static struct trace_event *copy_events(const struct trace_event *events, size_t count, size_t *size)
+{
+    size_t argument_size = argument_size_of(events, count);
+    *size = count * sizeof(*events) + argument_size;
+    struct trace_event *copy = memcpy(xmalloc(*size), events, count * sizeof(*events));
+    uint8_t *next = (uint8_t *)(copy + count);
+    for (size_t i = 0; argument_size && i < count; i++)
+        next = move_bytes(&copy[i].call.outputs, move_bytes(&copy[i].call.inputs, next));
+    return copy;
+}
+
 /* Replaces what the run holds with the first of `count` events, which are its next ones. */
 static void hold(struct trace_scan *scan, struct run *run, const struct trace_event *events,
                  size_t count)
 {
     size_t kept = events ? MIN_OF(count, scan->window) : 0;
-    struct trace_event *copy =
-        kept ? memcpy(xmalloc(kept * sizeof(*copy)), events, kept * sizeof(*copy)) : NULL;
+    size_t size = 0;
+    struct trace_event *copy = kept ? copy_events(events, kept, &size) : NULL;
     free(run->events);
-    scan->held += kept - run->count;
+    scan->held += size - run->size;
+    run->size = size;
     run->events = copy;
     run->skipped += run->next;
     run->next = 0;
@@ -126,9 +155,9 @@ static void hold(struct trace_scan *scan, struct run *run, const struct trace_ev
 
 static void keep_within_budget(struct trace_scan *scan)
 {
-    if (scan->held < BUDGET_EVENTS / 4 && scan->window < FORMAT_MAX_ROWS)
+    if (scan->held < BUDGET_BYTES / 4 && scan->window < FORMAT_MAX_ROWS)
         scan->window *= 2;
-    while (scan->held > BUDGET_EVENTS && scan->window > 1) {
+    while (scan->held > BUDGET_BYTES && scan->window > 1) {
         scan->window /= 2;
         for (size_t i = 0; i < scan->heap.count; i++) {
             struct run *run = scan->heap.items[i];
@@ -151,12 +180,14 @@ static void load(struct trace_scan *scan, struct run *run)
         count++;
     }
     run->has_more = false;
-    if (count && count == rows.count && count <= scan->window && run->skipped == 0) {
+    if (count && count == rows.count && count <= scan->window && run->skipped == 0 &&
+        argument_size_of(events, count) == 0) {
         /* The usual case needs no copy. */
         run->events = xreallocarray(segment_reader_release_rows(&scan->reader->files), count,
                                     sizeof(*events));
         run->count = (uint32_t)count;
-        scan->held += count;
+        run->size = count * sizeof(*events);
+        scan->held += run->size;
     } else if (count > run->skipped) {
         hold(scan, run, events + run->skipped, count - run->skipped);
     }

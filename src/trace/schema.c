@@ -170,7 +170,11 @@ static const struct column calls[] = {
     COLUMN(18, trace_call, result, ID(STRING)),
     COLUMN(19, trace_call, outcome, CODE),
     COLUMN(20, trace_call, depth, CODE),
+    COLUMN(21, trace_call, signature, ID(STRING)),
+    COLUMN(22, trace_call, kernel, ID(STRING)),
     SPAN_TIMES,
+    COLUMN(23, trace_call, inputs, BYTES),
+    COLUMN(24, trace_call, outputs, BYTES),
 };
 
 static const struct column work[] = {

@@ -13,11 +13,6 @@
 #include "trace/model.h"
 #include "trace/totals.h"
 
-struct bytes {
-    const void *data;
-    size_t size;
-};
-
 enum column_type {
     /* 32 or 64 bits. Absent, it reads as NONE32 or NONE64. */
     COLUMN_NUMBER,

@@ -228,9 +228,20 @@ static struct bytes load_bytes(const struct column *column, const void *row)
     return (struct bytes){text, text ? strlen(text) : 0};
 }
 
+static bool is_empty(const struct column *column, struct rows rows)
+{
+    for (size_t row = 0; row < rows.count; row++) {
+        if (load_bytes(column, rows_at(rows, row)).size)
+            return false;
+    }
+    return true;
+}
+
 static void encode_bytes(struct encoder *encoder, const struct column *column)
 {
     static const char cut_mark[] = "[cut]";
+    if (is_empty(column, encoder->rows))
+        return;
     AUTO_BUFFER struct buffer body = {0};
     for (size_t row = 0; row < encoder->rows.count; row++) {
         struct bytes value = load_bytes(column, rows_at(encoder->rows, row));

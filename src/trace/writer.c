@@ -17,6 +17,7 @@
 
 enum {
     BATCH_ROWS = 8192,
+    BATCH_ARGUMENT_BYTES = 1 << 20,
     DEFAULT_SEGMENT_SIZE = 64 << 20,
     /* Bounds the index, and the walk that stands in for it, when a process is idle for days. */
     SEGMENT_CHUNKS = 1 << 16,
@@ -43,6 +44,8 @@ struct trace_writer {
     struct notes notes;
     ARRAY(struct trace_loss) losses;
     struct batch batches[TRACE_EVENT_KIND_COUNT];
+    /* The inputs and outputs of the calls in their batch, one after another. */
+    struct buffer arguments;
     struct buffer sorted;
 
     struct segment_writer segment;
@@ -159,6 +162,19 @@ static struct rows sort_by_start(struct rows rows, struct buffer *room)
     return sorted;
 }
 
+/* Only now has the buffer stopped moving. */
+static void place_arguments(struct buffer *arguments, struct rows calls)
+{
+    const uint8_t *next = arguments->data;
+    for (size_t row = 0; row < calls.count; row++) {
+        struct trace_call *call = rows_at(calls, row);
+        call->inputs.data = next;
+        call->outputs.data = next += call->inputs.size;
+        next += call->outputs.size;
+    }
+    arguments->size = 0;
+}
+
 static void write_batch(struct trace_writer *writer, enum trace_event_kind kind)
 {
     struct batch *batch = &writer->batches[kind];
@@ -166,6 +182,8 @@ static void write_batch(struct trace_writer *writer, enum trace_event_kind kind)
     struct rows rows = {batch->rows.data, batch->rows.size / schema->size, schema->size};
     if (rows.count == 0)
         return;
+    if (kind == TRACE_CALL && writer->arguments.size)
+        place_arguments(&writer->arguments, rows);
     want_references(writer, schema, rows);
     write_wanted(writer);
 
@@ -325,6 +343,7 @@ void trace_writer_destroy(struct trace_writer *writer)
     }
     for (size_t kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
         buffer_deinit(&writer->batches[kind].rows);
+    buffer_deinit(&writer->arguments);
     buffer_deinit(&writer->sorted);
     totals_destroy(writer->totals);
     definitions_destroy(writer->definitions);
@@ -350,7 +369,11 @@ void trace_writer_add(struct trace_writer *writer, const struct trace_event *eve
     struct trace_span *span = memcpy(buffer_reserve(rows, size), &event->span, size);
     span->end = trace_span_has_end(span) ? span->end - span->start : NONE64;
     rows->size += size;
-    if (rows->size == BATCH_ROWS * size) {
+    if (event->kind == TRACE_CALL && trace_call_argument_size(&event->call)) {
+        buffer_append(&writer->arguments, event->call.inputs.data, event->call.inputs.size);
+        buffer_append(&writer->arguments, event->call.outputs.data, event->call.outputs.size);
+    }
+    if (rows->size == BATCH_ROWS * size || writer->arguments.size >= BATCH_ARGUMENT_BYTES) {
         write_batch(writer, event->kind);
         segment_writer_flush(&writer->segment);
     }

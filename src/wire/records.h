@@ -133,10 +133,14 @@ struct wire_thread_begin {
 struct wire_call_begin {
     struct wire_header header;
     uint32_t function, stack;
-    /* The kernel that it launches and the queue that it acts on, where the source knows them. */
+    /* The kernel that it names and the queue that it acts on, where the source knows them. */
     uint32_t name, queue;
     /* What its work will carry, from wire_correlation(); 0 for a call that issues none. */
     uint64_t correlation;
+    /* A string, or 0. base/signature.h explains it and the inputs. */
+    uint32_t signature;
+    uint32_t input_size;
+    uint8_t inputs[];
 };
 
 struct wire_call_end {
@@ -144,6 +148,10 @@ struct wire_call_end {
     /* The result's name, a string. */
     uint32_t result;
     uint32_t outcome;
+    /* For a call that began with none and then failed. */
+    uint32_t stack;
+    uint32_t output_size;
+    uint8_t outputs[];
 };
 
 /* Keeps the sources' ids apart. `id` must not repeat while work with it can still arrive. */

@@ -1,9 +1,9 @@
 /* Amounts, escapes and the shortening of names. */
 #include <math.h>
 
+#include "base/escape.h"
 #include "base/vocabulary.h"
 #include "render/amounts.h"
-#include "render/escape.h"
 #include "render/short_names.h"
 #include "render/signature.h"
 #include "unit/unit.h"

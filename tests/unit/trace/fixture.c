@@ -78,6 +78,8 @@ static uint64_t random_number(uint64_t *seed)
     return choice < 3 ? choice - 1 : number >> next_random(seed) % 64;
 }
 
+static const char sample_bytes[] = "any\0bytes\xff";
+
 static uint32_t random_definition(struct fixture *fixture, enum trace_definition_kind kind);
 
 /*
@@ -94,6 +96,11 @@ static void fill_randomly(struct fixture *fixture, uint32_t chunk_kind, void *ro
         const struct column *column = &schema->columns[i];
         if (column->type == COLUMN_ID)
             column_store(column, row, random_definition(fixture, column->target));
+        if (column->type == COLUMN_BYTES) {
+            size_t size = next_random(&fixture->seed) % sizeof(sample_bytes);
+            memcpy((char *)row + column->offset, &(struct bytes){sample_bytes, size},
+                   sizeof(struct bytes));
+        }
     }
 }
 
@@ -206,8 +213,13 @@ void assert_read_matches(struct fixture *fixture, const struct trace_query *quer
     for (size_t i = 0; i < count; i++) {
         const struct trace_event *event = &fixture->read.items[i];
         assert_int_equal(event->kind, expected[i]->kind);
-        assert_memory_equal(&event->span, &expected[i]->span,
-                            schema_of(CHUNK_EVENTS + event->kind)->size);
+        size_t size = schema_of(CHUNK_EVENTS + event->kind)->size;
+        if (event->kind == TRACE_CALL) {
+            size = offsetof(struct trace_call, inputs);
+            assert_int_equal(event->call.inputs.size, expected[i]->call.inputs.size);
+            assert_int_equal(event->call.outputs.size, expected[i]->call.outputs.size);
+        }
+        assert_memory_equal(&event->span, &expected[i]->span, size);
     }
 }
 
