@@ -1,0 +1,2 @@
+add_executable(trace_events trace_events.c)
+target_link_libraries(trace_events PRIVATE kernpath_core)
