@@ -209,6 +209,11 @@ def test_finished_kernels_survive_the_end(kp, scenario):
     assert counts(record(kp, "endings", scenario), "kernels") == {"increment": 10}
 
 
+def test_an_exit_while_the_runtime_still_compiles_the_kernel(kp):
+    trace = record(kp, "endings", "hasty", env={"POCL_KERNEL_CACHE": 0})
+    assert counts(trace, "kernels") == {"increment": 10}
+
+
 def test_kernels_that_never_run_neither_hang_the_exit_nor_hide_others(kp):
     trace = record(kp, "endings", "stuck")
     assert counts(trace, "kernels") == {"idle": 10}

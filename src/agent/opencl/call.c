@@ -5,6 +5,7 @@
 
 #include "agent/agent.h"
 #include "agent/define.h"
+#include "agent/opencl/exit.h"
 #include "agent/opencl/pending.h"
 #include "agent/stack/capture.h"
 
@@ -23,7 +24,7 @@ static void open_source(void)
     static const struct agent_source source = {
         .source = SOURCE_OPENCL,
         .poll = opencl_pending_poll,
-        .finish = opencl_pending_finish,
+        .finish = opencl_exit_finish,
     };
     int saved_errno = errno;
     if (agent_open(SOURCE_OPENCL)) {

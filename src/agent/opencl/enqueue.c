@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "agent/agent.h"
+#include "agent/opencl/exit.h"
 #include "agent/opencl/route.h"
 
 static void begin(struct opencl_enqueue *enqueue, const struct opencl_request *request,
@@ -70,6 +71,7 @@ static void follow(struct agent_thread *thread, struct opencl_enqueue *enqueue,
     if (!enqueue->own_event)
         enqueue->next->clRetainEvent(command.event);
     enqueue->own_event = NULL;
+    opencl_exit_watch(thread);
     opencl_pending_add(thread, enqueue->queue, &command);
 }
 

@@ -27,17 +27,11 @@ enum {
     OUT_OF_ORDER_PATIENCE = 16,
 };
 #define LOCK_TIMEOUT_NS NS_PER_S
-/* At exit, unfinished commands are waited for until none has finished for this long. */
-#define EXIT_QUIET_NS (200 * NS_PER_MS)
 
 struct opencl_pending_node {
     struct opencl_command command;
     struct opencl_device *device;
     struct opencl_pending_node *next;
-};
-
-struct tally {
-    size_t finished, unfinished;
 };
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -85,15 +79,19 @@ static void time_work(struct opencl_queue *queue, struct opencl_pending_node *no
 }
 
 static bool report_if_finished(struct agent_thread *thread, struct opencl_queue *queue,
-                               struct opencl_pending_node *node)
+                               struct opencl_pending_node *node, struct opencl_tally *tally)
 {
     cl_event event = node->command.event;
     const cl_icd_dispatch *next = opencl_next(event);
     cl_int status;
     cl_int result = next->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
                                          &status, NULL);
-    if (result == CL_SUCCESS && status > CL_COMPLETE)
+    if (result == CL_SUCCESS && status > CL_COMPLETE) {
+        tally->unfinished++;
+        tally->under_way += status != CL_QUEUED;
         return false;
+    }
+    tally->finished++;
     /* A negative status is a command that was aborted. */
     if (result == CL_SUCCESS && status == CL_COMPLETE)
         time_work(queue, node);
@@ -104,7 +102,7 @@ static bool report_if_finished(struct agent_thread *thread, struct opencl_queue 
 
 /* Stops at the `patience`th unfinished command. The caller holds collect_lock. */
 static void collect_queue(struct agent_thread *thread, struct opencl_queue *queue, size_t patience,
-                          struct tally *tally)
+                          struct opencl_tally *tally)
 {
     struct opencl_pending *pending = &queue->pending;
     pthread_mutex_lock(&list_lock);
@@ -115,14 +113,12 @@ static void collect_queue(struct agent_thread *thread, struct opencl_queue *queu
     struct opencl_pending_node **link = &first, *kept = NULL;
     while (*link && patience) {
         struct opencl_pending_node *node = *link;
-        if (report_if_finished(thread, queue, node)) {
+        if (report_if_finished(thread, queue, node, tally)) {
             *link = node->next;
             free(node);
-            tally->finished++;
         } else {
             kept = node;
             link = &node->next;
-            tally->unfinished++;
             patience--;
         }
     }
@@ -146,7 +142,8 @@ static size_t patience_with(const struct opencl_queue *queue, size_t if_out_of_o
 
 static void collect_briefly(struct agent_thread *thread, struct opencl_queue *queue)
 {
-    collect_queue(thread, queue, patience_with(queue, OUT_OF_ORDER_PATIENCE), &(struct tally){0});
+    collect_queue(thread, queue, patience_with(queue, OUT_OF_ORDER_PATIENCE),
+                  &(struct opencl_tally){0});
 }
 
 void opencl_pending_add(struct agent_thread *thread, struct opencl_queue *queue,
@@ -220,10 +217,9 @@ cl_int opencl_pending_count_references(cl_event event, size_t room, void *value,
     return result;
 }
 
-/* Reports all that has finished, and says that this includes whatever ended before `known`. */
-static struct tally collect_thoroughly(uint64_t known)
+struct opencl_tally opencl_pending_collect_all(uint64_t known)
 {
-    struct tally tally = {0};
+    struct opencl_tally tally = {0};
     struct agent_visit visit = agent_visit_begin();
     if (!visit.thread)
         return tally;
@@ -240,20 +236,5 @@ static struct tally collect_thoroughly(uint64_t known)
 void opencl_pending_poll(void)
 {
     /* A command may end before its enqueue call has listed it, so the claim lags a little. */
-    collect_thoroughly(clock_now() - AGENT_POLL_NS);
-}
-
-/* It flushes no queue: work that the program never started must not run because it was traced. */
-void opencl_pending_finish(uint64_t deadline)
-{
-    uint64_t last_progress = clock_now();
-    for (;;) {
-        uint64_t now = clock_now();
-        struct tally tally = collect_thoroughly(now);
-        if (tally.finished)
-            last_progress = now;
-        if (!tally.unfinished || now >= MIN_OF(deadline, last_progress + EXIT_QUIET_NS))
-            return;
-        sleep_for(NS_PER_MS);
-    }
+    opencl_pending_collect_all(clock_now() - AGENT_POLL_NS);
 }

@@ -38,6 +38,13 @@ void opencl_pending_collect(struct agent_thread *thread, struct opencl_queue *qu
 /* clGetEventInfo for CL_EVENT_REFERENCE_COUNT, less the agent's reference. */
 cl_int opencl_pending_count_references(cl_event event, size_t room, void *value, size_t *size);
 
-/* For struct agent_source. */
+struct opencl_tally {
+    /* Only the first unfinished command of an in-order queue is looked at. */
+    size_t finished, unfinished;
+    /* The unfinished ones that a device has been given. */
+    size_t under_way;
+};
+
+/* These two enter the agent themselves. The first vouches for all that ended before `known`. */
+struct opencl_tally opencl_pending_collect_all(uint64_t known);
 void opencl_pending_poll(void);
-void opencl_pending_finish(uint64_t deadline);

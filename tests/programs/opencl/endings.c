@@ -29,6 +29,12 @@ static void polled(void)
             clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status, NULL));
 }
 
+static void hasty(void)
+{
+    launch(session.queue, session.increment, 10);
+    CHECK(clFlush(session.queue));
+}
+
 static void abrupt(void)
 {
     launch(session.queue, session.increment, 10);
@@ -122,13 +128,8 @@ static void long_run(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(polled),
-        SCENARIO(abrupt),
-        SCENARIO(stuck),
-        SCENARIO(forks),
-        SCENARIO(callbacks),
-        SCENARIO(long_run),
-        {0},
+        SCENARIO(polled), SCENARIO(hasty),     SCENARIO(abrupt),   SCENARIO(stuck),
+        SCENARIO(forks),  SCENARIO(callbacks), SCENARIO(long_run), {0},
     };
     session = session_open();
     return run_scenario(scenarios, argc, argv);
