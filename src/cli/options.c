@@ -185,7 +185,7 @@ static size_t find_name(const struct parser *parser, const char *name)
 static struct error *read_long_option(struct parser *parser, const char *word)
 {
     size_t index = find_name(parser, word + 2);
-    if (index == parser->options.count)
+    if (index >= parser->options.count)
         return unknown_option(parser, word);
     const char *equals = strchr(word, '=');
     return read_value(parser, index, equals ? equals + 1 : NULL);
@@ -200,7 +200,7 @@ static struct error *read_letters(struct parser *parser, const char *word)
         size_t index = 0;
         while (index < parser->options.count && parser->options.items[index].letter != *letter)
             index++;
-        if (index == parser->options.count)
+        if (index >= parser->options.count)
             return unknown_option(parser, word);
         if (parser->options.items[index].kind != OPTION_SWITCH)
             return read_value(parser, index, letter[1] ? letter + 1 + (letter[1] == '=') : NULL);

@@ -36,12 +36,12 @@ enum option_kind {
 struct option_spec {
     /* Without the dashes. NULL ends a table. */
     const char *name;
-    enum option_kind kind;
     /* Of the member in the command's own structure. */
     size_t offset;
     /* What --help calls the value; NULL for a switch. */
     const char *value;
     const char *help;
+    enum option_kind kind;
     /* The one-letter form, or 0. */
     char letter;
     /* Without the flag, KERNPATH_ and the name in upper case gives the value. */
