@@ -13,6 +13,12 @@ include(cmake/nvcc_program.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernpath)
 
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} include/kernpath/*.h)
+foreach(header ${headers})
+  configure_file(${header} ${header} COPYONLY)
+endforeach()
+install(FILES ${headers} DESTINATION include/kernpath)
+
 add_subdirectory(src)
 add_subdirectory(examples)
 add_subdirectory(bench)

@@ -1,5 +1,6 @@
 add_library(kernpath_options INTERFACE)
-target_include_directories(kernpath_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(kernpath_options INTERFACE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(kernpath_options INTERFACE KERNPATH_VERSION="${PROJECT_VERSION}"
   HAVE_CUDA=${HAVE_CUDA} HAVE_OPENCL=${HAVE_OPENCL})
 target_compile_options(kernpath_options INTERFACE -Wmissing-prototypes)

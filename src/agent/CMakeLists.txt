@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c ../wire/*.c)
-list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c ../wire/*.c)
+list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c ../base/xpti.c)
 add_library(kernpath_agent MODULE ${sources})
 
 if(HAVE_CUDA)

@@ -2,6 +2,8 @@
  * The CUDA source. The driver loads the agent through CUDA_INJECTION64_PATH in the middle of
  * cuInit(), so the start calls only CUPTI. docs/cuda.md has an overview of the files here.
  */
+#include "agent/cuda/source.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 
@@ -161,8 +163,6 @@ static void attach(void)
     else
         give_up();
 }
-
-AGENT_EXPORT int InitializeInjection(void);
 
 /* Always succeeds: whatever goes wrong, the program runs on. */
 int InitializeInjection(void)
