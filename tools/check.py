@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+import toolchains
+
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE_FOLDERS = ("src", "include", "tests", "tools", "bench", "examples", "python")
 JOBS = len(os.sched_getaffinity(0))
@@ -75,6 +77,18 @@ def sources(*suffixes: str) -> list[Path]:
     return sorted(path.relative_to(ROOT) for path in found if path.suffix in suffixes)
 
 
+def install_toolchains(tally: Tally) -> None:
+    """Before the build, which takes a header from them, and outside any test's time limit."""
+    for toolchain in toolchains.TOOLCHAINS:
+        announce(f"DPC++ {toolchain.year}")
+        try:
+            toolchain.install()
+        except toolchains.Unavailable as reason:
+            print(f"{reason}, so its tests will be skipped", flush=True)
+        except subprocess.CalledProcessError:
+            tally.add(f"install DPC++ {toolchain.year}", False)
+
+
 def build(tree: Path, flags: list[str]) -> bool:
     announce(f"build {tree}")
     options = ["-DKERNPATH_TESTS=ON", "-DKERNPATH_WERROR=ON", *flags]
@@ -131,6 +145,8 @@ def main() -> int:
     arguments = parser.parse_args()
 
     tally = Tally()
+    if arguments.stages != ["lint"]:
+        install_toolchains(tally)
     for stage in arguments.stages:
         tree, flags = arguments.build.resolve(), arguments.cmake_flags
         if stage == "sanitized":

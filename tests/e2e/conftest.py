@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cuda_harness import cuda, double  # noqa: F401 (fixtures)
+from dpcpp import dpcpp  # noqa: F401 (fixture)
 from harness import ROOT, Kernpath
 
 COUNT_GPUS = """

@@ -1,0 +1,29 @@
+"""Real SYCL: the `dpcpp` fixture runs a test once for each toolchain (tools/toolchains.py)."""
+
+import sys
+
+import pytest
+
+from harness import ROOT
+
+sys.path.append(str(ROOT / "tools"))
+import toolchains  # noqa: E402
+
+PROGRAMS = ROOT / "tests/programs/sycl"
+# Keeps a machine's GPUs out of the known answers.
+ON_CPU = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
+
+
+def toolchain(year):
+    """Installs it if need be, and skips the test where that is impossible."""
+    found = toolchains.Toolchain(year)
+    try:
+        found.install()
+    except toolchains.Unavailable as reason:
+        pytest.skip(str(reason))
+    return found
+
+
+@pytest.fixture(params=toolchains.VERSIONS)
+def dpcpp(request):
+    return toolchain(request.param)
