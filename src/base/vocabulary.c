@@ -15,7 +15,8 @@ const struct launch_shape unknown_launch_shape = {
 
 const char *source_name(uint32_t source)
 {
-    static const char *const names[SOURCE_COUNT] = {"cuda", "opencl", "nvtx", "level-zero", "sycl"};
+    static const char *const names[SOURCE_COUNT] = {"cuda",       "opencl", "nvtx",
+                                                    "level-zero", "sycl",   "sycl-adapter"};
     return NAME_OF(names, source);
 }
 

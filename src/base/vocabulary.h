@@ -16,7 +16,13 @@ enum source {
     SOURCE_OPENCL,
     SOURCE_NVTX,
     SOURCE_LEVEL_ZERO,
+    /* The SYCL runtime's own tasks and waits. */
     SOURCE_SYCL,
+    /*
+     * The calls from the SYCL runtime to its adapter: PI in DPC++ 2024, Unified Runtime from 2025.
+     * The `sycl` source records them, so --sources has no word for this one.
+     */
+    SOURCE_SYCL_ADAPTER,
     SOURCE_COUNT,
 };
 
