@@ -49,9 +49,9 @@ enum column_use {
 struct column {
     const char *key;
     size_t offset, size;
-    enum column_type type;
     /* The heading in text, which leaves out a column that has none. */
     const char *title;
+    enum column_type type;
     enum column_use use;
 };
 
