@@ -87,11 +87,20 @@ static bool is_entry_script(const char *file)
     return fnmatch("*/bin/*", file, 0) == 0 && !strchr(base_name(file), '.');
 }
 
+/* Inductor names its modules by a hash, wherever its cache is. */
+static bool is_inductor_module(const char *file)
+{
+    const size_t hash_length = 52;
+    const char *name = file ? base_name(file) : "";
+    return strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == hash_length &&
+           strcmp(name + hash_length, ".py") == 0;
+}
+
 static enum standing python_standing(const struct stack_frame *frame)
 {
     if (matches(installed_files, frame->file))
         return matches(plumbing_packages, frame->file) ? STANDING_PLUMBING : STANDING_NAMED;
-    if (matches(plumbing_python_files, frame->file))
+    if (matches(plumbing_python_files, frame->file) || is_inductor_module(frame->file))
         return STANDING_PLUMBING;
     return frame->file && !is_entry_script(frame->file) ? STANDING_OWN : STANDING_NAMED;
 }
