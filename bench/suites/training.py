@@ -12,10 +12,10 @@ from workers import NEXT_START_S, Worker, kill, started
 
 LAUNCH_BOUND = Workload("A launch-bound GPT-2 step", "launch-bound", 1, 4, "ms", 1e6)
 GPU_BOUND = Workload("A GPU-bound GPT-2 step", "gpu-bound", 1, 3, "ms", 1e6)
-# GPU-bound steps are long and vary little, so fewer processes and rounds do.
+# GPU-bound steps are long, so fewer profilers take part, for fewer rounds.
 GPU_BOUND_PROCESSES = {
-    UNTRACED: 4,
-    KERNPATH: 4,
+    UNTRACED: 8,
+    KERNPATH: 8,
     FLOOR: 2,
     NSYS: 2,
     PROTON_STACKS: 2,
