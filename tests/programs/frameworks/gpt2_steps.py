@@ -66,13 +66,15 @@ def main():
         forbid_tuning()
     size = dataclasses.replace(gpt2.SIZES[options.size], layers=options.layers)
     trainer = gpt2.Trainer(size, options.compile)
-    first_loss = trainer.train(4)
+    profile = torch.profiler.profile if options.profile else contextlib.nullcontext
+    # In a graph that was made before CUPTI was on, it reports a copy as the driver's own kernel.
+    with profile():
+        first_loss = trainer.train(4)
     print("ready", flush=True)
     sys.stdin.readline()
     trainer.train(4)
 
-    profiler = torch.profiler.profile() if options.profile else contextlib.nullcontext()
-    with profiler, gpt2.region("measured"):
+    with profile() as profiler, gpt2.region("measured"):
         # torch.profiler drops kernels that clock skew moves out of its window.
         time.sleep(0.05)
         loss = trainer.train(options.steps)
