@@ -32,24 +32,28 @@ def nvidia_loader():
 
 
 def probe(kp):
-    return f"LD_PRELOAD={kp.built('lib/libopencl_driver_probe.so')}"
+    return kp.built("lib/libopencl_driver_probe.so")
 
 
-def intel_runtime():
+def intel_runtime(preload=""):
     prefix = os.environ.get("KERNPATH_TEST_INTEL_OPENCL")
     if not prefix:
         pytest.skip("Intel's OpenCL runtime was not found: set KERNPATH_TEST_INTEL_OPENCL")
-    return f"OCL_ICD_VENDORS={prefix}/etc/OpenCL/vendors"
+    # It needs a newer libstdc++ than the system's, which a sanitizer would load first.
+    return [
+        f"OCL_ICD_VENDORS={prefix}/etc/OpenCL/vendors",
+        f"LD_PRELOAD={prefix}/lib/libstdc++.so.6 {preload}",
+    ]
 
 
 # Arguments of env(1).
 ROUTES = {
     "layer": lambda kp: ["-u", "OCL_ICD_FILENAMES"],
-    "driver": lambda kp: ["-u", "OPENCL_LAYERS", probe(kp)],
-    "both": lambda kp: [probe(kp)],
+    "driver": lambda kp: ["-u", "OPENCL_LAYERS", f"LD_PRELOAD={probe(kp)}"],
+    "both": lambda kp: [f"LD_PRELOAD={probe(kp)}"],
     "nvidia-loader": lambda kp: [nvidia_loader(), VENDORS],
-    "intel-layer": lambda kp: [intel_runtime()],
-    "intel-driver": lambda kp: ["-u", "OPENCL_LAYERS", probe(kp), intel_runtime()],
+    "intel-layer": lambda kp: intel_runtime(),
+    "intel-driver": lambda kp: ["-u", "OPENCL_LAYERS", *intel_runtime(probe(kp))],
 }
 
 
@@ -91,7 +95,7 @@ def test_failed_calls_are_counted(kp):
 
 
 def test_intels_clock(kp):
-    assert_timed_like_the_program(record(kp, [intel_runtime()], "kernels", "timed"))
+    assert_timed_like_the_program(record(kp, intel_runtime(), "kernels", "timed"))
 
 
 @pytest.mark.parametrize("route", ["intel-layer", "intel-driver"])
