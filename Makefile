@@ -35,7 +35,7 @@ install: all
 bench:
 	@tools/install-packages build demo
 	@$(MAKE) --no-print-directory all
-	$(PYTHON) bench/run.py --tree $(BUILD) --tree $(BUILD) $(BENCH_FLAGS)
+	$(PYTHON) bench/run.py --tree $(BUILD) $(BENCH_FLAGS)
 
 clean:
 	rm -rf $(BUILD)
