@@ -11,3 +11,8 @@ if(HAVE_OPENCL AND OPENCL_LIBRARY)
   target_compile_options(heat-opencl PRIVATE -g)
   target_link_libraries(heat-opencl PRIVATE ${OPENCL_LIBRARY} m)
 endif()
+
+add_library(count_calls MODULE subscriber/count_calls.c)
+set_target_properties(count_calls PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+target_include_directories(count_calls PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(count_calls PRIVATE xptifw Threads::Threads)

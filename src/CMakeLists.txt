@@ -6,6 +6,7 @@ target_compile_definitions(kernpath_options INTERFACE KERNPATH_VERSION="${PROJEC
 target_compile_options(kernpath_options INTERFACE -Wmissing-prototypes)
 
 add_subdirectory(agent)
+add_subdirectory(xptifw)
 
 # All of the program but main(), so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS

@@ -22,4 +22,5 @@ target_link_libraries(kernpath_agent PRIVATE kernpath_options Threads::Threads $
 # nodelete: loaders that dlclose their plug-ins must not unmap the agent's thread and handlers.
 target_link_options(kernpath_agent PRIVATE
   LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-z,defs LINKER:-z,now)
+add_dependencies(kernpath_agent xptifw)
 install(TARGETS kernpath_agent LIBRARY DESTINATION lib/kernpath)

@@ -9,6 +9,7 @@ MAY_INCLUDE = {
     "base": set(),
     "wire": set(),
     "agent": {"wire"},
+    "xptifw": set(),
     "symbols": set(),
     "trace": set(),
     "collector": {"wire", "symbols", "trace"},
