@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "base/units.h"
 
 enum {
@@ -20,6 +21,8 @@ struct parser {
     ARRAY(struct option_spec) options;
     /* Parallel to `options`: what the command line gave, or NULL. */
     const char **texts;
+    /* Parallel too: holds the text of a list. */
+    struct buffer *lists;
     /* The words not yet read. */
     char **rest;
 };
@@ -95,6 +98,7 @@ char *option_format(const struct option_spec *option, const void *values)
     case OPTION_SWITCH:
         return xstrdup(*(const bool *)member ? "1" : "0");
     case OPTION_TEXT:
+    case OPTION_LIST:
         return *(const char *const *)member ? xstrdup(*(const char *const *)member) : NULL;
     case OPTION_CHOICE:
         return format_choice(option->value, *(const int *)member);
@@ -118,6 +122,9 @@ static const char *store(const struct option_spec *option, const char *text, voi
         return NULL;
     case OPTION_TEXT:
         *(const char **)member = text;
+        return *text ? NULL : "a value";
+    case OPTION_LIST:
+        *(char **)member = xstrdup(text);
         return *text ? NULL : "a value";
     case OPTION_CHOICE:
         return parse_choice(option->value, text, member) ? NULL : option->value;
@@ -167,6 +174,11 @@ static struct error *read_value(struct parser *parser, size_t index, const char 
         parser->texts[index] = *parser->rest++;
     else
         return error_create("--%s needs a value: %s", option->name, option->value);
+    if (option->kind == OPTION_LIST) {
+        struct buffer *list = &parser->lists[index];
+        buffer_printf(list, "%s%s", list->size ? "," : "", parser->texts[index]);
+        parser->texts[index] = buffer_text(list);
+    }
     return NULL;
 }
 
@@ -279,9 +291,13 @@ struct error *options_parse(const struct usage *usage, int argc, char **argv, vo
     add_table(&parser, usage->options);
     add_table(&parser, usage->more_options);
     parser.texts = xcalloc(parser.options.count + 1, sizeof(*parser.texts));
+    parser.lists = xcalloc(parser.options.count + 1, sizeof(*parser.lists));
     *operands = (struct operands){.words = argv + 1};
 
     struct error *error = parse(&parser, usage, values, operands);
+    for (size_t i = 0; i < parser.options.count; i++)
+        buffer_deinit(&parser.lists[i]);
+    free(parser.lists);
     free(parser.texts);
     free(parser.options.items);
     return error;

@@ -23,6 +23,8 @@ enum option_kind {
     OPTION_SWITCH,
     /* const char *, never empty */
     OPTION_TEXT,
+    /* char *, which the command frees: the values of a repeated flag, with commas between */
+    OPTION_LIST,
     /* int or an enum: the word's position in `value`, which reads "text|json|csv" */
     OPTION_CHOICE,
     /* uint64_t */

@@ -9,8 +9,11 @@
 #include "base/alloc.h"
 #include "base/hooks.h"
 #include "base/launcher.h"
+#include "base/system.h"
+#include "base/xpti.h"
 #include "cli/installation.h"
 #include "cli/message.h"
+#include "cli/subscribers.h"
 #include "trace/directory_pattern.h"
 
 enum {
@@ -40,6 +43,8 @@ const struct option_spec recording_option_table[] = {
         .help = "the CUPTI library to use (default: the program's own, else the toolkit's)"),
     ROW("graphs", OPTION_CHOICE, graphs, .value = "nodes|whole",
         .help = "each kernel of a CUDA graph (default), or one span per replay"),
+    ROW("subscriber", OPTION_LIST, subscribers, .value = "LIB",
+        .help = "load an XPTI subscriber, which hears every API call; repeatable"),
     ROW("quiet", OPTION_SWITCH, quiet, .letter = 'q', .help = "no summary; warnings still print"),
     ROW("strict", OPTION_SWITCH, strict,
         .help = "exit with 125 if the program succeeded and the trace is empty or incomplete"),
@@ -97,6 +102,16 @@ static struct error *resolve_cupti(struct recording *recording)
     return NULL;
 }
 
+static struct error *resolve_subscribers(struct recording *recording)
+{
+    AUTO_FREE char *given = recording->options.subscribers;
+    recording->options.subscribers = NULL;
+    TRY(subscribers_resolve(given, recording->agent, &recording->options.subscribers));
+    return error_wrap(subscribers_resolve(system_variable(XPTI_SUBSCRIBERS_VARIABLE),
+                                          recording->agent, &recording->inherited_subscribers),
+                      XPTI_SUBSCRIBERS_VARIABLE);
+}
+
 static bool flag_was_given(const struct operands *operands, const char *name)
 {
     size_t row = 0;
@@ -152,7 +167,8 @@ struct error *recording_init(struct recording *recording, const struct usage *us
     TRY(parse_sources(options->sources, &recording->sources));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
-    return installation_find_agent(&recording->agent);
+    TRY(installation_find_agent(&recording->agent));
+    return resolve_subscribers(recording);
 }
 
 void recording_deinit(struct recording *recording)
@@ -160,6 +176,8 @@ void recording_deinit(struct recording *recording)
     free(recording->agent);
     free(recording->run_id);
     free(recording->cupti);
+    free(recording->options.subscribers);
+    free(recording->inherited_subscribers);
 }
 
 struct trace_claim recording_claim(const struct recording *recording)
@@ -202,6 +220,27 @@ bool recording_warn_of_conflicts(const struct recording *recording)
     return any;
 }
 
+/* Any subscriber makes a SYCL runtime slower, so the agent becomes one only when it must. */
+static void each_xpti_variable(const struct recording *recording,
+                               void (*set)(const char *name, const char *value, void *context),
+                               void *context)
+{
+    const char *given = recording->options.subscribers;
+    if (!given && !recording->inherited_subscribers && !(recording->sources & 1U << SOURCE_SYCL)) {
+        if (system_variable(XPTI_SUBSCRIBERS_VARIABLE))
+            set(XPTI_SUBSCRIBERS_VARIABLE, "", context);
+        return;
+    }
+    AUTO_FREE char *all =
+        subscribers_join(recording->agent, given, recording->inherited_subscribers);
+    set(XPTI_SUBSCRIBERS_VARIABLE, all, context);
+    /* The bare name lets a program find its own. */
+    const char *dispatcher = system_variable(XPTI_DISPATCHER_VARIABLE);
+    set(XPTI_DISPATCHER_VARIABLE, dispatcher ? dispatcher : XPTI_DISPATCHER_FILE_NAME, context);
+    const char *enable = system_variable(XPTI_ENABLE_VARIABLE);
+    set(XPTI_ENABLE_VARIABLE, enable ? enable : "1", context);
+}
+
 void recording_each_variable(const struct recording *recording, bool has_wrapper,
                              void (*set)(const char *name, const char *value, void *context),
                              void *context)
@@ -222,6 +261,7 @@ void recording_each_variable(const struct recording *recording, bool has_wrapper
         else if (getenv(name))
             set(name, "", context);
     }
+    each_xpti_variable(recording, set, context);
     if (has_wrapper || getenv("KERNPATH_WRAPPER"))
         set("KERNPATH_WRAPPER", has_wrapper ? "1" : "", context);
 }

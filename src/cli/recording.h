@@ -14,6 +14,7 @@ enum env_format {
 
 struct recording_options {
     const char *output, *run_id, *sources, *cupti;
+    char *subscribers;
     int api, stacks, graphs;
     bool force, share, quiet, strict;
     /* `env` alone has it. */
@@ -30,6 +31,8 @@ struct recording {
     /* Other wrappers may be recording into the same trace. */
     bool run_is_shared;
     char *agent, *run_id, *cupti;
+    /* Those of the user's own XPTI_SUBSCRIBERS, or NULL. */
+    char *inherited_subscribers;
 };
 
 /* Parses a command line and checks its options. Deinit is due even when it fails. */

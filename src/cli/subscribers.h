@@ -4,8 +4,9 @@
 #include "base/error.h"
 
 /*
- * Checks each library in a list with commas, or NULL, without running any of its code, and makes the paths
- * absolute. Agents are left out. *resolved is NULL when none remains, and the caller frees it.
+ * Checks each library in a list with commas, or NULL, without running any of its code, and makes
+ * the paths absolute. Agents are left out. *resolved is NULL when none remains, and the caller
+ * frees it.
  */
 struct error *subscribers_resolve(const char *list, const char *agent, char **resolved);
 
