@@ -7,6 +7,7 @@ option(KERNPATH_TESTS "Build the tests, their programs and the doubles" OFF)
 
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/api_tables.cmake)
 include(cmake/nvcc_program.cmake)
 
 # The build tree has the installed tree's shape, so that each part finds the others in both.

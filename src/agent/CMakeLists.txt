@@ -13,6 +13,7 @@ if(HAVE_OPENCL)
   file(GLOB sources CONFIGURE_DEPENDS opencl/*.c)
   target_sources(kernpath_agent PRIVATE ${sources})
   target_include_directories(kernpath_agent SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  add_api_table(kernpath_agent opencl ${OPENCL_INCLUDE_DIR}/CL/cl.h ${OPENCL_INCLUDE_DIR})
 endif()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

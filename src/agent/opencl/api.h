@@ -16,7 +16,7 @@
 
 /*
  * X(name, class) for slots of the dispatch table. Those of class OTHER are hooked to keep state or
- * to hide the agent, and are not recorded.
+ * to hide the agent, and only their wrappers record them (wrapped.h).
  */
 #define OPENCL_CORE_FUNCTIONS(X)                                                                   \
     X(clEnqueueNDRangeKernel, LAUNCH)                                                              \

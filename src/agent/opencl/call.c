@@ -7,7 +7,9 @@
 #include "agent/define.h"
 #include "agent/opencl/exit.h"
 #include "agent/opencl/pending.h"
+#include "agent/opencl/wrapped.h"
 #include "agent/stack/capture.h"
+#include "agent/tables/opencl.h"
 
 #define DESCRIPTION(name, class) {#name, CLASS_##class},
 static const struct {
@@ -53,7 +55,7 @@ struct opencl_call opencl_call_begin(enum opencl_function function, struct call 
         return (struct opencl_call){0};
     details.function = function_ids[function];
     details.stack = stack_capture(thread);
-    uint64_t begin = emit_call_begin(thread, &details);
+    uint64_t begin = opencl_wrapped_emit_begin(thread, &details);
     agent_leave(thread);
     return (struct opencl_call){.is_open = true, .begin = begin};
 }
@@ -65,8 +67,13 @@ struct agent_thread *opencl_call_enter(struct opencl_call call)
 
 uint64_t opencl_call_emit_end(struct agent_thread *thread, cl_int result, enum outcome outcome)
 {
-    return emit_call_end(thread, opencl_result_name(result),
-                         result == CL_SUCCESS ? outcome : OUTCOME_FAILED);
+    return opencl_wrapped_emit_end(thread, result, result == CL_SUCCESS ? outcome : OUTCOME_FAILED);
+}
+
+uint32_t opencl_result_name(cl_int result)
+{
+    return result == OPENCL_RETURNED_NULL ? define_string("NULL")
+                                          : api_result_name(&opencl_table, result);
 }
 
 cl_int opencl_call_end(struct opencl_call call, cl_int result)

@@ -5,6 +5,8 @@
 #include "agent/agent.h"
 #include "agent/opencl/call.h"
 #include "agent/opencl/route.h"
+#include "agent/opencl/wrapped.h"
+#include "agent/tables/opencl.h"
 
 #define EXTENSION(name, class) {#name, OPENCL_##name, (void *)hook_##name},
 static const struct extension {
@@ -17,15 +19,16 @@ static const struct extension {
  */
 static struct vendor {
     const cl_icd_dispatch *_Atomic table;
-    void *_Atomic addresses[OPENCL_FUNCTION_COUNT];
+    /* What the hooks call, and after those what the wrappers call. */
+    void *_Atomic addresses[OPENCL_FUNCTION_COUNT + OPENCL_TABLE_SIZE];
 } vendors[OPENCL_MAX_VENDORS];
 
-void *opencl_extension_address(enum opencl_function function, const void *object)
+static void *address_at(size_t index, const void *object)
 {
     /* Any vendor can refuse an object that is nobody's. */
     void *any = NULL;
     for (size_t i = 0; i < OPENCL_MAX_VENDORS && vendors[i].table; i++) {
-        void *address = vendors[i].addresses[function];
+        void *address = vendors[i].addresses[index];
         if (address && object && vendors[i].table == opencl_dispatch_of(object))
             return address;
         if (!any)
@@ -34,12 +37,22 @@ void *opencl_extension_address(enum opencl_function function, const void *object
     return any;
 }
 
-static bool remember(const cl_icd_dispatch *table, enum opencl_function function, void *address)
+void *opencl_extension_address(enum opencl_function function, const void *object)
+{
+    return address_at(function, object);
+}
+
+void *opencl_extension_under_wrapper(uint32_t number, const void *object)
+{
+    return address_at(OPENCL_FUNCTION_COUNT + number, object);
+}
+
+static bool remember(const cl_icd_dispatch *table, size_t index, void *address)
 {
     for (size_t i = 0; i < OPENCL_MAX_VENDORS; i++) {
         const cl_icd_dispatch *found = NULL;
         if (atomic_compare_exchange_strong(&vendors[i].table, &found, table) || found == table) {
-            vendors[i].addresses[function] = address;
+            vendors[i].addresses[index] = address;
             return true;
         }
     }
@@ -57,6 +70,31 @@ static void warn_of_command_buffers(void)
     agent_leave(thread);
 }
 
+static void *hook_or_address(cl_platform_id platform, const char *name, void *address)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(extensions); i++) {
+        if (strcmp(name, extensions[i].name) == 0 &&
+            remember(opencl_dispatch_of(platform), extensions[i].function, address))
+            return extensions[i].hook;
+    }
+    return address;
+}
+
+static void *wrapper_or_inner(cl_platform_id platform, const char *name, void *inner)
+{
+    const struct api_function *function = api_function_named(&opencl_table, name);
+    uint32_t number = function ? (uint32_t)(function - opencl_table.functions) : 0;
+    /* For a function of the dispatch table, a loader's own address leads to the wrapper. */
+    if (number < OPENCL_SLOT_COUNT)
+        return inner;
+    /* A wrapper that cannot tell the vendors apart serves the first. */
+    void *first = opencl_extension_under_wrapper(number, NULL);
+    if (first && first != inner && !opencl_wrapper_knows_vendor(number))
+        return inner;
+    bool is_kept = remember(opencl_dispatch_of(platform), OPENCL_FUNCTION_COUNT + number, inner);
+    return is_kept ? opencl_wrapper(number) : inner;
+}
+
 void *hook_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
 {
     void *address = opencl_next(platform)->clGetExtensionFunctionAddressForPlatform(platform, name);
@@ -64,10 +102,6 @@ void *hook_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, con
         return address;
     if (strcmp(name, "clEnqueueCommandBufferKHR") == 0)
         warn_of_command_buffers();
-    for (size_t i = 0; i < ARRAY_LENGTH(extensions); i++) {
-        if (strcmp(name, extensions[i].name) == 0 &&
-            remember(opencl_dispatch_of(platform), extensions[i].function, address))
-            return extensions[i].hook;
-    }
-    return address;
+    address = hook_or_address(platform, name, address);
+    return opencl_wrappers_are_wanted() ? wrapper_or_inner(platform, name, address) : address;
 }

@@ -17,6 +17,7 @@
 #include "agent/agent.h"
 #include "agent/opencl/drivers.h"
 #include "agent/opencl/route.h"
+#include "agent/opencl/wrapped.h"
 
 /* In the first slot, it says that the loader keeps the real table (cl_khr_icd2). */
 #define LOADER_MANAGED_TAG UINT64_C(0x4F50454E434C3331)
@@ -45,6 +46,51 @@ const cl_icd_dispatch *opencl_icd_original(const void *object)
 bool opencl_icd_covers_all(void)
 {
     return vendor_count && !missed_a_vendor;
+}
+
+bool opencl_icd_has_patched(void)
+{
+    return vendor_count;
+}
+
+static _Thread_local const struct vendor *chosen_vendor;
+/* Written by patch_vendors() alone, before any table leads to it. */
+static cl_icd_dispatch entry_points;
+
+/* A vendor starts with its table, as its objects do. */
+const void *opencl_icd_chosen_vendor(void)
+{
+    return chosen_vendor;
+}
+
+/* The arguments of this one function need not tell the vendor, so each vendor has its own entry. */
+#define EACH_VENDOR(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
+#define FROM_TYPE_ENTRY(index)                                                                     \
+    static cl_context from_type_##index(                                                           \
+        const cl_context_properties *properties, cl_device_type type,                              \
+        void(CL_CALLBACK * notify)(const char *, const void *, size_t, void *), void *data,        \
+        cl_int *error)                                                                             \
+    {                                                                                              \
+        chosen_vendor = &vendors[index];                                                           \
+        cl_context context =                                                                       \
+            entry_points.clCreateContextFromType(properties, type, notify, data, error);           \
+        chosen_vendor = NULL;                                                                      \
+        return context;                                                                            \
+    }
+#define FROM_TYPE_NAME(index) from_type_##index,
+EACH_VENDOR(FROM_TYPE_ENTRY)
+
+static cl_icd_dispatch entry_points_of(size_t vendor)
+{
+    static __typeof__(clCreateContextFromType) *const from_type[] = {EACH_VENDOR(FROM_TYPE_NAME)};
+    cl_icd_dispatch table = entry_points;
+    /* A loader answers these itself, and they name no vendor. */
+    table.clGetPlatformIDs = NULL;
+    table.clGetExtensionFunctionAddress = NULL;
+    table.clUnloadCompiler = NULL;
+    if (table.clCreateContextFromType)
+        table.clCreateContextFromType = vendor < ARRAY_LENGTH(from_type) ? from_type[vendor] : NULL;
+    return table;
 }
 
 /* Returns PROT_NONE when it cannot tell. */
@@ -128,7 +174,8 @@ static bool patch_platform(cl_platform_id platform)
 
     void *patched[OPENCL_SLOT_COUNT], *hooks[OPENCL_SLOT_COUNT];
     memcpy(patched, &vendor->original, sizeof(patched));
-    memcpy(hooks, &opencl_hooks, sizeof(hooks));
+    cl_icd_dispatch entries = entry_points_of((size_t)(vendor - vendors));
+    memcpy(hooks, &entries, sizeof(hooks));
     for (size_t i = 0; i < OPENCL_SLOT_COUNT; i++) {
         if (patched[i] && hooks[i])
             patched[i] = hooks[i];
@@ -164,8 +211,10 @@ static const void *_Atomic loader_code;
 
 static void patch_vendors(void)
 {
-    if (opencl_is_wanted())
-        opencl_visit_drivers(loader_code, patch_driver);
+    if (!opencl_is_wanted())
+        return;
+    opencl_entry_points(&entry_points);
+    opencl_visit_drivers(loader_code, patch_driver);
 }
 
 static cl_int offer_no_platform(cl_uint room, cl_platform_id *platforms, cl_uint *count)

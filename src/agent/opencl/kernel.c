@@ -1,4 +1,6 @@
 /* Building programs, and creating and launching kernels. */
+#include "agent/opencl/kernel.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -93,6 +95,11 @@ static union kernel_facts facts_of(cl_kernel kernel)
     if (!facts.value)
         facts.static_shared_bytes = NONE32;
     return facts;
+}
+
+uint32_t opencl_kernel_name(cl_kernel kernel)
+{
+    return facts_of(kernel).name;
 }
 
 /* `original` is the kernel that it is a clone of, or NULL. */

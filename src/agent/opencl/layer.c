@@ -1,11 +1,13 @@
 /* The agent as a loader layer. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/agent.h"
 #include "agent/opencl/route.h"
+#include "agent/opencl/wrapped.h"
 #include "agent/settings.h"
 
 #define HOOK_SLOT(name, class) .name = hook_##name,
@@ -77,16 +79,33 @@ AGENT_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_
     return CL_INVALID_VALUE;
 }
 
+/* With every call, and with just those that a loader answers itself, which no vendor sees. */
+static cl_icd_dispatch whole_layer, loader_layer;
+
+static void fill_layers(void)
+{
+    opencl_entry_points(&whole_layer);
+    loader_layer.clGetPlatformIDs = whole_layer.clGetPlatformIDs;
+    loader_layer.clGetExtensionFunctionAddress = whole_layer.clGetExtensionFunctionAddress;
+    loader_layer.clUnloadCompiler = whole_layer.clUnloadCompiler;
+}
+
 static cl_int init_layer(cl_uint slots, const cl_icd_dispatch *table, cl_uint *slots_ret,
                          const cl_icd_dispatch **layer_ret)
 {
     static const cl_icd_dispatch no_hooks;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!table || !slots_ret || !layer_ret)
         return CL_INVALID_VALUE;
     *slots_ret = MIN_OF(slots, OPENCL_SLOT_COUNT);
+    *layer_ret = &no_hooks;
     /* Hooks that are in the vendors' tables already leave the user's other layers in the path. */
-    bool needed = opencl_is_wanted() && !opencl_icd_covers_all();
-    *layer_ret = needed && set_target(table, *slots_ret) ? &opencl_hooks : &no_hooks;
+    bool is_covered = opencl_icd_covers_all();
+    if (opencl_is_wanted() && (!is_covered || opencl_wrappers_are_wanted()) &&
+        set_target(table, *slots_ret)) {
+        pthread_once(&once, fill_layers);
+        *layer_ret = is_covered ? &loader_layer : &whole_layer;
+    }
     return CL_SUCCESS;
 }
 

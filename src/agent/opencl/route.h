@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "agent/opencl/api.h"
 
@@ -29,6 +30,9 @@ void *opencl_extension_address(enum opencl_function function, const void *object
 #define OPENCL_NEXT_EXTENSION(name, object)                                                        \
     ((__typeof__(name) *)opencl_extension_address(OPENCL_##name, object))
 
+/* What an extension function's wrapper calls: its hook, or the vendor's own address. */
+void *opencl_extension_under_wrapper(uint32_t number, const void *object);
+
 /* Whether the settings ask for this source. It does not start the recording. */
 bool opencl_is_wanted(void);
 
@@ -37,6 +41,11 @@ const cl_icd_dispatch *opencl_icd_original(const void *object);
 
 /* Whether the agent was loaded as a driver, and patched every vendor that it found. */
 bool opencl_icd_covers_all(void);
+
+bool opencl_icd_has_patched(void);
+
+/* Inside clCreateContextFromType(), an object of the vendor that the loader chose; else NULL. */
+const void *opencl_icd_chosen_vendor(void);
 
 /* Answers a clGet*Info query with `size` bytes of `answer`. */
 cl_int opencl_answer(const void *answer, size_t size, size_t room, void *value, size_t *size_ret);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "analysis/arguments.h"
+#include "base/escape.h"
 #include "trace/reader.h"
 
 static void print_number(const char *key, uint64_t value)
@@ -29,6 +31,22 @@ static void print_text(const struct definitions *definitions, const char *key, u
     printf("\"}");
 }
 
+/* Each of the four forms as a JSON string, or as null when the call lacks it. */
+static void print_arguments(const struct definitions *definitions, const struct trace_call *call)
+{
+    static const char *const keys[] = {"text", "json", "returned_text", "returned_json"};
+    struct arguments_printer *printer = arguments_printer_create();
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+        AUTO_BUFFER struct buffer value = {0}, quoted = {0};
+        enum arguments_format format = i % 2 ? ARGUMENTS_JSON : ARGUMENTS_TEXT;
+        if ((i < 2 ? arguments_append : arguments_append_returned)(printer, definitions, call,
+                                                                   format, &value))
+            escape_json(&quoted, buffer_text(&value));
+        printf(",\"%s\":%s", keys[i], quoted.size ? buffer_text(&quoted) : "null");
+    }
+    arguments_printer_destroy(printer);
+}
+
 static void print_call(const struct definitions *definitions, const struct trace_call *call)
 {
     const struct trace_function *function =
@@ -36,6 +54,10 @@ static void print_call(const struct definitions *definitions, const struct trace
     print_number("id", call->id);
     print_text(definitions, "name", function->name);
     print_text(definitions, "result", call->result);
+    print_number("outcome", call->outcome);
+    print_number("depth", call->depth);
+    print_number("path", call->span.path);
+    print_arguments(definitions, call);
 }
 
 static void print_device(const struct definitions *definitions, uint32_t id)
