@@ -4,7 +4,7 @@
 
 #include "analysis/values.h"
 #include "base/map.h"
-#include "symbols/demangle.h"
+#include "symbols/kernel_name.h"
 
 enum {
     /* Far more than the agent's room can hold. */
@@ -60,7 +60,7 @@ static const char *kernel_of(struct arguments_printer *printer,
     char *name = map_pointer_of(map_get(&printer->kernels, id));
     const char *symbol = name ? NULL : definitions_string(definitions, id);
     if (symbol) {
-        name = demangle(symbol, DEMANGLE_NAME);
+        name = kernel_name(symbol, DEMANGLE_NAME);
         map_put(&printer->kernels, id, map_value_of(name));
     }
     return name;

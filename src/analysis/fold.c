@@ -63,12 +63,15 @@ static const char *const plumbing_module_names[] = {
     "libpthread*", "libstdc++*",   "libgomp*",     "libomp*",    "libiomp*",  "libffi*",
     "_ctypes.*",   "libcuda.so*",  "libcudart*",   "libcublas*", "libcudnn*", "libcufft*",
     "libcurand*",  "libcusolver*", "libcusparse*", "libnccl*",   "libtorch*", "libc10*",
-    "libOpenCL*",  "libsycl*",     "libze_*",      "libur_*",    "libasan*",  NULL,
+    "libOpenCL*",  "libsycl*",     "libze_*",      "libur_*",    "libpi_*",   "libasan*",
+    NULL,
 };
 
-/* Start-up code, templates and the CUDA runtime, which are linked into the program. */
+/* Start-up code, templates, SYCL's headers and the CUDA runtime, which are linked into the program.
+ */
 static const char *const plumbing_functions[] = {
-    "_start", "__libc_start*", "cuda[A-Z]*", "__cuda*", "libcudart_static_*", "std::*", NULL,
+    "_start", "__libc_start*", "cuda[A-Z]*", "__cuda*", "libcudart_static_*",
+    "std::*", "sycl::*",       NULL,
 };
 
 static const char *const launch_stubs[] = {"*__device_stub_*", NULL};

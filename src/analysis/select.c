@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/demangle.h"
+#include "symbols/kernel_name.h"
 
 enum verdict {
     VERDICT_NONE,
@@ -50,7 +50,7 @@ static bool select_kernel(struct open_process *process, uint32_t kind, uint32_t 
     uint64_t verdict = map_get(&process->name_verdicts, symbol);
     if (verdict == VERDICT_NONE) {
         const char *text = definitions_string(process->definitions, symbol);
-        AUTO_FREE char *name = demangle(text ? text : "", DEMANGLE_SIGNATURE);
+        AUTO_FREE char *name = kernel_name(text ? text : "", DEMANGLE_SIGNATURE);
         bool matches = regexec(&process->run->kernel_pattern, name, 0, NULL, 0) == 0;
         verdict = matches ? VERDICT_YES : VERDICT_NO;
         map_put(&process->name_verdicts, symbol, verdict);

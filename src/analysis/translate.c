@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/demangle.h"
+#include "symbols/kernel_name.h"
 
 void translator_deinit(struct translator *translator)
 {
@@ -87,7 +87,7 @@ uint32_t translate_kernel_name(struct translator *translator, uint32_t symbol)
     if (known)
         return known;
     const char *text = definitions_string(translator->from, symbol);
-    AUTO_FREE char *name = text && *text ? demangle(text, DEMANGLE_SIGNATURE) : NULL;
+    AUTO_FREE char *name = text && *text ? kernel_name(text, DEMANGLE_SIGNATURE) : NULL;
     known = definitions_add_string(translator->to, name && *name ? name : "[unnamed kernel]");
     map_put(&translator->kernel_names, symbol, known);
     return known;

@@ -42,6 +42,25 @@ static const char *enter_scope(struct buffer *name, const char *text)
     return text;
 }
 
+/* A type that was declared in a function goes by its own name. A lambda has only its scopes. */
+static void compact_local_type(struct buffer *name, const char *text)
+{
+    for (long depth = 0; *text;) {
+        if (*text == '(') {
+            text = skip_group(text, ')');
+            skip_word(&text, " const");
+        } else if (depth == 0 && skip_word(&text, "::")) {
+            if (*text == '{')
+                buffer_append_text(name, "::");
+            else if (!skip_word(&text, "operator()"))
+                name->size = 0;
+        } else {
+            depth += (*text == '<') - (*text == '>');
+            buffer_append_byte(name, (uint8_t)*text++);
+        }
+    }
+}
+
 void signature_compact(struct buffer *out, const char *signature)
 {
     size_t length = strlen(signature);
@@ -63,6 +82,8 @@ void signature_compact(struct buffer *out, const char *signature)
             buffer_append_byte(&name, (uint8_t)*text++);
         }
     }
+    if (!is_signature && (strstr(signature, ")::") || strstr(signature, "::{lambda(")))
+        compact_local_type(&name, signature);
     buffer_append_text(out, name.size ? buffer_text(&name) : signature);
 }
 

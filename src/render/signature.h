@@ -5,8 +5,9 @@
 
 /*
  * A kernel without its result type, parameters, namespaces and the scopes of lambdas:
- * "void at::native::reduce<4, ops::Sum<float> >(int)" gives "reduce<4, Sum<float>>". A text that
- * is no signature is kept whole.
+ * "void at::native::reduce<4, ops::Sum<float> >(int)" gives "reduce<4, Sum<float>>". A type that
+ * was declared in a function, as a SYCL kernel can be, loses that function's parameters. Any other
+ * text is kept whole.
  */
 void signature_compact(struct buffer *out, const char *signature);
 

@@ -67,6 +67,9 @@ TEST(signatures_lose_their_noise)
         {"void each<gelu(Iter&)::{lambda()#2}::operator()() const::{lambda(float)#1}>(int)",
          "each<gelu>"},
         {"triton_poi_fused_add_0", "triton_poi_fused_add_0"},
+        {"run(int)::{lambda(sycl::handler&)#1}::vadd [rounded range]", "vadd [rounded range]"},
+        {"app::run(int)::{lambda(sycl::id<1>)#2}", "run::{lambda#2}"},
+        {"physics::step<float, 2>", "physics::step<float, 2>"},
         {"copy h2d", "copy h2d"},
         {"my kernel (fast)", "my kernel (fast)"},
     };

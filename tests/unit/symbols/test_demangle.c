@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "symbols/demangle.h"
+#include "symbols/kernel_name.h"
 #include "unit/unit.h"
 
 static void assert_demangles(const char *symbol, enum demangle_style style, const char *expected)
@@ -63,10 +64,30 @@ TEST(a_name_of_gigabytes_stays_mangled)
     assert_demangles(buffer_text(&symbol), DEMANGLE_SIGNATURE, buffer_text(&symbol));
 }
 
+TEST(sycl_kernels_go_by_their_types)
+{
+    static const char *const cases[][2] = {
+        {"_ZTS4vadd", "vadd"},
+        {"_ZTSZ4mainEUlN4sycl3_V12idILi1EEEE0_", "main::{lambda(sycl::id<1>)#2}"},
+        {"_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_E4vadd",
+         "main::{lambda(sycl::handler&)#1}::vadd"},
+        {"_ZTSN4sycl3_V16detail19__pf_kernel_wrapperI4stepIfEEE", "step<float> [rounded range]"},
+        {"_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1E6negateEE",
+         "negate [rounded range]"},
+        {"_ZTS9cut", "_ZTS9cut"},
+        {"_Z5scalePf", "scale(float*)"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        AUTO_FREE char *name = kernel_name(cases[i][0], DEMANGLE_SIGNATURE);
+        assert_string_equal(name, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_styles),
+        cmocka_unit_test(sycl_kernels_go_by_their_types),
         cmocka_unit_test(other_names_stay),
         cmocka_unit_test(long_template_names_are_demangled),
         cmocka_unit_test(nesting_does_not_overflow_the_stack),
