@@ -262,6 +262,24 @@ static void append_frames(struct merge *merge)
     }
 }
 
+/*
+ * SYCL holds a submission back while it depends on the host, and enqueues it later: from a wait, a
+ * destructor, its own thread, or another submission, which then visits more nodes than its own.
+ * Those frames say nothing of where it was submitted.
+ */
+static bool was_submitted_earlier(const struct merge *merge)
+{
+    bool is_in_submit = false;
+    unsigned visits = 0;
+    for (size_t i = 0; i < merge->native_count; i++) {
+        is_in_submit |= role_at(merge, i) == ROLE_SYCL_SUBMIT;
+        visits += role_at(merge, i) == ROLE_SYCL_VISIT;
+        if (role_at(merge, i) == ROLE_SYCL_ENQUEUE)
+            return visits > is_in_submit;
+    }
+    return false;
+}
+
 static bool is_sound(const struct stacks *stacks, const struct wire_stack *record)
 {
     return id_is_plausible(stacks->known.count, record->id) &&
@@ -285,8 +303,13 @@ bool stacks_add(struct stacks *stacks, const struct wire_stack *record)
         merge.native[merge.native_count - 1 - i].site =
             modules_find_site(&stacks->modules, record->native[i]);
 
-    uint32_t caller_tid = append_caller(&merge);
-    append_frames(&merge);
+    uint32_t caller_tid = 0;
+    if (was_submitted_earlier(&merge)) {
+        append_placeholder(&merge, "[submitted earlier: see --sources=auto,sycl]");
+    } else {
+        caller_tid = append_caller(&merge);
+        append_frames(&merge);
+    }
     ARRAY_EXTEND(&stacks->known, (size_t)record->id + 1);
     stacks->known.items[record->id] = (struct stack_path){merge.path, caller_tid};
     return true;

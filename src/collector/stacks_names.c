@@ -14,6 +14,7 @@ struct rule {
 static const struct rule module_rules[] = {
     {"libkernpath-agent.so*", ROLE_PROFILER},
     {"libcupti[.-]*", ROLE_PROFILER},
+    {"libxptifw.so*", ROLE_PROFILER},
     {"libcuda.so*", ROLE_DRIVER},
     {"libcudart[.-]*", ROLE_DRIVER},
     {"libOpenCL[.-]*", ROLE_DRIVER},
@@ -34,6 +35,9 @@ static const struct rule function_rules[] = {
     {"execute_native_thread_routine", ROLE_RUNTIME},
     {"_PyEval_EvalFrameDefault*", ROLE_PYTHON_LOOP},
     {"torch::autograd::Engine::*thread_init", ROLE_AUTOGRAD_THREAD},
+    {"sycl::*::Scheduler::addCG", ROLE_SYCL_SUBMIT},
+    {"sycl::*::GraphProcessor::enqueueCommand", ROLE_SYCL_VISIT},
+    {"sycl::*::ExecCGCommand::enqueueImp*", ROLE_SYCL_ENQUEUE},
     /* The inside of a statically linked CUDA runtime. */
     {"__cudart[0-9]*", ROLE_DRIVER},
     {"libcudart_static_*", ROLE_DRIVER},

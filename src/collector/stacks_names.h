@@ -21,6 +21,10 @@ enum code_role {
     ROLE_PYTHON,
     /* Where autograd's own threads begin. */
     ROLE_AUTOGRAD_THREAD,
+    /* DPC++'s scheduler: it takes a submission, visits a node of its graph, or enqueues one. */
+    ROLE_SYCL_SUBMIT,
+    ROLE_SYCL_VISIT,
+    ROLE_SYCL_ENQUEUE,
 };
 
 enum code_role role_of_module(const char *path);
