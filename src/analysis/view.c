@@ -7,6 +7,7 @@
     VIEW(tree)                                                                                     \
     VIEW(kernels)                                                                                  \
     VIEW(api)                                                                                      \
+    VIEW(layers)                                                                                   \
     VIEW(copies)                                                                                   \
     VIEW(graphs)                                                                                   \
     VIEW(regions)
