@@ -32,3 +32,20 @@ else()
   set(HAVE_OPENCL 0)
   message(STATUS "kernpath: the OpenCL source is left out: no CL/cl_layer.h (opencl-c-headers)")
 endif()
+
+# Optional: without it, the program's own Unified Runtime prints the arguments of its calls.
+option(KERNPATH_WITH_UR "Decode Unified Runtime's arguments if ur_api.h is found" ON)
+if(KERNPATH_WITH_UR)
+  find_program(icpx icpx NO_CACHE)
+  cmake_path(GET icpx PARENT_PATH icpx_folder)
+  # The last two are where tools/toolchains.py keeps the one for tests.
+  find_path(UR_INCLUDE_DIR ur_api.h PATH_SUFFIXES include include/sycl
+    HINTS $ENV{CMPLR_ROOT} ${icpx_folder}/.. $ENV{CONDA_PREFIX} /opt/intel/oneapi/compiler/latest
+      $ENV{XDG_CACHE_HOME}/kernpath/dpcpp-2025 $ENV{HOME}/.cache/kernpath/dpcpp-2025)
+endif()
+if(KERNPATH_WITH_UR AND UR_INCLUDE_DIR)
+  set(HAVE_UR 1)
+else()
+  set(HAVE_UR 0)
+  message(STATUS "kernpath: Unified Runtime's arguments will be plain text: no ur_api.h")
+endif()

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c ../wire/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c sycl/*.c
+  ../wire/*.c)
 list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c ../base/xpti.c)
 add_library(kernpath_agent MODULE ${sources})
 
@@ -14,6 +15,9 @@ if(HAVE_OPENCL)
   target_sources(kernpath_agent PRIVATE ${sources})
   target_include_directories(kernpath_agent SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
   add_api_table(kernpath_agent opencl ${OPENCL_INCLUDE_DIR}/CL/cl.h ${OPENCL_INCLUDE_DIR})
+endif()
+if(HAVE_UR)
+  add_api_table(kernpath_agent ur ${UR_INCLUDE_DIR}/ur_api.h ${UR_INCLUDE_DIR})
 endif()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

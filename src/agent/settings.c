@@ -28,8 +28,12 @@ static int read_choice(const char *name, const char *const *choices, const char 
     return 0;
 }
 
-static uint32_t source_bit(const char *name, size_t length)
+static const uint32_t automatic = ((1U << SOURCE_COUNT) - 1) & ~(1U << SOURCE_SYCL);
+
+static uint32_t source_bits(const char *name, size_t length)
 {
+    if (length == strlen("auto") && memcmp(name, "auto", length) == 0)
+        return automatic;
     for (uint32_t source = 0; source < SOURCE_COUNT; source++) {
         if (strlen(source_name(source)) == length && memcmp(name, source_name(source), length) == 0)
             return 1U << source;
@@ -39,20 +43,19 @@ static uint32_t source_bit(const char *name, size_t length)
 
 static uint32_t read_sources(const char *name, const char **invalid)
 {
-    const uint32_t automatic = ((1U << SOURCE_COUNT) - 1) & ~(1U << SOURCE_SYCL);
     const char *list = variable(name);
-    if (!list || strcmp(list, "auto") == 0)
+    if (!list)
         return automatic;
 
     uint32_t sources = 0;
     while (*list) {
         size_t length = strcspn(list, ",");
-        uint32_t bit = source_bit(list, length);
-        if (!bit) {
+        uint32_t bits = source_bits(list, length);
+        if (!bits) {
             *invalid = name;
             return automatic;
         }
-        sources |= bit;
+        sources |= bits;
         list += length + (list[length] == ',');
     }
     return sources;

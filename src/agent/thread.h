@@ -20,6 +20,8 @@ struct agent_thread {
     uint32_t tid, ring_index;
     /* Owned by stack/. */
     struct stack_thread *stack;
+    /* Unless it is 0, the call path of every call: that of the task which they carry out. */
+    uint32_t lent_stack;
     /* From malloc(), once arguments/ has needed one. */
     struct copier *copier;
 };

@@ -10,6 +10,7 @@
 #include "base/hooks.h"
 #include "base/intern.h"
 #include "base/system.h"
+#include "base/xpti.h"
 #include "cli/command.h"
 #include "cli/installation.h"
 #include "cli/options.h"
@@ -220,6 +221,23 @@ static void check_opencl(struct doctor *doctor)
         doctor->ready |= 1U << SOURCE_OPENCL;
 }
 
+/* The program brings its runtime, so only kernpath's side can be checked. */
+static void check_sycl(struct doctor *doctor)
+{
+    bool is_usable = check_source(doctor, SOURCE_SYCL, "SYCL");
+    say(NOTE, NULL, "kernels come from the backend; --sources=auto,sycl adds the runtime's calls");
+#if HAVE_UR
+    say(WORKS, NULL, "Unified Runtime's arguments are decoded from ur_api.h where it matches");
+#else
+    say(NOTE, "to have them decoded, and faster, build kernpath with icpx on the PATH",
+        "built without ur_api.h: Unified Runtime's arguments show as the text that it prints");
+#endif
+    if (is_usable && xpti_is_enabled_by_environment())
+        doctor->ready |= 1U << SOURCE_SYCL;
+    else if (is_usable)
+        say(BROKEN, "unset it", XPTI_ENABLE_VARIABLE " turns the runtime's streams off");
+}
+
 static void print_conclusion(const struct doctor *doctor)
 {
     AUTO_BUFFER struct buffer ready = {0};
@@ -248,6 +266,7 @@ static struct error *run(int argc, char **argv, int *status)
     check_opencl(&doctor);
     if (check_source(&doctor, SOURCE_NVTX, "NVTX"))
         doctor.ready |= 1U << SOURCE_NVTX;
+    check_sycl(&doctor);
     print_conclusion(&doctor);
     free(doctor.agent);
     intern_deinit(&doctor.cupti_files);

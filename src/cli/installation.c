@@ -37,6 +37,7 @@ const char *installation_lacks(enum source source)
                            : "kernpath was built without the OpenCL headers; install "
                              "opencl-c-headers and build it again";
     case SOURCE_NVTX:
+    case SOURCE_SYCL:
         return NULL;
     case SOURCE_SYCL_ADAPTER:
         return "it is a part of the source sycl; name that";

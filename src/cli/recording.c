@@ -38,7 +38,7 @@ const struct option_spec recording_option_table[] = {
     ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none",
         .help = "the frames in call paths (default auto: native and Python, merged)"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",
-        .help = "any of cuda,opencl,nvtx (default auto: all of them)"),
+        .help = "any of cuda,opencl,nvtx,sycl and auto, the default, which is all but sycl"),
     ROW("cupti", OPTION_TEXT, cupti, .value = "PATH",
         .help = "the CUPTI library to use (default: the program's own, else the toolkit's)"),
     ROW("graphs", OPTION_CHOICE, graphs, .value = "nodes|whole",
@@ -58,6 +58,11 @@ static const struct recording_options defaults = {
 
 static struct error *add_source(const char *name, uint32_t *sources)
 {
+    if (strcmp(name, "auto") == 0) {
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            *sources |= installation_lacks(source) || source == SOURCE_SYCL ? 0 : 1U << source;
+        return NULL;
+    }
     struct suggestion suggestion = {.word = name};
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         const char *lack = installation_lacks(source);
@@ -69,16 +74,11 @@ static struct error *add_source(const char *name, uint32_t *sources)
     }
     if (suggestion.nearest)
         return error_create("unknown source '%s'; did you mean %s?", name, suggestion.nearest);
-    return error_create("--sources takes auto or a list of cuda,opencl,nvtx, not '%s'", name);
+    return error_create("--sources takes auto or a list of cuda,opencl,nvtx,sycl, not '%s'", name);
 }
 
 static struct error *parse_sources(const char *list, uint32_t *sources)
 {
-    if (strcmp(list, "auto") == 0) {
-        for (enum source source = 0; source < SOURCE_COUNT; source++)
-            *sources |= installation_lacks(source) ? 0 : 1U << source;
-        return NULL;
-    }
     AUTO_FREE char *copy = xstrdup(list);
     for (char *rest = copy; rest;)
         TRY(add_source(strsep(&rest, ","), sources));
@@ -220,6 +220,15 @@ bool recording_warn_of_conflicts(const struct recording *recording)
     return any;
 }
 
+/* Without its tracing layer, Unified Runtime announces ur.call and sends nothing. */
+static char *ur_layers_with_tracing(void)
+{
+    const char *layers = system_variable("UR_ENABLE_LAYERS");
+    if (layers && strstr(layers, "UR_LAYER_TRACING"))
+        return xstrdup(layers);
+    return xasprintf("%s%sUR_LAYER_TRACING", layers ? layers : "", layers ? ";" : "");
+}
+
 /* Any subscriber makes a SYCL runtime slower, so the agent becomes one only when it must. */
 static void each_xpti_variable(const struct recording *recording,
                                void (*set)(const char *name, const char *value, void *context),
@@ -239,6 +248,8 @@ static void each_xpti_variable(const struct recording *recording,
     set(XPTI_DISPATCHER_VARIABLE, dispatcher ? dispatcher : XPTI_DISPATCHER_FILE_NAME, context);
     const char *enable = system_variable(XPTI_ENABLE_VARIABLE);
     set(XPTI_ENABLE_VARIABLE, enable ? enable : "1", context);
+    AUTO_FREE char *layers = ur_layers_with_tracing();
+    set("UR_ENABLE_LAYERS", layers, context);
 }
 
 void recording_each_variable(const struct recording *recording, bool has_wrapper,

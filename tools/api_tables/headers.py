@@ -29,14 +29,15 @@ def read_header(include_dirs: Sequence[Path], name: str) -> str:
 
 
 class Headers:
-    def __init__(self, include_dirs: Sequence[Path], source: str, macros_from: Iterable[str] = ()):
+    def __init__(self, include_dirs: Sequence[Path], source: str, macros_from: Iterable[str] = (),
+                 standard: str = "gnu17"):
         """Parses `source`, and evaluates the macros of the named headers that are integers."""
         macros = [name for header in macros_from
                   for name in MACRO.findall(read_header(include_dirs, header))]
         probes = [f"enum : long long {{ {MACRO_PREFIX}{name} = (long long)({name}) }};"
                   for name in dict.fromkeys(macros)]
         lines = source.splitlines()
-        options = ["-xc", "-w", "-ferror-limit=0", *NO_INTRINSICS,
+        options = ["-xc", f"-std={standard}", "-w", "-ferror-limit=0", *NO_INTRINSICS,
                    *(f"-I{path}" for path in include_dirs)]
         self.unit = cindex.Index.create().parse(
             "api.c", options, [("api.c", "\n".join(lines + probes))],

@@ -8,12 +8,11 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/source.h"
+#include "agent/sycl/source.h"
 
 AGENT_EXPORT void xptiTraceInit(unsigned major, unsigned minor, const char *version,
                                 const char *stream)
 {
-    (void)major;
-    (void)minor;
     (void)version;
     int saved_errno = errno;
     /* DPC++'s CUDA plugin asks for CUPTI next, before any cuInit(). Be there first. */
@@ -22,10 +21,12 @@ AGENT_EXPORT void xptiTraceInit(unsigned major, unsigned minor, const char *vers
         InitializeInjection();
 #endif
     }
+    sycl_stream_begins(stream, major, minor);
     errno = saved_errno;
 }
 
 AGENT_EXPORT void xptiTraceFinish(const char *stream)
 {
     publish_note_finalized(stream);
+    sycl_stream_ends(stream);
 }

@@ -92,20 +92,26 @@ static void silence(enum publish_api api, size_t stream)
     publish_heard[api] &= (uint8_t) ~(bit_of(stream, false) | bit_of(stream, true));
 }
 
-static void finalize(bool even_for_runtime)
+void publish_close(enum publish_api api)
 {
+    if (apis[api].opener != getpid())
+        return;
     struct agent_visit visit = agent_visit_begin();
-    for (enum publish_api api = 0; api < PUBLISH_API_COUNT; api++) {
-        if (apis[api].opener != getpid() ||
-            (apis[api].is_announced_by_runtime && !even_for_runtime))
-            continue;
-        publish_heard[api] = 0;
-        for (size_t i = 0; i < STREAMS_PER_API; i++) {
-            if (atomic_exchange(&apis[api].streams[i].is_open, false))
-                xpti->Finalize(apis[api].streams[i].name);
-        }
+    publish_heard[api] = 0;
+    for (size_t i = 0; i < STREAMS_PER_API; i++) {
+        if (atomic_exchange(&apis[api].streams[i].is_open, false))
+            xpti->Finalize(apis[api].streams[i].name);
     }
     agent_visit_end(visit);
+}
+
+static void finalize(bool even_for_runtime)
+{
+    for (enum publish_api api = 0; api < PUBLISH_API_COUNT; api++) {
+        /* sycl.pi repeats a stream of the runtime's, and lasts as long. */
+        if (even_for_runtime || !(apis[api].is_announced_by_runtime || api == PUBLISH_SYCL_PI))
+            publish_close(api);
+    }
 }
 
 static void finalize_ours(void)

@@ -28,6 +28,9 @@ enum publish_api {
  */
 bool publish_open(enum publish_api api);
 
+/* Finalizes the streams now, for a source that knows that its last call has been made. */
+void publish_close(enum publish_api api);
+
 /* For each API, a bit for each of the four kinds of notification that is to be sent. */
 extern _Atomic uint8_t publish_heard[PUBLISH_API_COUNT];
 

@@ -47,6 +47,8 @@ uint32_t stack_capture(struct agent_thread *thread)
 {
     if (agent_settings.stacks == STACKS_NONE)
         return 0;
+    if (thread->lent_stack)
+        return thread->lent_stack;
     if (UNLIKELY(!thread->stack) && !(thread->stack = stack_thread_create(thread->tid))) {
         agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
         return 0;
