@@ -1,0 +1,30 @@
+/* For LD_AUDIT: makes the loader's own function that ZE_DOUBLE_FAIL names fail, however it is
+ * found. */
+#include <level_zero/ze_api.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+static ze_result_t fail(void)
+{
+    return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+unsigned la_version(unsigned version)
+{
+    return version;
+}
+
+unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
+{
+    (void)space, (void)cookie;
+    return strstr(map->l_name, "libze_loader") ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+}
+
+uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintptr_t *to,
+                       unsigned *flags, const char *name)
+{
+    (void)index, (void)from, (void)to, (void)flags;
+    const char *failing = getenv("ZE_DOUBLE_FAIL");
+    return failing && strcmp(name, failing) == 0 ? (uintptr_t)fail : symbol->st_value;
+}
