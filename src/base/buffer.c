@@ -12,31 +12,11 @@ void buffer_deinit(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
+void buffer_grow(struct buffer *buffer, size_t size)
 {
     if (size > SIZE_MAX - buffer->size)
         out_of_memory();
     buffer->data = array_grow(buffer->data, &buffer->capacity, buffer->size + size, 1);
-    return buffer->data + buffer->size;
-}
-
-void buffer_append(struct buffer *buffer, const void *data, size_t size)
-{
-    if (size == 0)
-        return;
-    memcpy(buffer_reserve(buffer, size), data, size);
-    buffer->size += size;
-}
-
-void buffer_append_byte(struct buffer *buffer, uint8_t byte)
-{
-    *buffer_reserve(buffer, 1) = byte;
-    buffer->size++;
-}
-
-void buffer_append_text(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
 }
 
 void buffer_append_uleb(struct buffer *buffer, uint64_t value)
@@ -44,6 +24,15 @@ void buffer_append_uleb(struct buffer *buffer, uint64_t value)
     for (; value >= 0x80; value >>= 7)
         buffer_append_byte(buffer, (uint8_t)(value | 0x80));
     buffer_append_byte(buffer, (uint8_t)value);
+}
+
+void buffer_append_decimal(struct buffer *buffer, uint64_t value, unsigned least_digits)
+{
+    char digits[20], *end = digits + sizeof(digits), *first = end;
+    do
+        *--first = (char)('0' + value % 10);
+    while ((value /= 10) || first > end - least_digits);
+    buffer_append(buffer, first, (size_t)(end - first));
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/macros.h"
 
@@ -15,13 +16,39 @@ struct buffer {
 void buffer_deinit(struct buffer *buffer);
 #define AUTO_BUFFER CLEANUP(buffer_deinit)
 
-/* Returns room for `size` more bytes. The caller adds what it used to buffer->size. */
-uint8_t *buffer_reserve(struct buffer *buffer, size_t size);
+/* The slow half of buffer_reserve(). */
+void buffer_grow(struct buffer *buffer, size_t size);
 
-void buffer_append(struct buffer *buffer, const void *data, size_t size);
-void buffer_append_byte(struct buffer *buffer, uint8_t byte);
-void buffer_append_text(struct buffer *buffer, const char *text);
+/* Returns room for `size` more bytes. The caller adds what it used to buffer->size. */
+static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (UNLIKELY(!buffer->data || size > buffer->capacity - buffer->size))
+        buffer_grow(buffer, size);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    if (size == 0)
+        return;
+    memcpy(buffer_reserve(buffer, size), data, size);
+    buffer->size += size;
+}
+
+static inline void buffer_append_byte(struct buffer *buffer, uint8_t byte)
+{
+    *buffer_reserve(buffer, 1) = byte;
+    buffer->size++;
+}
+
+static inline void buffer_append_text(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
 void buffer_append_uleb(struct buffer *buffer, uint64_t value);
+/* With at least `least_digits` digits, up to 20. Many times as fast as buffer_printf(). */
+void buffer_append_decimal(struct buffer *buffer, uint64_t value, unsigned least_digits);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

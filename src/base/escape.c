@@ -30,10 +30,20 @@ static bool is_printable(int32_t character)
     }
 }
 
+/* Moves the printable ASCII at the start of `text`, up to a quote or a backslash, to `out`. */
+static const char *take_plain(struct buffer *out, const char *text)
+{
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    buffer_append(out, text, (size_t)(end - text));
+    return end;
+}
+
 void escape_json(struct buffer *out, const char *text)
 {
     buffer_append_byte(out, '"');
-    while (*text) {
+    while (*(text = take_plain(out, text))) {
         const char *start = text;
         int32_t character = next_character(&text);
         if (character == NOT_UTF8)
@@ -50,7 +60,7 @@ void escape_json(struct buffer *out, const char *text)
 
 void escape_printable(struct buffer *out, const char *text, bool ascii)
 {
-    while (*text) {
+    while (*(text = take_plain(out, text))) {
         const char *start = text;
         int32_t character = next_character(&text);
         if (character != NOT_UTF8 && is_printable(character) && (!ascii || character < 0x80))

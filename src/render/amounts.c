@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/vocabulary.h"
 
 #define PERCENT_WIDTH 6
@@ -68,6 +69,13 @@ struct amount amount_share(double share)
     if (share < 0.001)
         return amount_of("<0.1%%");
     return amount_of("%.1f%%", MIN_OF(share, 0.999) * 100);
+}
+
+void append_seconds(struct buffer *out, uint64_t ns)
+{
+    buffer_append_decimal(out, ns / NS_PER_S, 1);
+    buffer_append_byte(out, '.');
+    buffer_append_decimal(out, ns % NS_PER_S / NS_PER_US, 6);
 }
 
 size_t share_width(size_t bar_width)

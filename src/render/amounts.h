@@ -24,6 +24,9 @@ struct amount amount_rate(uint64_t bytes_per_second);
 /* "41.2%". Only none and all read as "0%" and "100%". It takes NAN too. */
 struct amount amount_share(double share);
 
+/* An instant, as "12.345678". */
+void append_seconds(struct buffer *out, uint64_t ns);
+
 /* The share, and a bar of `bar_width` columns unless that is 0. */
 void append_share(const struct terminal *terminal, struct buffer *out, double share,
                   size_t bar_width);

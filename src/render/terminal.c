@@ -39,27 +39,43 @@ static bool detect_unicode(void)
 
 struct terminal terminal_detect(FILE *stream)
 {
+    return terminal_detect_on(fileno(stream));
+}
+
+struct terminal terminal_detect_on(int descriptor)
+{
     const char *kind = system_variable("TERM");
     return (struct terminal){
-        .width = detect_width(fileno(stream)),
-        .color = isatty(fileno(stream)) && !system_variable("NO_COLOR") &&
+        .width = detect_width(descriptor),
+        .color = isatty(descriptor) && !system_variable("NO_COLOR") &&
                  !(kind && strcmp(kind, "dumb") == 0),
         .unicode = detect_unicode(),
     };
 }
 
+void terminal_set_style(const struct terminal *terminal, struct buffer *out, enum style style)
+{
+    static const char *const codes[] = {
+        [STYLE_PLAIN] = "0",       [STYLE_DIM] = "2",       [STYLE_BOLD] = "1",
+        [STYLE_GOOD] = "1;32",     [STYLE_BAD] = "1;31",    [STYLE_BAR] = "34",
+        [STYLE_LOCATION] = "1;36", [STYLE_OPERATOR] = "33", [STYLE_LANDMARK] = "35",
+    };
+    if (!terminal->color)
+        return;
+    buffer_append_text(out, "\033[");
+    buffer_append_text(out, codes[style]);
+    buffer_append_byte(out, 'm');
+}
+
 void terminal_append(const struct terminal *terminal, struct buffer *out, enum style style,
                      const char *text)
 {
-    static const char *const codes[] = {
-        [STYLE_DIM] = "2",       [STYLE_BOLD] = "1",      [STYLE_GOOD] = "1;32",
-        [STYLE_BAD] = "1;31",    [STYLE_BAR] = "34",      [STYLE_LOCATION] = "1;36",
-        [STYLE_OPERATOR] = "33", [STYLE_LANDMARK] = "35",
-    };
-    if (terminal->color && style != STYLE_PLAIN && *text)
-        buffer_printf(out, "\033[%sm%s" RESET, codes[style], text);
-    else
-        buffer_append_text(out, text);
+    bool is_styled = style != STYLE_PLAIN && *text;
+    if (is_styled)
+        terminal_set_style(terminal, out, style);
+    buffer_append_text(out, text);
+    if (is_styled)
+        terminal_set_style(terminal, out, STYLE_PLAIN);
 }
 
 const char *terminal_ellipsis(const struct terminal *terminal)
@@ -134,5 +150,6 @@ void terminal_cut_start(const struct terminal *terminal, struct buffer *text, si
 
 void append_spaces(struct buffer *out, size_t count)
 {
-    buffer_printf(out, "%*s", (int)count, "");
+    memset(buffer_reserve(out, count), ' ', count);
+    out->size += count;
 }

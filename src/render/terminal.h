@@ -13,6 +13,7 @@ struct terminal {
 
 /* From the stream and from COLUMNS, NO_COLOR, TERM and the locale's variables. */
 struct terminal terminal_detect(FILE *stream);
+struct terminal terminal_detect_on(int descriptor);
 
 enum style {
     STYLE_PLAIN,
@@ -25,6 +26,9 @@ enum style {
     STYLE_OPERATOR,
     STYLE_LANDMARK,
 };
+
+/* For what is appended until STYLE_PLAIN is set. */
+void terminal_set_style(const struct terminal *terminal, struct buffer *out, enum style style);
 
 /* In all that follows, `text` is printable already: see escape.h. */
 void terminal_append(const struct terminal *terminal, struct buffer *out, enum style style,
