@@ -137,6 +137,8 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *re
 bool calls_take_dependency(struct joiner *joiner, struct thread *thread, const void *record);
 void calls_report_open(struct joiner *joiner, struct thread *thread,
                        const struct open_report *report);
+/* The start of the thread's oldest open call that has no row yet, or NONE64. */
+uint64_t calls_oldest_unannounced(const struct thread *thread);
 /* An instant that belongs to the thread's innermost open call, whose id goes to *call. */
 struct trace_span calls_instant(const struct joiner *joiner, const struct thread *thread,
                                 const struct wire_header *record, uint64_t *call);

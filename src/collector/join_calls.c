@@ -27,6 +27,15 @@ void calls_report_open(struct joiner *joiner, struct thread *thread,
     report_from_depth(joiner, thread, 0, report);
 }
 
+uint64_t calls_oldest_unannounced(const struct thread *thread)
+{
+    for (uint32_t depth = 0; depth < thread->depth; depth++) {
+        if (thread->calls[depth].row.id && !thread->calls[depth].is_announced)
+            return thread->calls[depth].row.span.start;
+    }
+    return NONE64;
+}
+
 /* Deeper calls never got their end, and missing ones never got their begin. */
 static void set_depth(struct joiner *joiner, struct thread *thread, uint32_t depth)
 {

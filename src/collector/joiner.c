@@ -138,6 +138,15 @@ static void report_open(struct joiner *joiner, const struct open_report *report)
     work_report_open(joiner, report);
 }
 
+static uint64_t calls_known_until(const struct joiner *joiner, uint64_t time)
+{
+    for (uint32_t ring = 0; ring < WIRE_MAX_RINGS; ring++) {
+        if (joiner->threads[ring])
+            time = MIN_OF(time, calls_oldest_unannounced(joiner->threads[ring]));
+    }
+    return time;
+}
+
 static void write_losses(struct joiner *joiner, uint64_t time)
 {
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
@@ -182,6 +191,7 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
             work_forget_waiting_copies(joiner);
         report_open(joiner, &(struct open_report){.state = EVENT_UNFINISHED});
     }
+    status.calls_known_until = calls_known_until(joiner, status.time);
     note_clock_step(joiner, until);
     write_losses(joiner, status.time);
     TRY(trace_writer_flush(joiner->writer, &status));

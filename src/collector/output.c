@@ -8,6 +8,7 @@
 #include "base/hooks.h"
 #include "base/launcher.h"
 #include "base/system.h"
+#include "base/units.h"
 #include "trace/directory_pattern.h"
 
 enum {
@@ -45,6 +46,17 @@ static void add_hook_notices(struct trace_writer *writer)
     }
 }
 
+static void apply_settings(struct trace_writer *writer)
+{
+    const char *api = system_variable("KERNPATH_API");
+    trace_writer_add_property(writer, &(struct trace_property){"api", api ? api : "work"});
+
+    const char *ring_size = system_variable("KERNPATH_RING_SIZE");
+    uint64_t bytes;
+    if (ring_size && units_parse_size(ring_size, &bytes) && bytes)
+        trace_writer_set_ring_size(writer, bytes);
+}
+
 struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer **writer)
 {
     const char *pattern = system_variable("KERNPATH_OUTPUT");
@@ -80,6 +92,7 @@ struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer
         .start_time = start_time,
     };
     TRY(trace_writer_create(folder, trace_file_mode(claim.share), &identity, writer));
+    apply_settings(*writer);
     add_hook_notices(*writer);
     return NULL;
 }

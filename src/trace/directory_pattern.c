@@ -82,6 +82,19 @@ static struct error *expand(const char *pattern, uint32_t pid, struct expansion 
     return NULL;
 }
 
+struct error *trace_pattern_expand(const char *pattern, uint32_t pid, char **path)
+{
+    CLEANUP(expansion_deinit) struct expansion expansion = {0};
+    TRY(expand(pattern, pid, &expansion));
+    if (expansion.missing)
+        return error_create("the output %s needs the variable %s, which is not set", pattern,
+                            expansion.missing);
+    if (expansion.wants_default_name)
+        return error_create("the output %s needs a name in place of %%d", pattern);
+    *path = buffer_release(&expansion.path);
+    return NULL;
+}
+
 struct error *trace_pattern_check(const char *pattern, const struct trace_claim *claim)
 {
     CLEANUP(expansion_deinit) struct expansion expansion = {0};

@@ -14,6 +14,9 @@
 /* The pattern that means `path` itself. The caller frees it. */
 char *trace_pattern_quote(const char *path);
 
+/* What the pattern means as the name of a file of process `pid`. The caller frees `path`. */
+struct error *trace_pattern_expand(const char *pattern, uint32_t pid, char **path);
+
 /*
  * Fails for bad syntax, and where a claim is sure to: variables, host and pid are those of a
  * process yet to come, so a pattern with any of them gets the benefit of the doubt.

@@ -171,6 +171,14 @@ struct trace_call {
     struct bytes inputs, outputs;
 };
 
+/* The word that reports use for the state of a call's row. */
+static inline const char *call_state_name(const struct trace_call *call)
+{
+    if (call->span.state == EVENT_DONE)
+        return "returned";
+    return call->span.state == EVENT_UNFINISHED ? "unfinished" : "running";
+}
+
 static inline size_t trace_call_argument_size(const struct trace_call *call)
 {
     return call->inputs.size + call->outputs.size;
@@ -259,6 +267,8 @@ struct trace_status {
     /* Work that ended before this is stored; NONE64 when no source says. */
     uint64_t work_known_until;
     enum process_state state;
+    /* Every call that began before this has a row, if only an EVENT_OPEN one. */
+    uint64_t calls_known_until;
 };
 
 struct trace_loss {

@@ -119,15 +119,19 @@ static bool is_recent(uint64_t wall_time)
 }
 
 /* Returns whether the writer may still be at work. */
-static bool read_status(struct trace_reader *reader, bool is_locked, bool lock_is_visible)
+static bool read_status(struct trace_reader *reader, bool is_locked)
 {
     struct trace_status *status = &reader->process.status;
     const struct status_row *row = last_row(reader, CHUNK_STATUS);
-    *status = row ? row->status : (struct trace_status){NONE64, NONE64, PROCESS_RUNNING};
+    if (row) {
+        *status = row->status;
+        reader->status_written_at = row->written_at;
+    }
     if (status->time == NONE64)
         status->time = reader->process.identity.start_time;
+    status->calls_known_until = MIN_OF(status->calls_known_until, status->time);
 
-    bool is_alive = is_locked || (!lock_is_visible && row && is_recent(row->written_at));
+    bool is_alive = is_locked || (!reader->lock_is_visible && is_recent(reader->status_written_at));
     if (status->state > PROCESS_ABANDONED)
         status->state = PROCESS_CUT;
     if (status->state == PROCESS_RUNNING && !is_alive)
@@ -194,8 +198,9 @@ struct error *trace_reader_open(const char *folder, struct trace_reader **reader
         return error;
     }
     opened->process.name = keep_name(&opened->notes, folder);
-    bool lock_is_visible = read_identity(opened);
-    count_cut_ends(opened, read_status(opened, is_locked, lock_is_visible));
+    opened->process.status = (struct trace_status){NONE64, NONE64, PROCESS_RUNNING, NONE64};
+    opened->lock_is_visible = read_identity(opened);
+    count_cut_ends(opened, read_status(opened, is_locked));
     read_notes(opened);
     publish_damage(opened);
     *reader = opened;
@@ -273,6 +278,15 @@ const struct definitions *trace_reader_definitions(struct trace_reader *reader)
         publish_damage(reader);
     }
     return reader->definitions;
+}
+
+void trace_reader_take_in(struct trace_reader *reader, bool is_locked)
+{
+    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++)
+        load_definitions(reader, kind);
+    count_cut_ends(reader, read_status(reader, is_locked));
+    read_notes(reader);
+    publish_damage(reader);
 }
 
 struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,

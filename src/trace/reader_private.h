@@ -1,4 +1,4 @@
-/* What reader.c shares with scan.c. */
+/* What reader.c shares with scan.c and follower.c. */
 #pragma once
 
 #include "trace/id_set.h"
@@ -11,6 +11,9 @@ struct trace_reader {
     struct notes notes;
     struct segment_reader files;
     ARRAY(struct segment) segments;
+    bool lock_is_visible;
+    /* By the wall clock; 0 if there is no status. */
+    uint64_t status_written_at;
     /* NULL until they are loaded. */
     struct definitions *definitions;
     struct totals *totals;
@@ -20,3 +23,14 @@ struct trace_reader {
 /* As segment_reader_rows(), with every id that is not defined set to 0. */
 struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,
                               struct chunk *chunk);
+
+/*
+ * For a reader whose definitions are loaded and whose `segments` now list only chunks that are new
+ * to it: adds their definitions, status and notes. `is_locked` was asked before they were listed.
+ */
+void trace_reader_take_in(struct trace_reader *reader, bool is_locked);
+
+/* A scan of these segments of the reader's process, which stay where they are while it lasts. */
+struct trace_scan *trace_scan_create_over(struct trace_reader *reader,
+                                          const struct segment *segments, size_t segment_count,
+                                          const struct trace_query *query);

@@ -75,9 +75,16 @@ static bool event_matches(const struct trace_query *query, const struct trace_sp
 
 struct trace_scan *trace_scan_create(struct trace_reader *reader, const struct trace_query *query)
 {
+    return trace_scan_create_over(reader, reader->segments.items, reader->segments.count, query);
+}
+
+struct trace_scan *trace_scan_create_over(struct trace_reader *reader,
+                                          const struct segment *segments, size_t segment_count,
+                                          const struct trace_query *query)
+{
     ARRAY(struct run) runs = {0};
-    for (size_t i = 0; i < reader->segments.count; i++) {
-        const struct segment *segment = &reader->segments.items[i];
+    for (size_t i = 0; i < segment_count; i++) {
+        const struct segment *segment = &segments[i];
         for (size_t j = 0; j < segment->chunks.count; j++) {
             struct chunk *chunk = &segment->chunks.items[j];
             struct run run = {.start = chunk->entry.from,

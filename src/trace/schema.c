@@ -29,6 +29,7 @@ static const struct column status[] = {
     COLUMN(2, status_row, status.work_known_until, NUMBER),
     COLUMN(3, status_row, status.state, CODE),
     COLUMN(4, status_row, written_at, NUMBER),
+    COLUMN(5, status_row, status.calls_known_until, NUMBER),
 };
 
 static const struct column losses[] = {

@@ -281,6 +281,7 @@ static void walk(struct segment_reader *reader, struct segment *segment, uint64_
         ARRAY_PUSH(&segment->chunks, chunk);
         offset += chunk.entry.size;
     }
+    segment->listed_bytes = file_size - segment->partial_bytes;
 
     /* Nothing else will read these two kinds, and a fault in one may be why we walked. */
     for (size_t i = 0; i < segment->chunks.count; i++) {
@@ -300,7 +301,12 @@ struct error *segment_reader_list(struct segment_reader *reader, struct segment 
     if (!S_ISREG(file.st_mode))
         return error_create("cannot read %s: it is not a file", path);
     uint64_t file_size = (uint64_t)file.st_size;
+    if (segment->listed_bytes) {
+        walk(reader, segment, segment->listed_bytes, file_size);
+        return NULL;
+    }
 
+    segment->listed_bytes = file_size;
     uint8_t header[SEGMENT_HEADER_SIZE];
     uint16_t major;
     uint64_t first = SEGMENT_HEADER_SIZE;

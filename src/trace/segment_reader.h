@@ -21,6 +21,8 @@ struct segment {
     bool has_end;
     /* The start of a chunk at the end of the file: being written, or else cut off. */
     uint64_t partial_bytes;
+    /* Where the whole chunks end. */
+    uint64_t listed_bytes;
 };
 
 struct segment_reader {
@@ -38,7 +40,10 @@ struct segment_reader {
 void segment_reader_init(struct segment_reader *reader, const char *folder);
 void segment_reader_deinit(struct segment_reader *reader);
 
-/* Fills a segment that has only its number. The caller frees `chunks.items`. */
+/*
+ * Fills a segment that has only its number, and `listed_bytes` if an earlier listing's chunks are
+ * to be left out. The caller frees `chunks.items`.
+ */
 struct error *segment_reader_list(struct segment_reader *reader, struct segment *segment);
 
 /* Whether the checksums hold. If not, the chunk is counted as damaged. */

@@ -21,6 +21,8 @@ enum {
     DEFAULT_SEGMENT_SIZE = 64 << 20,
     /* Bounds the index, and the walk that stands in for it, when a process is idle for days. */
     SEGMENT_CHUNKS = 1 << 16,
+    SEGMENTS_PER_RING = 8,
+    LARGEST_RING_SEGMENT = 4 << 20,
 };
 
 struct batch {
@@ -51,6 +53,8 @@ struct trace_writer {
     struct segment_writer segment;
     uint32_t segment_number;
     uint64_t segment_size;
+    /* 0 to keep all. */
+    uint64_t ring_size;
     /* Of the segment in hand; NULL once the last one has ended. */
     struct totals *totals;
     size_t stored_notices;
@@ -316,7 +320,8 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
     AUTO_FREE char *lock_domain = created->lock >= 0 ? folder_lock_domain() : NULL;
     created->identity = (struct identity_row){notes_keep_identity(&created->notes, identity),
                                               notes_keep(&created->notes, lock_domain)};
-    created->status.status = (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING};
+    created->status.status =
+        (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING, identity->start_time};
     created->definitions = definitions_create();
     created->segment_size = DEFAULT_SEGMENT_SIZE;
     segment_writer_init(&created->segment, file_mode);
@@ -423,9 +428,17 @@ struct error *trace_writer_next_segment(struct trace_writer *writer)
     if (is_writing(writer)) {
         write_all_that_waits(writer);
         end_segment(writer);
+        if (writer->ring_size)
+            folder_trim(writer->folder, writer->ring_size - writer->segment_size);
         begin_segment(writer);
     }
     return failure_of(writer);
+}
+
+void trace_writer_set_ring_size(struct trace_writer *writer, uint64_t bytes)
+{
+    writer->ring_size = bytes;
+    writer->segment_size = MIN_OF(bytes / SEGMENTS_PER_RING, (uint64_t)LARGEST_RING_SEGMENT);
 }
 
 void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes)

@@ -41,5 +41,10 @@ struct error *trace_writer_flush(struct trace_writer *writer, const struct trace
 /* After a flush. Once the next segment has begun, the caller adds what is open as EVENT_CARRIED. */
 bool trace_writer_segment_is_full(const struct trace_writer *writer);
 struct error *trace_writer_next_segment(struct trace_writer *writer);
-/* For tests and flight recorders. */
+/*
+ * Keeps about `bytes` on disk, in several segments, by deleting the oldest whenever one begins. The
+ * one that has just ended always stays.
+ */
+void trace_writer_set_ring_size(struct trace_writer *writer, uint64_t bytes);
+/* For tests. */
 void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes);

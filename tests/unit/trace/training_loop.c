@@ -99,10 +99,11 @@ void write_training_loop(struct trace_writer *writer, uint64_t launches, uint64_
         trace_writer_add(writer, &launch->work);
         if (id % (per_second / 4))
             continue;
-        assert_ok(
-            trace_writer_flush(writer, &(struct trace_status){host, device, PROCESS_RUNNING}));
+        assert_ok(trace_writer_flush(writer,
+                                     &(struct trace_status){host, device, PROCESS_RUNNING, host}));
         if (trace_writer_segment_is_full(writer))
             assert_ok(trace_writer_next_segment(writer));
     }
-    assert_ok(trace_writer_flush(writer, &(struct trace_status){host, device, PROCESS_ENDED}));
+    assert_ok(
+        trace_writer_flush(writer, &(struct trace_status){host, device, PROCESS_ENDED, host}));
 }
