@@ -65,6 +65,7 @@ const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
     static const char *const stacks[] = {"auto", "native", "python", "none", NULL};
+    static const char *const stacks_of[] = {"work", "failures", NULL};
     static const char *const graphs[] = {"nodes", "whole", NULL};
 
     const char *invalid = NULL;
@@ -73,6 +74,7 @@ const char *settings_read(struct settings *settings)
     settings->has_wrapper = variable("KERNPATH_WRAPPER") != NULL;
     settings->api = read_choice("KERNPATH_API", api, &invalid);
     settings->stacks = read_choice("KERNPATH_STACKS", stacks, &invalid);
+    settings->stacks_of = read_choice("KERNPATH_STACKS_OF", stacks_of, &invalid);
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
     settings->sources = read_sources("KERNPATH_SOURCES", &invalid);
     settings->cupti = cupti ? strdup(cupti) : NULL;

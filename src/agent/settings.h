@@ -17,6 +17,11 @@ enum stack_mode {
     STACKS_NONE,
 };
 
+enum stack_scope {
+    STACKS_OF_WORK,
+    STACKS_OF_FAILURES,
+};
+
 enum graph_mode {
     GRAPHS_NODES,
     GRAPHS_WHOLE,
@@ -29,6 +34,7 @@ struct settings {
     bool has_wrapper;
     enum api_mode api;
     enum stack_mode stacks;
+    enum stack_scope stacks_of;
     enum graph_mode graphs;
     /* A bit for each enum source. */
     uint32_t sources;

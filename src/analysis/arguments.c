@@ -22,6 +22,7 @@ struct arguments_printer {
 struct reading {
     struct value_printer values;
     struct cursor inputs, outputs;
+    bool has_lines;
 };
 
 struct arguments_printer *arguments_printer_create(void)
@@ -80,6 +81,7 @@ static bool begin_reading(struct arguments_printer *printer, const struct defini
                    .budget = MAX_VALUES},
         .inputs = cursor_over(call->inputs.data, call->inputs.size),
         .outputs = cursor_over(call->outputs.data, call->outputs.size),
+        .has_lines = format == ARGUMENTS_LINES,
     };
     return true;
 }
@@ -138,7 +140,10 @@ static const struct signature_member *print_parameters(struct reading *reading, 
     for (size_t i = 0; i < types[0].member_count; i++, parameter++) {
         if (parameter->passing == PASSING_RETURNED)
             return parameter;
-        value_print_comma(values, i);
+        if (i && reading->has_lines)
+            buffer_append_byte(out, '\n');
+        else
+            value_print_comma(values, i);
         if (parameter->passing == PASSING_IN) {
             value_print_name(values, parameter->name);
             value_print(values, parameter->type, &reading->inputs);

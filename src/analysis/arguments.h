@@ -23,6 +23,8 @@
 enum arguments_format {
     ARGUMENTS_TEXT,
     ARGUMENTS_JSON,
+    /* As text, with a line break between two parameters and nowhere else. */
+    ARGUMENTS_LINES,
 };
 
 /*

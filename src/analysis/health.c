@@ -101,6 +101,11 @@ uint64_t process_dropped(const struct run_process *process)
     return dropped;
 }
 
+const char *dropped_records_text(enum loss_cause cause)
+{
+    return losses[cause].is_drop ? losses[cause].what : NULL;
+}
+
 bool process_measured_gpu(const struct run_process *process)
 {
     const struct event_counts *all = &process->all;

@@ -19,6 +19,9 @@ bool process_is_complete(const struct run_process *process);
 /* Records that never reached the trace. Work with no times or no call is a loss but is stored. */
 uint64_t process_dropped(const struct run_process *process);
 
+/* As "records dropped because memory ran out"; NULL for a loss that is stored. */
+const char *dropped_records_text(enum loss_cause cause);
+
 /* False when the process has no GPU time because none could be measured, rather than none spent. */
 bool process_measured_gpu(const struct run_process *process);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/select.h"
+#include "base/pattern.h"
 #include "trace/directory.h"
 
 const char *run_keep_text(struct run *run, const char *text)
@@ -246,22 +247,12 @@ static struct error *load(struct run *run, const char *const *traces, size_t tra
     return NULL;
 }
 
-static struct error *compile_pattern(const char *text, regex_t *pattern)
-{
-    int code = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
-    if (code == 0)
-        return NULL;
-    char reason[128];
-    regerror(code, pattern, reason, sizeof(reason));
-    return error_create("--kernel takes a regular expression, and '%s' is none: %s", text, reason);
-}
-
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result)
 {
     struct run *run = xcalloc(1, sizeof(*run));
     struct error *error =
-        filter->kernel ? compile_pattern(filter->kernel, &run->kernel_pattern) : NULL;
+        filter->kernel ? pattern_compile("--kernel", filter->kernel, &run->kernel_pattern) : NULL;
     if (error) {
         free(run);
         return error;

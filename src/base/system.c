@@ -68,3 +68,10 @@ pid_t system_process_parent(pid_t pid)
         return 0;
     return (pid_t)strtol(after_name + 3, NULL, 10);
 }
+
+int system_move_above_standard(int descriptor)
+{
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}

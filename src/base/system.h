@@ -23,3 +23,9 @@ bool system_process_arguments(pid_t pid, struct buffer *arguments);
 
 /* 0 for a process that has ended, even if nothing has reaped it yet. */
 pid_t system_process_parent(pid_t pid);
+
+/*
+ * Closes the descriptor and returns a close-on-exec copy above stderr, or -1. kernpath may have
+ * been started with a standard descriptor closed.
+ */
+int system_move_above_standard(int descriptor);

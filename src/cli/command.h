@@ -20,4 +20,4 @@ struct command {
 };
 
 extern const struct command doctor_command, env_command, list_command, record_command,
-    report_command;
+    report_command, trace_command;

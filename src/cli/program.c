@@ -226,13 +226,16 @@ static sigset_t interruptions(void)
     return set;
 }
 
-struct error *program_run(char **argv, int *wait_status)
+struct error *program_run(char **argv, void (*on_start)(void *context), void *context,
+                          int *wait_status)
 {
     struct program program = {0};
     struct error *error = start(&program, argv);
     /* The other end of a pipe should see the program close it. */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
+    if (!error && on_start)
+        on_start(context);
     if (!error)
         *wait_status = supervise(&program);
     witness_deinit(&program.witness);

@@ -37,6 +37,8 @@ const struct option_spec recording_option_table[] = {
                 "or wait (default); every call; every call with its arguments"),
     ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none",
         .help = "the frames in call paths (default auto: native and Python, merged)"),
+    ROW("stacks-of", OPTION_CHOICE, stacks_of, .value = "work|failures",
+        .help = "the calls that get a call path: work calls and failures (default), or failures"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",
         .help = "any of cuda,opencl,nvtx,sycl and auto, the default, which is all but sycl"),
     ROW("cupti", OPTION_TEXT, cupti, .value = "PATH",
@@ -51,7 +53,7 @@ const struct option_spec recording_option_table[] = {
     {0},
 };
 
-static const struct recording_options defaults = {
+const struct recording_options recording_defaults = {
     .output = TRACE_DEFAULT_PATTERN,
     .sources = "auto",
 };
@@ -158,13 +160,18 @@ static struct error *resolve_run_id(struct recording *recording)
 struct error *recording_init(struct recording *recording, const struct usage *usage, int argc,
                              char **argv, struct operands *operands)
 {
-    *recording = (struct recording){.options = defaults};
+    *recording = (struct recording){.options = recording_defaults};
     struct recording_options *options = &recording->options;
     TRY(options_parse(usage, argc, argv, options, operands));
     if (operands->helped)
         return NULL;
     leave_enclosing_recording(options, operands);
-    TRY(parse_sources(options->sources, &recording->sources));
+    return recording_resolve(recording);
+}
+
+struct error *recording_resolve(struct recording *recording)
+{
+    TRY(parse_sources(recording->options.sources, &recording->sources));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));
@@ -266,7 +273,7 @@ void recording_each_variable(const struct recording *recording, bool has_wrapper
     for (const struct option_spec *option = recording_option_table; option->name; option++) {
         AUTO_FREE char *name = option_variable(option);
         AUTO_FREE char *value = option_format(option, &recording->options);
-        AUTO_FREE char *usual = option_format(option, &defaults);
+        AUTO_FREE char *usual = option_format(option, &recording_defaults);
         if (value && (!usual || strcmp(value, usual) != 0))
             set(name, value, context);
         else if (getenv(name))

@@ -1,4 +1,5 @@
-/* What `record` and `env` share: their options, and the variables that carry those to the agent. */
+/* What `record`, `env` and `trace` share: their options, and the variables that carry those to the
+ * agent. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,16 +13,25 @@ enum env_format {
     ENV_FORMAT_DOTENV,
 };
 
+/* The positions of the choices in --api, --stacks and --stacks-of that other code names. */
+enum {
+    RECORDING_API_ALL = 1,
+    RECORDING_API_ARGS = 2,
+    RECORDING_STACKS_NONE = 3,
+    RECORDING_STACKS_OF_FAILURES = 1,
+};
+
 struct recording_options {
     const char *output, *run_id, *sources, *cupti;
     char *subscribers;
-    int api, stacks, graphs;
+    int api, stacks, stacks_of, graphs;
     bool force, share, quiet, strict;
     /* `env` alone has it. */
     enum env_format format;
 };
 
 extern const struct option_spec recording_option_table[];
+extern const struct recording_options recording_defaults;
 
 struct recording {
     /* With the defaults filled in. */
@@ -39,6 +49,9 @@ struct recording {
 struct error *recording_init(struct recording *recording, const struct usage *usage, int argc,
                              char **argv, struct operands *operands);
 void recording_deinit(struct recording *recording);
+
+/* In place of recording_init(), for a command that has filled in `options` by itself. */
+struct error *recording_resolve(struct recording *recording);
 
 struct trace_claim recording_claim(const struct recording *recording);
 

@@ -1,7 +1,6 @@
 #include "cli/witness.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -68,21 +67,13 @@ static _Noreturn void serve(int socket)
     _exit(0);
 }
 
-/* kernpath may have been started with a standard descriptor closed. */
-static int move_above_standard(int descriptor)
-{
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
-    return moved;
-}
-
 void witness_init(struct witness *witness)
 {
     *witness = (struct witness){0};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    int ours = move_above_standard(ends[0]), theirs = move_above_standard(ends[1]);
+    int ours = system_move_above_standard(ends[0]), theirs = system_move_above_standard(ends[1]);
     pid_t pid = fork();
     if (pid == 0) {
         close(ours);

@@ -44,16 +44,16 @@ static void append_frame(struct buffer *out, const struct stack_frame *frame)
     buffer_append_byte(out, '}');
 }
 
-static void append_path(struct buffer *out, const struct run *run, const struct column *column,
-                        const void *row)
+void json_append_path(struct buffer *out, const struct definitions *definitions, uint32_t path,
+                      enum column_type type)
 {
     AUTO_STACK struct stack stack = {0};
-    stack_read(&stack, run->definitions, (uint32_t)cell_number(column, row));
+    stack_read(&stack, definitions, path);
     buffer_append_byte(out, '[');
     for (size_t i = 0; i < stack.frames.count; i++) {
         const struct stack_frame *frame = &stack.frames.items[i];
         buffer_append_text(out, i ? ", " : "");
-        if (column->type == COLUMN_STACK)
+        if (type == COLUMN_STACK)
             append_frame(out, frame);
         else
             append_text(out, frame->function ? frame->function : "");
@@ -81,7 +81,7 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         break;
     case COLUMN_STACK:
     case COLUMN_REGIONS:
-        append_path(out, run, column, row);
+        json_append_path(out, run->definitions, (uint32_t)cell_number(column, row), column->type);
         break;
     case COLUMN_DIMENSIONS: {
         const uint32_t *size = cell_dimensions(column, row);

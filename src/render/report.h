@@ -18,3 +18,7 @@ struct report {
 /* None of these checks the stream: the caller does, once. */
 void render_json(FILE *stream, const struct report *report);
 void render_csv(FILE *stream, const struct report *report);
+
+/* A well-formed path (translate.h), as JSON has it in a COLUMN_STACK or a COLUMN_REGIONS. */
+void json_append_path(struct buffer *out, const struct definitions *definitions, uint32_t path,
+                      enum column_type type);

@@ -31,7 +31,7 @@ uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
 void api_call_end(struct agent_thread *thread, uint64_t time, uint32_t result, enum outcome outcome,
                   const struct api_call *arguments)
 {
-    uint32_t stack = outcome == OUTCOME_FAILED ? stack_capture(thread) : 0;
+    uint32_t stack = outcome == OUTCOME_FAILED ? stack_capture_failure(thread) : 0;
     struct call_bytes outputs = {0};
     if (has_arguments(arguments) && thread->copier) {
         bool has_succeeded = outcome != OUTCOME_FAILED && outcome != OUTCOME_NOT_READY;

@@ -45,6 +45,11 @@ void stack_thread_end(struct agent_thread *thread)
 
 uint32_t stack_capture(struct agent_thread *thread)
 {
+    return agent_settings.stacks_of == STACKS_OF_WORK ? stack_capture_failure(thread) : 0;
+}
+
+uint32_t stack_capture_failure(struct agent_thread *thread)
+{
     if (agent_settings.stacks == STACKS_NONE)
         return 0;
     if (thread->lent_stack)

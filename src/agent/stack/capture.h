@@ -11,5 +11,8 @@
  */
 uint32_t stack_capture(struct agent_thread *thread);
 
+/* The same for a call that has failed, which --stacks-of=failures does not leave out. */
+uint32_t stack_capture_failure(struct agent_thread *thread);
+
 /* The thread is ending: releases thread->stack. */
 void stack_thread_end(struct agent_thread *thread);

@@ -1,0 +1,108 @@
+#include "cli/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/system.h"
+
+enum {
+    OPEN_DIRECTORIES = 8,
+    REMOVAL_ATTEMPTS = 10,
+    REMOVAL_PAUSE_MS = 20,
+};
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* A collector that is still at work may add a file meanwhile. */
+static void remove_tree(const char *path)
+{
+    for (int attempt = 0; attempt < REMOVAL_ATTEMPTS && access(path, F_OK) == 0; attempt++) {
+        sleep_for(attempt ? REMOVAL_PAUSE_MS * NS_PER_MS : 0);
+        nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    }
+}
+
+/* In a session of its own, so that it outlives a SIGKILL to the job. Its signals are blocked. */
+static _Noreturn void become_janitor(const char *path, int lifeline)
+{
+    setsid();
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    char nothing;
+    while (read(lifeline, &nothing, sizeof(nothing)) > 0)
+        continue;
+    remove_tree(path);
+    _exit(0);
+}
+
+static struct error *start_janitor(struct scratch *scratch)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_from_errno("cannot make a pipe");
+    int theirs = system_move_above_standard(ends[0]), ours = system_move_above_standard(ends[1]);
+    pid_t pid = ours >= 0 && theirs >= 0 ? fork() : -1;
+    if (pid == 0) {
+        close(ours);
+        become_janitor(scratch->path, theirs);
+    }
+    struct error *error = pid < 0 ? error_from_errno("cannot start a process") : NULL;
+    close(theirs);
+    if (error) {
+        close(ours);
+        return error;
+    }
+    scratch->janitor = pid;
+    scratch->lifeline = ours;
+    return NULL;
+}
+
+static struct error *create(struct scratch *scratch)
+{
+    const char *parent = system_variable("TMPDIR");
+    parent = parent ? parent : "/tmp";
+    AUTO_FREE char *path = xasprintf("%s/kernpath-XXXXXX", parent);
+    if (!mkdtemp(path))
+        return error_create("cannot create a directory in %s: %s; set TMPDIR to another place",
+                            parent, strerror(errno));
+    scratch->path = xstrdup(path);
+    return start_janitor(scratch);
+}
+
+struct error *scratch_init(struct scratch *scratch)
+{
+    sigset_t all, original;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &original);
+    struct error *error = create(scratch);
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    return error;
+}
+
+void scratch_deinit(struct scratch *scratch)
+{
+    if (scratch->path)
+        remove_tree(scratch->path);
+    if (scratch->janitor) {
+        kill(scratch->janitor, SIGKILL);
+        waitpid(scratch->janitor, NULL, 0);
+        close(scratch->lifeline);
+    }
+    free(scratch->path);
+    *scratch = (struct scratch){0};
+}

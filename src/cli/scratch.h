@@ -1,0 +1,20 @@
+/* A private temporary directory that is removed however kernpath ends, even by SIGKILL. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* It starts zeroed. */
+struct scratch {
+    char *path;
+    /* The process that removes it, once nobody holds `lifeline` open. */
+    pid_t janitor;
+    int lifeline;
+};
+
+/* Under TMPDIR or /tmp. It forks, so the caller has one thread. */
+struct error *scratch_init(struct scratch *scratch);
+
+/* Returns when the directory is gone. */
+void scratch_deinit(struct scratch *scratch);
