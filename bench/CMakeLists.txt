@@ -20,3 +20,6 @@ if(HAVE_OPENCL AND OPENCL_LIBRARY)
   target_include_directories(launch-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
   target_link_libraries(launch-opencl PRIVATE ${OPENCL_LIBRARY})
 endif()
+
+add_executable(notify programs/notify.c)
+target_link_libraries(notify PRIVATE kernpath_options ${CMAKE_DL_LIBS})

@@ -1,5 +1,11 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import endurance, launch, size, training
+from . import dispatcher, endurance, launch, size, training
 
-SUITES = {"launch": launch, "training": training, "size": size, "endurance": endurance}
+SUITES = {
+    "launch": launch,
+    "training": training,
+    "size": size,
+    "endurance": endurance,
+    "dispatcher": dispatcher,
+}
