@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "agent/agent.h"
 #include "agent/cuda/activity.h"
@@ -14,6 +15,7 @@
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
+#include "agent/sources.h"
 #include "base/clock.h"
 
 /* The longest that an exit waits for running kernels; some never end. */
@@ -171,6 +173,8 @@ int InitializeInjection(void)
     int saved_errno = errno;
     if (!atomic_flag_test_and_set(&has_run))
         attach();
+    else /* An early attach came before the driver's exit handlers, and must finish before them. */
+        atexit(sources_finish);
     errno = saved_errno;
     return 1;
 }
