@@ -134,6 +134,22 @@ CUresult cuDriverGetVersion(int *driverVersion)
     return double_failure("cuDriverGetVersion");
 }
 
+static CUresult describe(const char **text)
+{
+    *text = "an error of the double";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **pStr)
+{
+    TRACED(cuGetErrorName, describe(pStr), error, pStr);
+}
+
+CUresult cuGetErrorString(CUresult error, const char **pStr)
+{
+    TRACED(cuGetErrorString, describe(pStr), error, pStr);
+}
+
 CUresult cuDeviceGetCount(int *count)
 {
     *count = (int)double_setting("CUDA_DOUBLE_DEVICES", 1);

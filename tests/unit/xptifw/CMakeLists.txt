@@ -1,0 +1,2 @@
+add_unit_test(test_dispatcher test_dispatcher.c)
+target_link_libraries(test_dispatcher PRIVATE xptifw)
