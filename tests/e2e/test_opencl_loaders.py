@@ -123,6 +123,7 @@ def test_nvidias_driver_behind_the_toolkits_loader(kp):
     vendors.mkdir()
     (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
     route = [nvidia_loader(), f"OCL_ICD_VENDORS={vendors}"]
+    kp.env.pop("OCL_ICD_FILENAMES", None)  # The machine's own may put another driver first.
     assert_each_call_is_seen_once(kp, route)
     timed = record(kp, route, "kernels", "timed")
     assert "NVIDIA" in events(timed, "work")[0].device.name
