@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
 from clang import cindex  # type: ignore[import]
 
@@ -12,6 +12,7 @@ Cursor = Any
 
 MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+([A-Za-z]\w*)[ \t]+\S", re.MULTILINE)
 MACRO_PREFIX = "value_of_"
+STAND_IN_FOLDER = "/nonexistent"
 # The C compiler's own headers may be GCC's, whose intrinsics clang cannot read.
 NO_INTRINSICS = ["-U__MMX__", "-U__SSE__", "-U__SSE2__"]
 
@@ -30,17 +31,21 @@ def read_header(include_dirs: Sequence[Path], name: str) -> str:
 
 class Headers:
     def __init__(self, include_dirs: Sequence[Path], source: str, macros_from: Iterable[str] = (),
-                 standard: str = "gnu17"):
-        """Parses `source`, and evaluates the macros of the named headers that are integers."""
+                 standard: str = "gnu17", stand_ins: Mapping[str, str] | None = None):
+        """Parses `source`, and evaluates the macros of the named headers that are integers.
+
+        `stand_ins` has the text of headers that the machine may lack.
+        """
         macros = [name for header in macros_from
                   for name in MACRO.findall(read_header(include_dirs, header))]
         probes = [f"enum : long long {{ {MACRO_PREFIX}{name} = (long long)({name}) }};"
                   for name in dict.fromkeys(macros)]
         lines = source.splitlines()
         options = ["-xc", f"-std={standard}", "-w", "-ferror-limit=0", *NO_INTRINSICS,
-                   *(f"-I{path}" for path in include_dirs)]
+                   *(f"-I{path}" for path in (STAND_IN_FOLDER, *include_dirs))]
+        files = [(f"{STAND_IN_FOLDER}/{name}", text) for name, text in (stand_ins or {}).items()]
         self.unit = cindex.Index.create().parse(
-            "api.c", options, [("api.c", "\n".join(lines + probes))],
+            "api.c", options, [("api.c", "\n".join(lines + probes)), *files],
             cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES)
 
         self.typedefs: dict[str, CType] = {}
@@ -87,7 +92,7 @@ def names_of(ctype: CType) -> list[str]:
     names = []
     while True:
         declaration = ctype.get_declaration()
-        if declaration.spelling:
+        if declaration.spelling.isidentifier():
             names.append(declaration.spelling)
         if declaration.kind != cindex.CursorKind.TYPEDEF_DECL:
             return names

@@ -13,6 +13,7 @@ from .rules import HIDDEN, Action, Field, Rules, always, array, fields_of, sized
 
 SOURCE = """
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #include <CL/cl_icd.h>
 """
 

@@ -51,7 +51,9 @@ class Field:
 
 
 def fields_of(owner: str, record: CType) -> list[Field]:
-    return [Field(owner, cursor.spelling or "union", cursor.type, cursor.get_field_offsetof() // 8)
+    """An anonymous member is named "union"."""
+    return [Field(owner, cursor.spelling if cursor.spelling.isidentifier() else "union",
+                  cursor.type, cursor.get_field_offsetof() // 8)
             for cursor in record.get_canonical().get_fields() if not cursor.is_bitfield()]
 
 

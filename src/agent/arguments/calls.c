@@ -15,17 +15,42 @@ static bool has_arguments(const struct api_call *arguments)
            arguments->table->types[arguments->function->parameters].member_count == 0;
 }
 
+static bool has_copier(struct agent_thread *thread)
+{
+    if (UNLIKELY(!thread->copier) && !(thread->copier = copier_create()))
+        agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
+    return thread->copier;
+}
+
+bool api_can_read(struct agent_thread *thread, const void *address, size_t size)
+{
+    return address && has_copier(thread) && copier_can_read(thread->copier, address, size);
+}
+
 uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
                         const struct api_call *arguments)
 {
-    if (!has_arguments(arguments))
+    if (!has_arguments(arguments) || !has_copier(thread))
         return emit_call_begin(thread, call);
-    if (UNLIKELY(!thread->copier) && !(thread->copier = copier_create())) {
-        agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
-        return emit_call_begin(thread, call);
-    }
     uint32_t signature = signature_id(arguments->table, arguments->function);
     return emit_call_begin_with(thread, call, signature, copier_inputs(thread->copier, arguments));
+}
+
+void *api_call_kernel(const struct api_call *arguments)
+{
+    if (!has_arguments(arguments))
+        return NULL;
+    const struct api_table *table = arguments->table;
+    const struct api_type *parameters = &table->types[arguments->function->parameters];
+    for (size_t i = 0; i < parameters->member_count; i++) {
+        const struct api_member *parameter = &table->members[parameters->first_member + i];
+        if (table->types[parameter->type].kind != TYPE_KERNEL)
+            continue;
+        void *const *handle =
+            (const void *)((const char *)arguments->parameters + parameter->value);
+        return table->is_indirect ? *(void **)*handle : *handle;
+    }
+    return NULL;
 }
 
 void api_call_end(struct agent_thread *thread, uint64_t time, uint32_t result, enum outcome outcome,

@@ -24,6 +24,12 @@ struct api_call {
 uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
                         const struct api_call *arguments);
 
+/* For a source that looks at an argument which the API has not accepted; at most a page of it. */
+bool api_can_read(struct agent_thread *thread, const void *address, size_t size);
+
+/* The first argument that is a kernel's handle, or NULL. NULL too without --api=args. */
+void *api_call_kernel(const struct api_call *arguments);
+
 /* Adds the outputs under --api=args, and the call path if it failed. `time` is when it returned. */
 void api_call_end(struct agent_thread *thread, uint64_t time, uint32_t result, enum outcome outcome,
                   const struct api_call *arguments);

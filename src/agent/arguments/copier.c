@@ -72,10 +72,22 @@ static inline __attribute__((no_sanitize("address"))) uint64_t load_known(uintpt
     return size == sizeof(uint16_t) ? *(const any_u16 *)address : *(const uint8_t *)address;
 }
 
-static inline uint64_t load(struct copier *copier, uintptr_t address, size_t size)
+static inline bool can_read(struct copier *copier, uintptr_t address, size_t size)
 {
     bool is_own = address >= copier->memory.low && address <= copier->memory.high - size;
-    return LIKELY(is_own) || probe(copier, address, size) ? load_known(address, size) : 0;
+    return LIKELY(is_own) || probe(copier, address, size);
+}
+
+bool copier_can_read(struct copier *copier, const void *address, size_t size)
+{
+    copier->has_faulted = false;
+    stack_memory_begin_walk(&copier->memory);
+    return can_read(copier, (uintptr_t)address, size);
+}
+
+static inline uint64_t load(struct copier *copier, uintptr_t address, size_t size)
+{
+    return can_read(copier, address, size) ? load_known(address, size) : 0;
 }
 
 static inline int64_t extend_sign(uint64_t value, size_t size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "agent/arguments/calls.h"
 
@@ -10,7 +11,9 @@ struct copier;
 /* NULL when memory ran out. free() ends it. */
 struct copier *copier_create(void);
 
-/* The bytes last until the next copy. Both may change errno. */
+bool copier_can_read(struct copier *copier, const void *address, size_t size);
+
+/* The bytes last until the next copy. Any of the three may change errno. */
 struct call_bytes copier_inputs(struct copier *copier, const struct api_call *call);
 struct call_bytes copier_outputs(struct copier *copier, const struct api_call *call,
                                  bool has_succeeded);

@@ -1,120 +1,221 @@
 /*
  * A runtime call shows as its own entry and exit, with those of the driver calls that do its work
- * between them, all with one correlation id. Only the outermost call is recorded, and the driver
- * calls give its details.
+ * between them, all with one correlation id. The outermost call that is work owns that work: it
+ * alone takes a call path and carries the id, and the driver calls give its details. --api=work
+ * records no other call. The other modes record the rest around and inside it, so the work comes
+ * out the same in all.
  *
  * A call was captured if a graph node was made while it ran. That needs no record of which streams
  * are capturing, and so also holds for streams that joined the capture through an event.
  */
 #include "agent/cuda/calls.h"
 
+#include "agent/arguments/calls.h"
 #include "agent/cuda/activity.h"
 #include "agent/cuda/correlation.h"
 #include "agent/cuda/details.h"
 #include "agent/cuda/functions.h"
 #include "agent/cuda/handles.h"
-#include "agent/cuda/results.h"
-#include "agent/emit.h"
+#include "agent/settings.h"
 #include "agent/stack/capture.h"
+#include "base/clock.h"
 
-/* The thread's outermost call. */
-struct open_call {
-    /* How many hooked calls have been entered and not left. */
+/* The thread's outermost call that is work. */
+struct open_work {
+    /* How many calls that are work have been entered and not left. */
     uint32_t depth;
+    uint32_t stack;
     uint64_t correlation;
     bool made_node;
     bool issued_work;
 };
 
-static _Thread_local struct open_call thread_call;
+struct open_calls {
+    struct open_work work;
+    /* How many calls have been recorded and have not returned. */
+    uint32_t depth;
+};
+
+/* One callback. */
+struct site {
+    struct agent_thread *thread;
+    struct open_calls *open;
+    CUpti_CallbackDomain domain;
+    struct cuda_function *function;
+    const CUpti_CallbackData *data;
+};
+
+static _Thread_local struct open_calls thread_calls;
 
 bool cuda_calls_note_node(void)
 {
-    struct open_call *open = &thread_call;
-    open->made_node = true;
-    return open->depth > 0;
+    struct open_work *work = &thread_calls.work;
+    work->made_node = true;
+    return work->depth > 0;
 }
 
-static struct cuda_driver_call driver_call_of(const struct cuda_function *function,
-                                              const CUpti_CallbackData *data)
+static struct cuda_driver_call driver_call_of(const struct site *site)
 {
-    return (struct cuda_driver_call){data, function->detail, function->per_thread};
+    return (struct cuda_driver_call){site->data, site->function->detail,
+                                     site->function->per_thread};
 }
 
-static void begin_call(struct agent_thread *thread, struct open_call *open,
-                       struct cuda_function *function, const struct cuda_driver_call *driver_call)
+static struct api_call arguments_of(const struct site *site)
 {
-    uint64_t correlation = cuda_correlation_of_call(driver_call->data->correlationId);
-    struct call call = {.function = cuda_function_id(function),
-                        .stack = stack_capture(thread),
-                        .correlation = function->issues_work ? correlation : 0};
-    cuda_details_describe(driver_call, &call);
-    *open = (struct open_call){.correlation = call.correlation};
-    emit_call_begin(thread, &call);
+    return (struct api_call){cuda_table_of(site->domain), site->function->description,
+                             site->data->functionParams, site->data->functionReturnValue};
 }
 
-static void on_entry(struct agent_thread *thread, struct open_call *open,
-                     struct cuda_function *function, const CUpti_CallbackData *data)
+static uint32_t kernel_name_of(const struct site *site, const struct api_call *arguments)
 {
-    struct cuda_driver_call driver_call = driver_call_of(function, data);
+    void *handle = api_call_kernel(arguments);
+    if (!handle)
+        return 0;
+    return site->function->naming == NAMING_LAUNCH ? cuda_handles_kernel(site->data, handle)
+                                                   : cuda_handles_known_kernel(handle);
+}
+
+static void begin_call(const struct site *site, struct call *call)
+{
+    struct api_call arguments = arguments_of(site);
+    call->function = cuda_function_id(site->function);
+    if (!call->name && agent_settings.api == API_ARGS)
+        call->name = kernel_name_of(site, &arguments);
+    site->open->depth++;
+    api_call_begin(site->thread, call, &arguments);
+}
+
+/* Inside work it has that work's path, which is then also that of what it allocates or frees. */
+static void begin_other_call(const struct site *site)
+{
+    const struct open_work *work = &site->open->work;
+    if (agent_settings.api != API_WORK)
+        begin_call(site, &(struct call){.stack = work->depth ? work->stack : 0});
+}
+
+static void begin_work(const struct site *site, const struct cuda_driver_call *driver_call)
+{
+    uint64_t correlation = cuda_correlation_of_call(site->data->correlationId);
+    struct call call = {.stack = stack_capture(site->thread),
+                        .correlation = site->function->issues_work ? correlation : 0};
+    cuda_details_describe(site->thread, driver_call, &call);
+    site->open->work = (struct open_work){.stack = call.stack, .correlation = call.correlation};
+    begin_call(site, &call);
+}
+
+static void on_work_entry(const struct site *site)
+{
+    const struct cuda_function *function = site->function;
+    struct cuda_driver_call driver_call = driver_call_of(site);
     /* Finished records go while their context is whole. CUPTI completes the others itself. */
     if (function->detail == DETAIL_END_CONTEXT)
         cuda_activity_flush();
     /* The device is described before its first record can come, on a thread that may not ask. */
     if (function->issues_work && function->detail != DETAIL_LAUNCH)
-        cuda_handles_device(data);
+        cuda_handles_device(site->data);
 
-    if (open->depth == 0)
-        begin_call(thread, open, function, &driver_call);
-    open->depth++;
-    cuda_details_enter(thread, &driver_call);
+    if (site->open->work.depth == 0)
+        begin_work(site, &driver_call);
+    else
+        begin_other_call(site);
+    site->open->work.depth++;
+    cuda_details_enter(site->thread, &driver_call);
 }
 
-static enum outcome outcome_of(const struct open_call *open, const struct cuda_function *function,
-                               uint32_t result)
+static bool was_captured(const struct site *site)
 {
-    /* The runtime has the same values for these two. */
-    if (result == CUDA_ERROR_NOT_READY)
-        return OUTCOME_NOT_READY;
-    if (result != CUDA_SUCCESS)
-        return OUTCOME_FAILED;
-    if (open->made_node && function->function_class != CLASS_COMPILE)
-        return OUTCOME_CAPTURED;
-    return function->issues_work && !open->issued_work ? OUTCOME_NO_WORK : OUTCOME_OK;
+    return site->open->work.made_node && site->function->function_class != CLASS_COMPILE;
 }
 
-static void on_driver_exit(struct agent_thread *thread, struct open_call *open,
-                           const struct cuda_function *function, const CUpti_CallbackData *data)
+static void on_driver_exit(const struct site *site)
 {
     /* A captured call allocates, frees and signals nothing until its graph runs. */
-    if (open->made_node && function->function_class != CLASS_COMPILE)
+    if (was_captured(site))
         return;
-    struct cuda_driver_call driver_call = driver_call_of(function, data);
-    if (cuda_details_exit(thread, &driver_call) != OUTCOME_OK || !function->issues_work)
+    const struct cuda_function *function = site->function;
+    struct cuda_driver_call driver_call = driver_call_of(site);
+    if (cuda_details_exit(site->thread, &driver_call) != OUTCOME_OK || !function->issues_work)
         return;
-    open->issued_work = true;
+    site->open->work.issued_work = true;
     if (function->detail == DETAIL_LAUNCH || function->detail == DETAIL_LAUNCH_WITH_CONFIG)
-        cuda_activity_expect(open->correlation);
+        cuda_activity_expect(site->open->work.correlation);
+}
+
+static void learn_kernel_name(const struct site *site)
+{
+    const cuModuleGetFunction_params *lookup = site->data->functionParams;
+    if (agent_settings.api == API_ARGS && lookup)
+        cuda_handles_name_kernel(*lookup->hfunc, lookup->name);
+}
+
+/* `outcome` is that of a success. */
+static void end_call(const struct site *site, enum outcome outcome)
+{
+    uint64_t now = clock_now();
+    const int32_t *returned = site->data->functionReturnValue;
+    int32_t result = returned && !site->function->has_no_result ? *returned : CUDA_SUCCESS;
+    /* The runtime has the same values for these two. */
+    if (UNLIKELY(result != CUDA_SUCCESS))
+        outcome = result == CUDA_ERROR_NOT_READY ? OUTCOME_NOT_READY : OUTCOME_FAILED;
+    else if (site->function->naming == NAMING_LOOKUP)
+        learn_kernel_name(site);
+    struct api_call arguments = arguments_of(site);
+    site->open->depth--;
+    api_call_end(site->thread, now, api_result_name(arguments.table, result), outcome, &arguments);
+}
+
+static void on_work_exit(const struct site *site)
+{
+    struct open_work *work = &site->open->work;
+    if (site->domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        on_driver_exit(site);
+    if (--work->depth > 0 && agent_settings.api == API_WORK)
+        return;
+    if (was_captured(site))
+        end_call(site, OUTCOME_CAPTURED);
+    else
+        end_call(site,
+                 site->function->issues_work && !work->issued_work ? OUTCOME_NO_WORK : OUTCOME_OK);
+}
+
+static void record(const struct site *site)
+{
+    bool is_work = site->function->is_work;
+    if (site->data->callbackSite == CUPTI_API_ENTER) {
+        if (is_work)
+            on_work_entry(site);
+        else
+            begin_other_call(site);
+        return;
+    }
+    /* With nothing open, the call began before the hooks were on. */
+    if (is_work && site->open->work.depth)
+        on_work_exit(site);
+    else if (!is_work && agent_settings.api != API_WORK && site->open->depth)
+        end_call(site, OUTCOME_OK);
+}
+
+/* Subscribers run outside the recorded call, so that its duration has none of their time. */
+static void record_and_publish(const struct site *site, CUpti_CallbackId callback)
+{
+    const CUpti_CallbackData *data = site->data;
+    struct xpti_function function = {callback, data->functionName, (void *)data->functionParams,
+                                     data->functionReturnValue, data->context};
+    if (data->callbackSite == CUPTI_API_ENTER)
+        publish_begin(cuda_streams_of(site->domain), &function);
+    record(site);
+    if (data->callbackSite == CUPTI_API_EXIT)
+        publish_end(cuda_streams_of(site->domain), &function);
 }
 
 void cuda_calls_handle(struct agent_thread *thread, CUpti_CallbackDomain domain,
                        CUpti_CallbackId callback, const CUpti_CallbackData *data)
 {
-    struct cuda_function *function = cuda_function_find(domain, callback);
-    struct open_call *open = &thread_call;
-    if (!function)
+    struct site site = {thread, &thread_calls, domain, cuda_function_find(domain, callback), data};
+    if (!site.function)
         return;
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        on_entry(thread, open, function, data);
-        return;
-    }
-    /* The call began before the hooks were on. */
-    if (open->depth == 0)
-        return;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        on_driver_exit(thread, open, function, data);
-    if (--open->depth == 0) {
-        uint32_t result = *(const uint32_t *)data->functionReturnValue;
-        emit_call_end(thread, cuda_result_name(domain, result), outcome_of(open, function, result));
-    }
+    if (publish_is_heard(cuda_streams_of(domain)) && site.function->is_published)
+        record_and_publish(&site, callback);
+    else
+        record(&site);
 }

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "agent/arguments/calls.h"
 #include "agent/cuda/devices.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
@@ -23,7 +24,8 @@ static uint32_t queue_of(const struct cuda_driver_call *call, CUstream stream)
     return cuda_handles_queue(call->data, stream, call->per_thread);
 }
 
-void cuda_details_describe(const struct cuda_driver_call *driver_call, struct call *call)
+void cuda_details_describe(struct agent_thread *thread, const struct cuda_driver_call *driver_call,
+                           struct call *call)
 {
     const CUpti_CallbackData *data = driver_call->data;
     if (driver_call->detail == DETAIL_LAUNCH) {
@@ -33,7 +35,8 @@ void cuda_details_describe(const struct cuda_driver_call *driver_call, struct ca
     } else if (driver_call->detail == DETAIL_LAUNCH_WITH_CONFIG) {
         const cuLaunchKernelEx_params *launch = data->functionParams;
         call->name = cuda_handles_kernel(data, launch->f);
-        call->queue = launch->config ? queue_of(driver_call, launch->config->hStream) : 0;
+        if (api_can_read(thread, launch->config, sizeof(*launch->config)))
+            call->queue = queue_of(driver_call, launch->config->hStream);
     } else if (driver_call->detail == DETAIL_GRAPH_LAUNCH) {
         const cuGraphLaunch_params *launch = data->functionParams;
         call->queue = queue_of(driver_call, launch->hStream);
@@ -105,7 +108,8 @@ static void emit_mapped_allocation(struct agent_thread *thread, const struct cud
                                    bool succeeded)
 {
     const cuMemCreate_params *request = call->data->functionParams;
-    const CUmemLocation *location = request->prop ? &request->prop->location : NULL;
+    bool is_readable = api_can_read(thread, request->prop, sizeof(*request->prop));
+    const CUmemLocation *location = is_readable ? &request->prop->location : NULL;
     bool is_on_device = location && location->type == CU_MEM_LOCATION_TYPE_DEVICE;
     CUresult result = *(const CUresult *)call->data->functionReturnValue;
     /* After any other failure the location may name no device. */

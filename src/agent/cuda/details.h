@@ -48,7 +48,8 @@ struct cuda_driver_call {
 };
 
 /* Fills in a launch's kernel and queue. */
-void cuda_details_describe(const struct cuda_driver_call *driver_call, struct call *call);
+void cuda_details_describe(struct agent_thread *thread, const struct cuda_driver_call *driver_call,
+                           struct call *call);
 
 /* Emits what is known on entry. A wait is among it, so that one that never ends is seen too. */
 void cuda_details_enter(struct agent_thread *thread, const struct cuda_driver_call *call);

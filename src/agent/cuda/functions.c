@@ -3,7 +3,7 @@
  * headers still sees what later releases add.
  *
  * Each hooked call costs some 300 ns inside CUPTI. Every launch passes through the driver, so the
- * runtime's launch functions are not hooked as well.
+ * runtime's launch functions are no work of their own.
  */
 #include "agent/cuda/functions.h"
 
@@ -14,6 +14,9 @@
 
 #include "agent/agent.h"
 #include "agent/define.h"
+#include "agent/settings.h"
+#include "agent/tables/cuda_driver.h"
+#include "agent/tables/cuda_runtime.h"
 #include "base/map.h"
 
 /* Release 13.0 has 807 ids for the driver and 523 for the runtime. */
@@ -129,13 +132,15 @@ struct domain {
     CUpti_CallbackDomain id;
     const struct rule *rules;
     struct cuda_function *functions;
+    /* Every function is hooked. */
+    bool is_whole;
 };
 
 static struct cuda_function driver_functions[MAX_CALLBACKS], runtime_functions[MAX_CALLBACKS];
 
-static const struct domain domains[] = {
-    {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions},
-    {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions},
+static struct domain domains[] = {
+    {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions, false},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions, false},
 };
 
 static bool remove_per_thread_mark(char *name)
@@ -148,11 +153,28 @@ static bool remove_per_thread_mark(char *name)
     return mark != NULL;
 }
 
+static bool matches(const char *pattern, const char *name)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+static void describe(const char *name, struct cuda_function *function)
+{
+    function->is_published = !matches("cu?(da)GetError@(Name|String)*", name);
+    function->has_no_result = matches("@(cudaGetError|cudaCreateChannelDesc|__cuda)*", name) &&
+                              !matches("__cuda@(Launch|Pop|GetKernel)*", name);
+    if (matches("cu?(da)Launch?(Cooperative)Kernel?(Ex|ExC)?(_*)", name))
+        function->naming = NAMING_LAUNCH;
+    else if (matches("@(cuModuleGetFunction|cu?(da)LibraryGetKernel)?(_*)", name))
+        function->naming = NAMING_LOOKUP;
+}
+
 static void classify(const char *full_name, const struct rule *rule, struct cuda_function *function)
 {
     char name[MAX_NAME];
     snprintf(name, sizeof(name), "%s", full_name);
     bool per_thread = remove_per_thread_mark(name);
+    function->name = full_name;
     /* The cu64 functions were never public. */
     if (strncmp(name, "cu64", strlen("cu64")) == 0)
         return;
@@ -161,7 +183,7 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
     if (!rule->pattern)
         return;
 
-    function->name = full_name;
+    function->is_work = true;
     function->function_class = rule->function_class;
     function->detail = rule->detail;
     function->per_thread = per_thread;
@@ -170,27 +192,55 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
                             (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
 }
 
-bool cuda_functions_init(void)
+const struct api_table *cuda_table_of(CUpti_CallbackDomain domain)
 {
-    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++) {
-        for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
-            const char *name = NULL;
-            if (cupti.GetCallbackName(domains[d].id, callback, &name) == CUPTI_SUCCESS && name)
-                classify(name, domains[d].rules, &domains[d].functions[callback]);
+    return domain == CUPTI_CB_DOMAIN_DRIVER_API ? &cuda_driver_table : &cuda_runtime_table;
+}
+
+enum publish_api cuda_streams_of(CUpti_CallbackDomain domain)
+{
+    return domain == CUPTI_CB_DOMAIN_DRIVER_API ? PUBLISH_CUDA_DRIVER : PUBLISH_CUDA_RUNTIME;
+}
+
+static void init_domain(struct domain *domain)
+{
+    domain->is_whole = publish_open(cuda_streams_of(domain->id)) || agent_settings.api != API_WORK;
+    for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
+        const char *name = NULL;
+        if (cupti.GetCallbackName(domain->id, callback, &name) != CUPTI_SUCCESS || !name)
+            continue;
+        struct cuda_function *function = &domain->functions[callback];
+        classify(name, domain->rules, function);
+        if (domain->is_whole) {
+            /* Names change between releases, and ids do not. */
+            function->description = api_function_at(cuda_table_of(domain->id), callback);
+            describe(name, function);
         }
     }
+}
+
+bool cuda_functions_init(void)
+{
+    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++)
+        init_domain(&domains[d]);
     bool has_launches = driver_functions[CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel].name != NULL;
     return has_launches || cupti_check(CUPTI_ERROR_NOT_COMPATIBLE, "cuptiGetCallbackName");
 }
 
+static bool enable_domain(const struct domain *domain, bool enable)
+{
+    if (domain->is_whole)
+        return CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id);
+    for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
+        if (domain->functions[callback].is_work &&
+            !CUPTI_TRY(EnableCallback, enable, cupti.subscriber, domain->id, callback))
+            return false;
+    return true;
+}
+
 bool cuda_functions_enable(bool enable)
 {
-    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++)
-        for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
-            if (domains[d].functions[callback].name &&
-                !CUPTI_TRY(EnableCallback, enable, cupti.subscriber, domains[d].id, callback))
-                return false;
-    return true;
+    return enable_domain(&domains[0], enable) && enable_domain(&domains[1], enable);
 }
 
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback)
@@ -207,7 +257,9 @@ static uint32_t define(const struct cuda_function *function)
     static struct map ids_by_name;
 
     char name[MAX_NAME];
-    snprintf(name, sizeof(name), "%.*s", (int)strcspn(function->name, "_"), function->name);
+    size_t start = strspn(function->name, "_");
+    snprintf(name, sizeof(name), "%.*s", (int)(start + strcspn(function->name + start, "_")),
+             function->name);
     uint32_t key = define_string(name);
 
     pthread_mutex_lock(&lock);

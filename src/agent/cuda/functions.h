@@ -5,11 +5,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/arguments/table.h"
 #include "agent/cuda/details.h"
+#include "agent/publish/publish.h"
+
+/* What a call tells of a kernel's name. */
+enum cuda_naming {
+    NAMING_NONE,
+    /* CUPTI gives the symbol. */
+    NAMING_LAUNCH,
+    /* The parameters are a handle to fill in, a module and the name. */
+    NAMING_LOOKUP,
+};
 
 struct cuda_function {
-    /* CUPTI's name for it, or NULL when it is not hooked. */
+    /* CUPTI's name for it, or NULL when there is none. */
     const char *name;
+    /* NULL for a function that is newer than the headers. */
+    const struct api_function *description;
     /* Its wire id, once it has been called. */
     _Atomic uint32_t id;
     uint8_t function_class, detail;
@@ -17,16 +30,25 @@ struct cuda_function {
     bool per_thread;
     /* The device's records carry its calls' ids. */
     bool issues_work;
+    /* --api=work records it. */
+    bool is_work;
+    /* It returns something other than a result code. */
+    bool has_no_result;
+    bool is_published;
+    enum cuda_naming naming;
 };
 
 /* Asks CUPTI which functions there are. */
 bool cuda_functions_init(void);
 
-/* Turns the hooks on or off. */
+/* Turns the hooks on or off: on every function if --api or a subscriber asks, else on work's. */
 bool cuda_functions_enable(bool enable);
 
-/* NULL for a function that is not hooked. */
+/* NULL for one that CUPTI has no name for. */
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback);
+
+const struct api_table *cuda_table_of(CUpti_CallbackDomain domain);
+enum publish_api cuda_streams_of(CUpti_CallbackDomain domain);
 
 /* All versions of a function get one wire id, under the name that programs write. */
 uint32_t cuda_function_id(struct cuda_function *function);

@@ -13,6 +13,7 @@ enum handle_kind {
     HANDLE_STREAM,
     HANDLE_PER_THREAD_STREAM,
     HANDLE_KERNEL,
+    HANDLE_KNOWN_KERNEL,
 };
 
 /* Tells a stored 0 from an absent key. */
@@ -109,5 +110,16 @@ uint32_t cuda_handles_kernel(const CUpti_CallbackData *call, CUfunction function
 {
     uint64_t key = key_of(HANDLE_KERNEL, function, (uintptr_t)call->symbolName);
     uint64_t known = map_get(current_ids(), key);
-    return LIKELY(known) ? (uint32_t)known : remember(key, define_string(call->symbolName));
+    return LIKELY(known) ? (uint32_t)known
+                         : remember(key, cuda_handles_name_kernel(function, call->symbolName));
+}
+
+uint32_t cuda_handles_known_kernel(const void *handle)
+{
+    return (uint32_t)map_get(current_ids(), key_of(HANDLE_KNOWN_KERNEL, handle, 0));
+}
+
+uint32_t cuda_handles_name_kernel(const void *handle, const char *name)
+{
+    return remember(key_of(HANDLE_KNOWN_KERNEL, handle, 0), define_string(name));
 }

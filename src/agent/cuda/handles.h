@@ -22,3 +22,7 @@ uint32_t cuda_handles_queue(const CUpti_CallbackData *call, CUstream stream, boo
 
 /* The name of the kernel that the call launches. */
 uint32_t cuda_handles_kernel(const CUpti_CallbackData *call, CUfunction function);
+
+/* For other calls: the name under which this thread last launched or looked up a handle. */
+uint32_t cuda_handles_known_kernel(const void *handle);
+uint32_t cuda_handles_name_kernel(const void *handle, const char *name);

@@ -13,6 +13,7 @@
     X(ActivityGetNumDroppedRecords)                                                                \
     X(ActivityRegisterCallbacks)                                                                   \
     X(EnableCallback)                                                                              \
+    X(EnableDomain)                                                                                \
     X(GetCallbackName)                                                                             \
     X(GetCallbackState)                                                                            \
     X(GetDeviceId)                                                                                 \

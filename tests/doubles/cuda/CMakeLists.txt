@@ -5,6 +5,19 @@ endif()
 # Laid out as a toolkit, so that CUDA_HOME can name it.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/cuda-double/lib64)
 
+# write_enumerators(HEADER PATTERN OUTPUT): a C row {value, "name"} for each one that matches.
+function(write_enumerators header pattern output)
+  set(enumerator "^ *(${pattern}) *= *([0-9]+)")
+  file(STRINGS ${header} lines REGEX "${enumerator}")
+  set(rows "")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "${enumerator}")
+      string(APPEND rows "{${CMAKE_MATCH_2}, \"${CMAKE_MATCH_1}\"},\n")
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "${rows}")
+endfunction()
+
 write_enumerators(${CUPTI_INCLUDE_DIR}/cupti_driver_cbid.h "CUPTI_DRIVER_TRACE_CBID_[A-Za-z0-9_]+"
   driver_callbacks.inc)
 write_enumerators(${CUPTI_INCLUDE_DIR}/cupti_runtime_cbid.h "CUPTI_RUNTIME_TRACE_CBID_[A-Za-z0-9_]+"

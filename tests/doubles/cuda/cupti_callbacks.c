@@ -129,6 +129,17 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain)
+{
+    FAIL_IF_ASKED();
+    if (!has_subscriber)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    for (size_t callback = 0; callback < MAX_CALLBACKS; callback++)
+        subscriber->enabled[domain][callback] = enable;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle subscriber,
                                   CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {

@@ -40,8 +40,10 @@ CUresult cuModuleUnload(CUmodule hmod)
     TRACED(cuModuleUnload, unload(hmod), hmod);
 }
 
-CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+static CUresult find_function(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
+    if (!hmod)
+        return CUDA_ERROR_INVALID_HANDLE;
     size_t index = 0;
     while (index < hmod->count && strcmp(hmod->functions[index].name, name) != 0)
         index++;
@@ -53,6 +55,11 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
         hmod->count++;
     }
     return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    TRACED(cuModuleGetFunction, find_function(hfunc, hmod, name), hfunc, hmod, name);
 }
 
 struct operation double_kernel(CUfunction function, const uint32_t shape[7], void **arguments)

@@ -36,11 +36,23 @@ CUstream double_stream(CUstream handle, bool per_thread)
     return !handle || handle == CU_STREAM_LEGACY ? double_context()->null_stream : handle;
 }
 
+static CUresult create_stream(CUstream *stream, unsigned flags)
+{
+    if (flags > CU_STREAM_NON_BLOCKING)
+        return CUDA_ERROR_INVALID_VALUE;
+    *stream = double_create_stream(double_context());
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
-    (void)Flags;
-    *phStream = double_create_stream(double_context());
-    return CUDA_SUCCESS;
+    TRACED(cuStreamCreate, create_stream(phStream, Flags), phStream, Flags);
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    bool is_busy = double_stream(hStream, false)->busy_until > double_now();
+    TRACED(cuStreamQuery, is_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS, hStream);
 }
 
 static CUresult destroy_stream(CUstream stream)

@@ -13,16 +13,21 @@ add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)
 add_executable(cuda_runtime_calls_double runtime_calls.c gpu.c)
 target_link_libraries(cuda_runtime_calls_double PRIVATE cudart_double)
 
+add_executable(cuda_arguments_double arguments.c gpu.c)
+target_link_libraries(cuda_arguments_double PRIVATE cudart_double)
+
 add_executable(cuda_print_events print_events.c)
 target_link_libraries(cuda_print_events PRIVATE kernpath_core)
 
 find_library(CUDART_STATIC libcudart_static.a
   HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
 if(CUDART_STATIC)
-  add_executable(cuda_runtime_calls_gpu runtime_calls.c gpu.c)
-  target_link_libraries(cuda_runtime_calls_gpu PRIVATE ${CUDART_STATIC} cuda_double rt)
-  # The runtime is C++ inside.
-  target_link_libraries(cuda_runtime_calls_gpu PRIVATE -l:libstdc++.so.6)
+  foreach(name runtime_calls arguments)
+    add_executable(cuda_${name}_gpu ${name}.c gpu.c)
+    # The runtime is C++ inside.
+    target_link_libraries(cuda_${name}_gpu
+      PRIVATE ${CUDART_STATIC} cuda_double rt -l:libstdc++.so.6)
+  endforeach()
 endif()
 
 if(NVCC)

@@ -56,7 +56,10 @@ static void print_call(const struct definitions *definitions, const struct trace
     print_text(definitions, "result", call->result);
     print_number("outcome", call->outcome);
     print_number("depth", call->depth);
-    print_number("path", call->span.path);
+    const struct trace_path *path = definitions_get(definitions, TRACE_PATH, call->span.path);
+    const struct trace_frame *frame =
+        path ? definitions_get(definitions, TRACE_FRAME, path->frame) : NULL;
+    print_small("line", frame ? frame->line : NONE32);
     print_arguments(definitions, call);
 }
 
