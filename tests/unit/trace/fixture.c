@@ -54,7 +54,7 @@ void begin_writing(struct fixture *fixture)
 
 void flush_as(struct fixture *fixture, enum process_state state)
 {
-    struct trace_status status = {BASE_TIME + fixture->written.count, NONE64, state};
+    struct trace_status status = {BASE_TIME + fixture->written.count, NONE64, state, NONE64};
     assert_ok(trace_writer_flush(fixture->writer, &status));
 }
 
