@@ -80,14 +80,6 @@ static struct xpti_function published(const struct opencl_wrapped *wrapped, void
                                   .result = returned};
 }
 
-/* Not under pthread_once(): a subscriber may call OpenCL as it starts. */
-static void open_streams(void)
-{
-    static atomic_bool has_tried;
-    if (UNLIKELY(!has_tried) && !atomic_exchange(&has_tried, true))
-        publish_open(PUBLISH_OPENCL);
-}
-
 static uint64_t open_call(struct agent_thread *thread, struct opencl_wrapped *wrapped,
                           const struct call *call)
 {
@@ -122,8 +114,7 @@ void *opencl_wrapped_begin(struct opencl_wrapped *wrapped, uint32_t number, cons
     innermost = wrapped;
     struct agent_thread *thread = opencl_enter();
     if (thread) {
-        open_streams();
-        if (publish_is_heard(PUBLISH_OPENCL)) {
+        if (publish_open(PUBLISH_OPENCL)) {
             struct xpti_function function = published(wrapped, NULL);
             publish_begin(PUBLISH_OPENCL, &function);
         }

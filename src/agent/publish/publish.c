@@ -19,7 +19,10 @@
 #include "agent/publish/dispatcher.h"
 #include "agent/publish/listener.h"
 #include "agent/thread.h"
+#include "base/clock.h"
 #include "base/hooks.h"
+
+#define OPEN_WAIT_NS (2 * NS_PER_S)
 
 enum {
     CALL,
@@ -43,8 +46,11 @@ struct api {
     /* A runtime that announces the streams can also feed them. */
     bool yields;
     atomic_bool is_announced_by_runtime;
-    /* The process that has called publish_open(); a forked child finalizes nothing. */
+    /* The process that has opened the streams; a forked child finalizes nothing. */
     _Atomic pid_t opener;
+    /* The first thread to call publish_open(), and whether it has returned. */
+    _Atomic pid_t first_thread;
+    atomic_bool is_settled;
 };
 
 #define STREAMS(prefix, layer)                                                                     \
@@ -174,9 +180,10 @@ static void open_api(enum publish_api which)
 {
     struct api *api = &apis[which];
     const struct dispatcher *found = has_other_subscribers() ? dispatcher_find() : NULL;
-    if (!found || is_left_to_runtime(api) || atomic_exchange(&api->opener, getpid()))
+    if (!found || is_left_to_runtime(api))
         return;
     xpti = found;
+    api->opener = getpid();
     /* Never undone: other threads may be inside the dispatcher until the very end. */
     xpti->FrameworkInitialize();
     if (!xpti->TraceEnabled())
@@ -191,15 +198,29 @@ static void open_api(enum publish_api which)
     atexit(finalize_ours);
 }
 
+/* Bounded: the first thread may need the loader's lock, or a subscriber may wait for this one. */
+static void await_first_thread(const struct api *api)
+{
+    uint64_t deadline = clock_now() + OPEN_WAIT_NS;
+    while (!api->is_settled && api->first_thread != gettid() && clock_now() < deadline)
+        sleep_for(NS_PER_MS);
+}
+
 bool publish_open(enum publish_api api)
 {
-    if (!apis[api].opener) {
-        int saved_errno = errno;
+    if (LIKELY(apis[api].is_settled))
+        return publish_is_heard(api);
+    int saved_errno = errno;
+    pid_t none = 0;
+    if (atomic_compare_exchange_strong(&apis[api].first_thread, &none, gettid())) {
         struct agent_visit visit = agent_visit_begin();
         open_api(api);
         agent_visit_end(visit);
-        errno = saved_errno;
+    } else {
+        await_first_thread(&apis[api]);
     }
+    apis[api].is_settled = true;
+    errno = saved_errno;
     return publish_is_heard(api);
 }
 

@@ -25,6 +25,7 @@ enum publish_api {
 /*
  * Announces the streams, unless that has happened, and returns publish_is_heard(). Subscribers'
  * code runs in it: call it after agent_open(), with no lock held, so not from a source's start().
+ * Threads that come meanwhile wait, so that their calls are heard too. Later calls are cheap.
  */
 bool publish_open(enum publish_api api);
 
