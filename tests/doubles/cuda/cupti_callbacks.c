@@ -123,7 +123,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {
     FAIL_IF_ASKED();
-    if (!has_subscriber || cbid >= MAX_CALLBACKS)
+    if (!has_subscriber || !subscriber || cbid >= MAX_CALLBACKS)
         return CUPTI_ERROR_INVALID_PARAMETER;
     subscriber->enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
@@ -133,7 +133,7 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
                               CUpti_CallbackDomain domain)
 {
     FAIL_IF_ASKED();
-    if (!has_subscriber)
+    if (!has_subscriber || !subscriber)
         return CUPTI_ERROR_INVALID_PARAMETER;
     for (size_t callback = 0; callback < MAX_CALLBACKS; callback++)
         subscriber->enabled[domain][callback] = enable;

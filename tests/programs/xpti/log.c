@@ -4,6 +4,7 @@
  *
  *     LOG_STREAMS     listens only to streams whose names hold this text
  *     LOG_TYPE        listens only to this type
+ *     LOG_SLOW_START  takes a tenth of a second over each announcement
  *     LOG_CALLS_BACK  calls this function of the program's API, with zeros, from every callback
  */
 #include <dlfcn.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 
 static FILE *file;
@@ -122,6 +124,8 @@ void xptiTraceInit(unsigned major, unsigned minor, const char *version, const ch
 {
     const char *wanted = getenv("LOG_STREAMS"), *only = getenv("LOG_TYPE");
     fprintf(file, "init\t%s\t%u\t%u\t%s\n", stream, major, minor, version);
+    if (getenv("LOG_SLOW_START"))
+        sleep_for(NS_PER_S / 10);
     if (wanted && !strstr(stream, wanted))
         return;
     uint8_t id = xptiRegisterStream(stream);

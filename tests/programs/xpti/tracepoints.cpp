@@ -14,7 +14,7 @@ static void show_metadata(xpti_tracepoint_t *point)
     xpti::string_id_t color = xptiRegisterString("color", &key);
     SHOW(map.count(color));
     xptiAddMetadata(point->event_ref(), "color", xptiRegisterObject("red", 3, 1));
-    point->metadata()->add_item("size", xptiRegisterObject("big", 3, 1));
+    xptiAddMetadata(point->event_ref(), "size", xptiRegisterObject("big", 3, 1));
     SHOW(int(xptiAddMetadata(point->event_ref(), "color", xptiRegisterObject("blue", 4, 1))));
     SHOW(point->metadata()->count());
     SHOW(xptiLookupObject(map.at(color)).size);
@@ -28,6 +28,8 @@ static void show_metadata(xpti_tracepoint_t *point)
     xpti::object_id_t id;
     SHOW(int(point->metadata()->first_item(&key, id)));
     SHOW(sorted.count(key));
+    SHOW(int(point->metadata()->add_item("other", id)));
+    SHOW(map.size());
 }
 
 int main()
