@@ -183,7 +183,7 @@ static void do_notice(void)
 
 static void flush(uint64_t time, enum process_state state)
 {
-    check(trace_writer_flush(writer, &(struct trace_status){time, time, state}));
+    check(trace_writer_flush(writer, &(struct trace_status){time, time, state, time}));
     if (state == PROCESS_RUNNING && trace_writer_segment_is_full(writer))
         check(trace_writer_next_segment(writer));
 }
