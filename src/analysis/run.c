@@ -173,6 +173,13 @@ static void merge_status(struct run *run, const struct open_process *process)
         warnings_add(&run->warnings, notice->id, incomplete, "%s", notice->message);
         record->lacks_data |= incomplete;
     }
+    for (size_t i = 0; i < found->property_count; i++) {
+        if (strcmp(found->properties[i].key, "api") != 0)
+            continue;
+        record->has_arguments = strcmp(found->properties[i].value, "args") == 0;
+        record->has_all_calls =
+            record->has_arguments || strcmp(found->properties[i].value, "all") == 0;
+    }
 }
 
 static void merge_process(struct open_process *process, void *result, void *context)

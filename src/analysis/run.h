@@ -34,6 +34,8 @@ struct run_process {
     uint32_t missing_segments;
     /* A notice says that something is missing. */
     bool lacks_data;
+    /* It was recorded with --api=all or args; with args. */
+    bool has_all_calls, has_arguments;
     /* Of the whole process, and of what passes the filter. */
     struct event_counts all, selected;
 };

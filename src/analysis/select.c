@@ -111,7 +111,8 @@ static bool is_marked(const struct map *calls, uint64_t id)
     return map_get(calls, id / 64) >> id % 64 & 1;
 }
 
-/* A call in the window can issue work that starts after it, so marking goes on to the end. */
+/* A call in the window can issue work that starts after it, so marking goes on to the end. `totals`
+ * may be NULL. */
 static void add_work(struct open_process *process, struct totals *totals, struct map *calls)
 {
     const struct run *run = process->run;
@@ -127,10 +128,25 @@ static void add_work(struct open_process *process, struct totals *totals, struct
             continue;
         if (marks)
             mark_call(calls, event->work.call);
-        if (select_time(run, event->span.start))
+        if (totals && select_time(run, event->span.start))
             totals_add(totals, event);
     }
     trace_scan_destroy(scan);
+}
+
+void select_mark_calls(struct open_process *process, struct map *marks)
+{
+    if (filter_selects_work(&process->run->filter))
+        add_work(process, NULL, marks);
+}
+
+bool select_host_event(struct open_process *process, const struct trace_event *event,
+                       const struct map *marks)
+{
+    const struct run *run = process->run;
+    return select_time(run, event->span.start) && select_region(process, event->span.region) &&
+           (event->kind != TRACE_CALL || !filter_selects_work(&run->filter) ||
+            is_marked(marks, event->call.id));
 }
 
 static void add_host_events(struct open_process *process, struct totals *totals,
@@ -142,10 +158,7 @@ static void add_host_events(struct open_process *process, struct totals *totals,
                                 .to = run->to};
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
-        if (!select_time(run, event->span.start) || !select_region(process, event->span.region))
-            continue;
-        if (event->kind != TRACE_CALL || !filter_selects_work(&run->filter) ||
-            is_marked(calls, event->call.id))
+        if (select_host_event(process, event, calls))
             totals_add(totals, event);
     }
     trace_scan_destroy(scan);

@@ -20,6 +20,13 @@ struct trace_scan *select_scan_create(struct open_process *process);
 /* The next execution that passes the whole filter, or NULL. */
 const struct trace_work *select_next_work(struct open_process *process, struct trace_scan *scan);
 
+/* Fills `marks`, which starts zeroed, with the calls that a filter by kernel or device keeps. */
+void select_mark_calls(struct open_process *process, struct map *marks);
+
+/* Whether a call, a region or a mark passes the whole filter. */
+bool select_host_event(struct open_process *process, const struct trace_event *event,
+                       const struct map *marks);
+
 /*
  * New totals of the events that pass the whole filter. A filter by kernel or device keeps the calls
  * that issued the work which it keeps.

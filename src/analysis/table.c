@@ -39,6 +39,7 @@ struct table *table_add_part(struct table *table, const struct schema *schema)
 
 void table_truncate(struct table *table, size_t row_count)
 {
+    table->stream.limit = MIN_OF(table->stream.limit, row_count);
     while (table->rows.count > row_count)
         free(table->rows.items[--table->rows.count]);
 }
@@ -73,14 +74,15 @@ const uint32_t *cell_dimensions(const struct column *column, const void *row)
     return cell(column, row);
 }
 
-static bool holds_text(const struct column *column)
+bool column_holds_text(const struct column *column)
 {
-    return column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL;
+    return column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL ||
+           column->type == COLUMN_JSON;
 }
 
 bool cell_is_null(const struct column *column, const void *row)
 {
-    if (holds_text(column))
+    if (column_holds_text(column))
         return !cell_text(column, row);
     if (column->type == COLUMN_SHARE)
         return !isfinite(cell_share(column, row));
@@ -94,12 +96,14 @@ int cell_compare(const struct column *column, const void *row, const void *other
     bool is_null = cell_is_null(column, row), other_is_null = cell_is_null(column, other);
     if (is_null || other_is_null)
         return is_null - other_is_null;
-    if (holds_text(column))
+    if (column_holds_text(column))
         return strcmp(cell_text(column, row), cell_text(column, other));
     if (column->type == COLUMN_SHARE)
         return COMPARE(cell_share(column, other), cell_share(column, row));
     int rising = COMPARE(cell_number(column, row), cell_number(column, other));
-    return column->type == COLUMN_LABEL || column->type == COLUMN_BOOL ? rising : -rising;
+    bool rises = column->type == COLUMN_LABEL || column->type == COLUMN_INSTANT ||
+                 column->type == COLUMN_BOOL;
+    return rises ? rising : -rising;
 }
 
 struct placed_row {

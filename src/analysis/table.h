@@ -11,6 +11,8 @@
 #include "base/alloc.h"
 #include "base/error.h"
 
+struct run;
+
 enum column_type {
     /* uint32_t or uint64_t; NONE32 or NONE64 is null. */
     COLUMN_COUNT,
@@ -19,6 +21,8 @@ enum column_type {
     COLUMN_BYTES_PER_SECOND,
     /* A number that names something, as a pid: no separators, and sorted upwards. */
     COLUMN_LABEL,
+    /* From the run's base time; sorted upwards. */
+    COLUMN_INSTANT,
     /* bool */
     COLUMN_BOOL,
     /* double, from 0 to 1; NAN is null. Text draws a bar. */
@@ -27,6 +31,8 @@ enum column_type {
     COLUMN_TEXT,
     /* The same, but text shortens it as a kernel's name. */
     COLUMN_KERNEL,
+    /* The same, but it is JSON already, unless the view was built for text. */
+    COLUMN_JSON,
     /* uint32_t, a path in the run's definitions: a list of frames, or of regions' names. */
     COLUMN_STACK,
     COLUMN_REGIONS,
@@ -53,9 +59,11 @@ struct column {
     const char *title;
     enum column_type type;
     enum column_use use;
+    /* Text never cuts it to make room for the last column. */
+    bool is_whole;
 };
 
-/* The member's name is the key. After the type come `.title` and `.use`, if any. */
+/* The member's name is the key. After the type come `.title` and the rest, if any. */
 #define COLUMN(row, member, ...)                                                                   \
     {                                                                                              \
         .key = #member, .offset = offsetof(struct row, member),                                    \
@@ -83,9 +91,25 @@ struct schema {
 #define SCHEMA_OF(row, list)                                                                       \
     .columns = (list), .column_count = ARRAY_LENGTH(list), .row_size = sizeof(struct row)
 
+/* Returns whether to go on. The row and its texts last only for the call. */
+typedef bool row_visitor(const void *row, void *context);
+
+/* Rows that are too many to hold, and are made anew for each visit. */
+struct row_stream {
+    void (*produce)(const struct row_stream *stream, row_visitor *visit, void *context);
+    struct run *run;
+    bool is_for_text;
+    /* At most so many are visited. */
+    size_t limit;
+};
+
 struct table {
     const struct schema *schema;
     ARRAY(void *) rows;
+    /* In place of `rows`, if it has `produce`. */
+    struct row_stream stream;
+    /* How many rows table_gather() left out. */
+    size_t omitted;
     /* The column that the rows were last sorted by, or NULL. */
     const struct column *order;
     /* Further tables, which follow this one in text and are further keys in JSON. */
@@ -109,6 +133,15 @@ void table_sort_default(struct table *table);
 
 void table_truncate(struct table *table, size_t row_count);
 
+/* Visits the rows, held or streamed. */
+void table_visit(const struct table *table, row_visitor *visit, void *context);
+
+/*
+ * Makes a streamed table hold its first `limit` rows in the order of `column`, or of the stream for
+ * NULL. Memory follows the limit, which is not 0. Any other table is left as it is.
+ */
+void table_gather(struct table *table, const struct column *column, size_t limit);
+
 /* Sets each row's `share` to its part of the sum of the column `key`. */
 void table_set_shares(struct table *table, const char *key);
 
@@ -122,6 +155,7 @@ struct error *schema_sort_column(const struct schema *schema, const char *key,
 /* Of any column that holds an integer, a bool or a path. NONE64 is null. */
 uint64_t cell_number(const struct column *column, const void *row);
 double cell_share(const struct column *column, const void *row);
+bool column_holds_text(const struct column *column);
 const char *cell_text(const struct column *column, const void *row);
 const uint32_t *cell_dimensions(const struct column *column, const void *row);
 bool cell_is_null(const struct column *column, const void *row);

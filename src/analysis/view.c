@@ -8,6 +8,8 @@
     VIEW(kernels)                                                                                  \
     VIEW(api)                                                                                      \
     VIEW(layers)                                                                                   \
+    VIEW(calls)                                                                                    \
+    VIEW(errors)                                                                                   \
     VIEW(copies)                                                                                   \
     VIEW(graphs)                                                                                   \
     VIEW(regions)

@@ -7,6 +7,8 @@
 struct view_options {
     /* Regions lead every stack. */
     bool regions;
+    /* People will read it, not programs. */
+    bool is_for_text;
 };
 
 struct view {
@@ -14,7 +16,7 @@ struct view {
     /* One line for --help. */
     const char *summary;
     struct schema schema;
-    /* Adds the rows, in any order, and any parts. */
+    /* Adds the rows, in any order, and any parts; or sets the table's stream. */
     void (*fill)(struct run *run, const struct view_options *options, struct table *table);
 };
 

@@ -114,10 +114,17 @@ static struct error *check_request(struct request *request)
     return NULL;
 }
 
-static void render(const struct request *request, struct report *report, struct table *table)
+static size_t row_limit(const struct request *request)
 {
     /* The parser leaves NONE64 when there is no --top. */
-    size_t limit = request->top ? request->top : SIZE_MAX;
+    if (request->top == NONE64 && request->format == FORMAT_TEXT && !request->full)
+        return request->view->schema.text_rows;
+    return request->top ? request->top : SIZE_MAX;
+}
+
+static void render(const struct request *request, struct report *report, struct table *table)
+{
+    size_t limit = row_limit(request);
     if (request->format == FORMAT_TEXT) {
         struct text_options text = {
             .terminal = terminal_detect(stdout),
@@ -145,8 +152,11 @@ static struct error *finish_output(void)
 
 static struct error *print_report(const struct request *request, struct run *run)
 {
-    struct view_options view_options = {.regions = request->regions};
+    struct view_options view_options = {.regions = request->regions,
+                                        .is_for_text = request->format == FORMAT_TEXT};
     struct table *table = view_build(request->view, run, &view_options);
+    if (request->order || view_options.is_for_text)
+        table_gather(table, request->order, row_limit(request));
     if (request->order)
         table_sort(table, request->order);
     struct report report = {request->view->name, run, health_check(run), table,

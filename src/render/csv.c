@@ -4,6 +4,7 @@
 #include "analysis/stack.h"
 #include "base/escape.h"
 #include "render/report.h"
+#include "render/row_writer.h"
 
 static void append_frame(struct buffer *out, const struct stack_frame *frame)
 {
@@ -43,6 +44,7 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         break;
     case COLUMN_TEXT:
     case COLUMN_KERNEL:
+    case COLUMN_JSON:
         escape_csv(out, cell_text(column, row));
         break;
     case COLUMN_STACK:
@@ -55,8 +57,19 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         break;
     }
     default:
-        buffer_printf(out, "%" PRIu64, cell_number(column, row));
+        buffer_append_decimal(out, cell_number(column, row), 1);
     }
+}
+
+static bool write_row(const void *row, void *context)
+{
+    struct row_writer *writer = context;
+    for (size_t i = 0; i < writer->schema->column_count; i++) {
+        buffer_append_text(&writer->line, i ? "," : "");
+        append_cell(&writer->line, writer->run, &writer->schema->columns[i], row);
+    }
+    buffer_append_byte(&writer->line, '\n');
+    return row_writer_put(writer);
 }
 
 void render_csv(FILE *stream, const struct report *report)
@@ -66,13 +79,5 @@ void render_csv(FILE *stream, const struct report *report)
     for (size_t j = 0; j < schema->column_count; j++)
         fprintf(stream, "%s%s", j ? "," : "", schema->columns[j].key);
     fputc('\n', stream);
-
-    for (size_t i = 0; i < table->rows.count && !ferror(stream); i++) {
-        AUTO_BUFFER struct buffer line = {0};
-        for (size_t j = 0; j < schema->column_count; j++) {
-            buffer_append_text(&line, j ? "," : "");
-            append_cell(&line, report->run, &schema->columns[j], table->rows.items[i]);
-        }
-        fprintf(stream, "%s\n", buffer_text(&line));
-    }
+    row_writer_run(stream, report->run, table, write_row);
 }

@@ -4,6 +4,7 @@
 #include "analysis/stack.h"
 #include "base/escape.h"
 #include "render/report.h"
+#include "render/row_writer.h"
 
 static void append_text(struct buffer *out, const char *text)
 {
@@ -16,7 +17,7 @@ static void append_text(struct buffer *out, const char *text)
 static void append_number(struct buffer *out, uint64_t number)
 {
     if (number != NONE64)
-        buffer_printf(out, "%" PRIu64, number);
+        buffer_append_decimal(out, number, 1);
     else
         buffer_append_text(out, "null");
 }
@@ -79,6 +80,9 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     case COLUMN_KERNEL:
         append_text(out, cell_text(column, row));
         break;
+    case COLUMN_JSON:
+        buffer_append_text(out, cell_text(column, row));
+        break;
     case COLUMN_STACK:
     case COLUMN_REGIONS:
         json_append_path(out, run->definitions, (uint32_t)cell_number(column, row), column->type);
@@ -93,20 +97,27 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     }
 }
 
+static bool write_row(const void *row, void *context)
+{
+    struct row_writer *writer = context;
+    struct buffer *line = &writer->line;
+    buffer_append_text(line, writer->row_count ? ",\n  {" : "\n  {");
+    for (size_t i = 0; i < writer->schema->column_count; i++) {
+        const struct column *column = &writer->schema->columns[i];
+        buffer_append_text(line, i ? ", \"" : "\"");
+        buffer_append_text(line, column->key);
+        buffer_append_text(line, "\": ");
+        append_cell(line, writer->run, column, row);
+    }
+    buffer_append_byte(line, '}');
+    return row_writer_put(writer);
+}
+
 static void write_table(FILE *stream, const struct run *run, const char *key,
                         const struct table *table)
 {
     fprintf(stream, ",\n\"%s\": [", key);
-    for (size_t i = 0; i < table->rows.count && !ferror(stream); i++) {
-        AUTO_BUFFER struct buffer line = {0};
-        for (size_t j = 0; j < table->schema->column_count; j++) {
-            const struct column *column = &table->schema->columns[j];
-            buffer_printf(&line, "%s\"%s\": ", j ? ", " : "", column->key);
-            append_cell(&line, run, column, table->rows.items[i]);
-        }
-        fprintf(stream, "%s\n  {%s}", i ? "," : "", buffer_text(&line));
-    }
-    fputs(table->rows.count ? "\n]" : "]", stream);
+    fputs(row_writer_run(stream, run, table, write_row) ? "\n]" : "]", stream);
 }
 
 static void append_warnings(struct buffer *out, const struct warnings *warnings)

@@ -46,9 +46,8 @@ struct layout {
 
 static bool is_left_aligned(const struct column *column)
 {
-    return column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL ||
-           column->type == COLUMN_STACK || column->type == COLUMN_REGIONS ||
-           column->type == COLUMN_SHARE;
+    return column_holds_text(column) || column->type == COLUMN_STACK ||
+           column->type == COLUMN_REGIONS || column->type == COLUMN_SHARE;
 }
 
 static void append_stack(const struct page *page, struct buffer *out, uint32_t path, size_t width)
@@ -88,6 +87,8 @@ static void append_number(const struct page *page, struct buffer *out, const str
         buffer_append_text(out, number ? "yes" : "no");
     else if (column->type == COLUMN_LABEL)
         buffer_printf(out, "%" PRIu64, number);
+    else if (column->type == COLUMN_INSTANT)
+        append_seconds(out, number);
     else if (column->type == COLUMN_DURATION)
         buffer_append_text(out, amount_duration(page->terminal, number).text);
     else if (column->type == COLUMN_BYTES)
@@ -110,7 +111,7 @@ static void format_cell(const struct layout *layout, struct buffer *out,
         buffer_append_text(out, NOT_MEASURED);
     } else if (column->type == COLUMN_KERNEL && layout->names_are_fitted) {
         buffer_append_text(out, short_names_get(&layout->names, cell_text(column, row)));
-    } else if (column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL) {
+    } else if (column_holds_text(column)) {
         page_append_text(page, out, STYLE_PLAIN, cell_text(column, row));
         terminal_cut(page->terminal, out, width);
     } else if (column->type == COLUMN_STACK) {
@@ -208,9 +209,10 @@ static void lay_out(struct layout *layout)
     size_t text_limit = page->options->full ? SIZE_MAX : INNER_TEXT_WIDTH;
     for (size_t i = 0; i < table->schema->column_count; i++) {
         const struct column *column = &table->schema->columns[i];
+        size_t limit = column->is_whole ? SIZE_MAX : text_limit;
         if (is_wanted(layout, column))
             ARRAY_PUSH(&layout->fields,
-                       (struct field){column, natural_width(layout, column, text_limit)});
+                       (struct field){column, natural_width(layout, column, limit)});
     }
     if (!layout->fields.count)
         return;
@@ -275,7 +277,7 @@ static void put_rest(const struct layout *layout)
 {
     const struct table *table = layout->table;
     const struct page *page = layout->page;
-    size_t left = table->rows.count - layout->rows.count;
+    size_t left = table->omitted + table->rows.count - layout->rows.count;
     if (!left)
         return;
     AUTO_FREE char *text =

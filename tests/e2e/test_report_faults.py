@@ -11,7 +11,7 @@ import pytest
 import scripted as s
 from scripted import MS, Process, native, write
 
-VIEWS = "summary", "kernels", "api", "copies", "graphs", "tree", "regions"
+VIEWS = "summary", "kernels", "api", "calls", "errors", "copies", "graphs", "tree", "regions"
 
 
 def one_kernel(**identity):
@@ -160,7 +160,7 @@ def test_hostile_text_stays_text(kp, hostile, format):
     for view in VIEWS:
         result = kp.run("report", view, hostile.path, "--format", format, env={"LC_ALL": "C.UTF-8"})
         assert (result.stdout + result.stderr).replace("\n", "").isprintable()
-        assert result.stderr.count("\n") == 1
+        assert result.stderr.count("\n") == 1 + (view in ("calls", "errors"))
         if format == "json":
             assert json.loads(result.stdout)["view"] == view
         elif format == "csv":

@@ -1,0 +1,6 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  add_executable(opencl_calls calls.c)
+  target_compile_options(opencl_calls PRIVATE -O0 -g)
+  target_link_libraries(opencl_calls PRIVATE opencl_session)
+endif()
