@@ -12,7 +12,8 @@ int main(void)
     void *too_large;
     gpu_open(&gpu, 0);
     CHECK(cudaMalloc(&device, sizeof(host)));
-    CHECK(cudaMalloc(&too_large, (size_t)1 << 44) != cudaErrorMemoryAllocation);
+    cudaError_t refusal = cudaMalloc(&too_large, (size_t)1 << 44); /* line: too large */
+    CHECK(refusal != cudaErrorMemoryAllocation);
     CHECK(cudaMemcpy(device, host, 1000, cudaMemcpyHostToDevice)); /* line: upload */
     CHECK(cudaMemcpy(device, host, 0, cudaMemcpyHostToDevice));
     CHECK(cudaMemcpy(host, device, 10, cudaMemcpyDeviceToHost));
