@@ -231,10 +231,16 @@ static bool enable_domain(const struct domain *domain, bool enable)
 {
     if (domain->is_whole)
         return CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id);
-    for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
-        if (domain->functions[callback].is_work &&
-            !CUPTI_TRY(EnableCallback, enable, cupti.subscriber, domain->id, callback))
+    for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
+        if (!domain->functions[callback].is_work)
+            continue;
+        CUptiResult result = cupti.EnableCallback(enable, cupti.subscriber, domain->id, callback);
+        /* A CUPTI of a later minor release names functions that the driver does not have. */
+        bool is_absent = result == CUPTI_ERROR_INVALID_PARAMETER &&
+                         callback != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
+        if (!is_absent && !cupti_check(result, "cuptiEnableCallback"))
             return false;
+    }
     return true;
 }
 
