@@ -21,7 +21,8 @@ from test_opencl import (
     transfers,
 )
 
-VENDORS = "OCL_ICD_VENDORS=/etc/OpenCL/vendors"
+# NVIDIA's loader needs the last slash.
+VENDORS = "OCL_ICD_VENDORS=/etc/OpenCL/vendors/"
 
 
 def nvidia_loader():
@@ -122,7 +123,7 @@ def test_nvidias_driver_behind_the_toolkits_loader(kp):
     vendors = kp.folder / "vendors"
     vendors.mkdir()
     (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    route = [nvidia_loader(), f"OCL_ICD_VENDORS={vendors}"]
+    route = [nvidia_loader(), f"OCL_ICD_VENDORS={vendors}/"]
     kp.env.pop("OCL_ICD_FILENAMES", None)  # The machine's own may put another driver first.
     assert_each_call_is_seen_once(kp, route)
     timed = record(kp, route, "kernels", "timed")
