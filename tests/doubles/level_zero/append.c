@@ -10,8 +10,7 @@
 #define EVENT_FIELDS .signal = hSignalEvent, .waits = phWaitEvents, .wait_count = numWaitEvents
 
 enum {
-    BYTES_PER_US = 1024,
-    QUERY_NS = 2000
+    BYTES_PER_US = 1024
 };
 
 void command_destroy(struct command *command)
@@ -257,7 +256,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t hC
     for (uint32_t i = 0; i < numEvents; i++)
         bytes = MAX_OF(bytes, (pOffsets ? pOffsets[i] : i * size) + size);
     return append(hCommandList, (struct command){.kind = COMMAND_QUERY,
-                                                 .duration = QUERY_NS,
+                                                 .duration = settings.query_ns,
                                                  .subjects = phEvents,
                                                  .subject_count = numEvents,
                                                  .to = dstptr,

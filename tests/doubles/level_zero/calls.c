@@ -34,6 +34,7 @@ __attribute__((constructor)) static void read_settings(void)
         .device_count = number_from("ZE_DOUBLE_DEVICES", 1),
         .ticks_per_s = number_from("ZE_DOUBLE_TICKS_PER_S", 25000000),
         .first_tick = number_from("ZE_DOUBLE_FIRST_TICK", 0x712345678),
+        .query_ns = number_from("ZE_DOUBLE_QUERY_NS", 2000),
         .kernel_bits = number_from("ZE_DOUBLE_KERNEL_BITS", 32),
         .global_bits = number_from("ZE_DOUBLE_GLOBAL_BITS", 36),
         .reuses_handles = number_from("ZE_DOUBLE_REUSE_HANDLES", 0),

@@ -21,7 +21,7 @@
 
 struct settings {
     uint32_t device_count;
-    uint64_t ticks_per_s, first_tick;
+    uint64_t ticks_per_s, first_tick, query_ns;
     uint32_t kernel_bits, global_bits;
     bool reuses_handles, is_lenient, has_log;
 };

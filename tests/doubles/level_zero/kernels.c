@@ -34,7 +34,9 @@ ze_result_t zeModuleCreate(ze_context_handle_t hContext, ze_device_handle_t hDev
     FIND(context, context, hContext);
     FIND(device, device, hDevice);
     REQUIRE(desc->stype == ZE_STRUCTURE_TYPE_MODULE_DESC, "the descriptor has the wrong type");
-    struct module *module = object_create(KIND_module, sizeof *module, &context->object);
+    /* No child of its context: DPC++ destroys contexts that still have modules. */
+    struct module *module = object_create(KIND_module, sizeof *module, NULL);
+    module->object.context = &context->object;
     *phModule = module->object.handle;
     if (phBuildLog) {
         struct build_log *log = object_create(KIND_build_log, sizeof *log, NULL);

@@ -8,8 +8,8 @@ static void no_events(long number)
     ze_command_list_handle_t list = make_immediate_list(ANY_ORDER);
     ze_kernel_handle_t brief = make_kernel("brief"), lengthy = make_kernel("lengthy");
     for (int i = 0; i < 3; i++)
-        launch(list, brief, 10, NULL, NULL); /* the brief line */
-    launch(list, lengthy, 2000, NULL, NULL); /* the lengthy line */
+        launch(list, brief, 10, NULL, NULL); /* line: brief */
+    launch(list, lengthy, 2000, NULL, NULL); /* line: lengthy */
     finish(list);
 }
 
