@@ -1,6 +1,7 @@
 /*
  * The floor: the least that a CUPTI tracer with a timeline and launch callbacks can cost. It takes
  * kernel, copy and fill records and the driver's launch callbacks, and does nothing with them.
+ * With FLOOR_EVERY_CALL set it takes every callback of the driver and the runtime.
  * The driver loads it through CUDA_INJECTION64_PATH.
  */
 #include <stdio.h>
@@ -65,6 +66,11 @@ int InitializeInjection(void)
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY));
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET));
-    enable_launch_callbacks(subscriber);
+    if (getenv("FLOOR_EVERY_CALL")) {
+        check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
+        check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API));
+    } else {
+        enable_launch_callbacks(subscriber);
+    }
     return 1;
 }

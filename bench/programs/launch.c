@@ -46,6 +46,13 @@ static void run_launches(long count)
     }
 }
 
+static void run_calls(long count)
+{
+    cl_uint number;
+    for (long i = 0; i < count; i++)
+        check(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof(number), &number, NULL));
+}
+
 int main(void)
 {
     cl_device_id device = cpu_device();
@@ -61,7 +68,7 @@ int main(void)
     kernel = clCreateKernel(program, "empty", &error);
     check(error);
 
-    const struct workload workloads[] = {{"launch", run_launches}, {0}};
+    const struct workload workloads[] = {{"launch", run_launches}, {"call", run_calls}, {0}};
     int status = serve(workloads);
     check(clReleaseKernel(kernel));
     check(clReleaseProgram(program));

@@ -41,6 +41,13 @@ static void run_nodes(long count)
     check(cudaStreamSynchronize(stream));
 }
 
+static void run_calls(long count)
+{
+    int device;
+    for (long i = 0; i < count; i++)
+        check(cudaGetDevice(&device));
+}
+
 int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -50,6 +57,7 @@ int main()
     check(cudaStreamEndCapture(stream, &captured));
     check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
 
-    const workload workloads[] = {{"launch", run_launches}, {"node", run_nodes}, {}};
+    const workload workloads[] = {
+        {"launch", run_launches}, {"node", run_nodes}, {"call", run_calls}, {}};
     return serve(workloads);
 }

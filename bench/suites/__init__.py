@@ -1,9 +1,10 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import dispatcher, endurance, launch, size, training
+from . import calls, dispatcher, endurance, launch, size, training
 
 SUITES = {
     "launch": launch,
+    "calls": calls,
     "training": training,
     "size": size,
     "endurance": endurance,
