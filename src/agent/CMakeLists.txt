@@ -25,6 +25,8 @@ endif()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kernpath_agent PROPERTIES
   OUTPUT_NAME kernpath-agent C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
+# Every symbol is bound at load time, so calls need not go through the linkage table.
+target_compile_options(kernpath_agent PRIVATE -fno-plt)
 target_link_libraries(kernpath_agent PRIVATE kernpath_options Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: loaders that dlclose their plug-ins must not unmap the agent's thread and handlers.
 target_link_options(kernpath_agent PRIVATE

@@ -54,7 +54,7 @@ static bool announce(struct agent_thread *thread)
     return true;
 }
 
-static struct agent_thread *begin_thread(void)
+static __attribute__((cold, noinline)) struct agent_thread *begin_thread(void)
 {
     uint32_t index = take_ring();
     struct agent_thread *thread = index ? calloc(1, sizeof(*thread)) : NULL;
@@ -65,6 +65,7 @@ static struct agent_thread *begin_thread(void)
     }
     thread->tid = (uint32_t)syscall(SYS_gettid);
     thread->ring_index = index;
+    thread->errno_address = &errno;
     ring_writer_init(&thread->ring, agent_shared, index);
     if (!announce(thread))
         agent_count_loss(LOSS_RING_FULL, 1);
@@ -96,23 +97,23 @@ struct agent_thread *agent_enter(void)
 {
     if (UNLIKELY(!agent_is_recording()))
         return NULL;
-    int saved_errno = errno;
     struct agent_thread *thread = current;
-    if (UNLIKELY(!thread) && !(thread = begin_thread())) {
+    if (UNLIKELY(!thread)) {
+        int saved_errno = errno;
+        thread = begin_thread();
         errno = saved_errno;
-        return NULL;
     }
-    if (thread->inside)
+    if (!thread || thread->inside)
         return NULL;
     thread->inside = true;
-    thread->saved_errno = saved_errno;
+    thread->saved_errno = *thread->errno_address;
     return thread;
 }
 
 void agent_leave(struct agent_thread *thread)
 {
     thread->inside = false;
-    errno = thread->saved_errno;
+    *thread->errno_address = thread->saved_errno;
 }
 
 struct agent_visit agent_visit_begin(void)

@@ -17,6 +17,8 @@ struct agent_thread {
     /* How many recorded calls are open. */
     uint16_t depth;
     int saved_errno;
+    /* Kept, because each use of errno is a call into the C library. */
+    int *errno_address;
     uint32_t tid, ring_index;
     /* Owned by stack/. */
     struct stack_thread *stack;

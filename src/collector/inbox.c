@@ -20,6 +20,8 @@ enum {
     MAX_BACKLOG = 256 * 1024 * 1024,
     /* An empty buffer above this is freed, so that one burst does not set the memory for good. */
     MAX_IDLE_BUFFER = 1024 * 1024,
+    /* Unless rounds still come near its size: fresh pages would then cost a fifth of the time. */
+    MAX_SPARE_FACTOR = 8,
 };
 
 struct lane {
@@ -158,7 +160,7 @@ static void take_arrivals(struct lane *lane)
     }
     lane->position = 0;
     lane->arrived.size = 0;
-    if (lane->arrived.capacity > MAX_IDLE_BUFFER)
+    if (lane->arrived.capacity > MAX_OF(MAX_IDLE_BUFFER, MAX_SPARE_FACTOR * taken->size))
         buffer_deinit(&lane->arrived);
 }
 

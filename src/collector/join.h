@@ -85,6 +85,8 @@ struct joiner {
     struct thread *threads[WIRE_MAX_RINGS];
     struct map threads_by_tid;
     uint64_t call_count;
+    /* All zero. Copying it is several times faster than what an initializer compiles to. */
+    struct open_call blank_call;
 
     /* Regions that any thread can end, by id. */
     struct map shared_regions;

@@ -75,16 +75,15 @@ bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *
 
     struct stack_path stack = stacks_find(joiner->stacks, record->stack);
     struct open_call *call = &thread->calls[thread->depth++];
-    *call = (struct open_call){.correlation = record->correlation};
-    call->row = (struct trace_call){
-        .span.start = join_time(joiner, record->header.time),
-        .span.thread = thread->id,
-        .span.path = stack.path,
-        .span.region = regions_around(joiner, thread, stack.caller_tid),
-        .id = ++joiner->call_count,
-        .function = id_table_get(&joiner->functions, record->function),
-        .depth = depth,
-    };
+    *call = joiner->blank_call;
+    call->correlation = record->correlation;
+    call->row.span.start = join_time(joiner, record->header.time);
+    call->row.span.thread = thread->id;
+    call->row.span.path = stack.path;
+    call->row.span.region = regions_around(joiner, thread, stack.caller_tid);
+    call->row.id = ++joiner->call_count;
+    call->row.function = id_table_get(&joiner->functions, record->function);
+    call->row.depth = depth;
     if (record->signature)
         keep_inputs(joiner, record, &thread->inputs[depth], &call->row);
     if (call->correlation)
@@ -110,7 +109,10 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *da
     call->row.outputs = (struct bytes){record->outputs, record->output_size};
     if (record->stack && !call->row.span.path)
         call->row.span.path = stacks_find(joiner->stacks, record->stack).path;
-    trace_writer_add(joiner->writer, &(struct trace_event){.kind = TRACE_CALL, .call = call->row});
+    struct trace_event event;
+    event.kind = TRACE_CALL;
+    event.call = call->row;
+    trace_writer_add(joiner->writer, &event);
     if (call->correlation)
         work_call_returned(joiner, call);
     return true;

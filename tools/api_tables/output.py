@@ -63,6 +63,8 @@ def type_rows(index: dict[Type, int], names: Names) -> tuple[list[str], list[str
 
 
 def source_text(name: str, api: Api) -> str:
+    if not api.results.members or api.results.members[0].value != 0:
+        raise HeaderError("the result codes do not start with success")
     roots = [ADDRESS, api.results]
     for function in api.functions.values():
         if function.parameters:

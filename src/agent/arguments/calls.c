@@ -6,7 +6,7 @@
 #include "agent/settings.h"
 #include "agent/stack/capture.h"
 
-static bool has_arguments(const struct api_call *arguments)
+static inline bool has_arguments(const struct api_call *arguments)
 {
     if (agent_settings.api != API_ARGS || !arguments->function || !arguments->function->parameters)
         return false;
@@ -31,7 +31,7 @@ uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
                         const struct api_call *arguments)
 {
     if (!has_arguments(arguments) || !has_copier(thread))
-        return emit_call_begin(thread, call);
+        return emit_call_begin_with(thread, call, 0, (struct call_bytes){0});
     uint32_t signature = signature_id(arguments->table, arguments->function);
     return emit_call_begin_with(thread, call, signature, copier_inputs(thread->copier, arguments));
 }

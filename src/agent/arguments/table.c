@@ -22,8 +22,7 @@ const struct api_function *api_function_named(const struct api_table *table, con
     return NULL;
 }
 
-/* Success is the first member. */
-uint32_t api_result_name(const struct api_table *table, int32_t result)
+uint32_t api_result_define(const struct api_table *table, int32_t result)
 {
     const struct api_type *results = &table->types[table->results];
     const struct api_member *members = &table->members[results->first_member];

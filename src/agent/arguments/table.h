@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "base/signature.h"
 
 /* A number elsewhere in the enclosing struct or parameters. With a size of 0 there is none. */
@@ -58,7 +59,7 @@ struct api_table {
     /* By the API's own number where it has one, such as CUPTI's callback id. */
     const struct api_function *functions;
     uint32_t function_count;
-    /* The enum of result codes. */
+    /* The enum of result codes. Its first member is success, which is 0. */
     uint16_t results;
     /* The structure of parameters holds pointers to the arguments, as Level Zero's does. */
     bool is_indirect;
@@ -77,4 +78,10 @@ static inline const char *api_function_name(const struct api_table *table,
 }
 
 /* The string id of a result's name, or of "error N" for one that the table lacks. */
-uint32_t api_result_name(const struct api_table *table, int32_t result);
+uint32_t api_result_define(const struct api_table *table, int32_t result);
+
+static inline uint32_t api_result_name(const struct api_table *table, int32_t result)
+{
+    uint32_t id = result == 0 ? table->result_ids[0] : 0;
+    return LIKELY(id) ? id : api_result_define(table, result);
+}

@@ -60,9 +60,9 @@ static struct cuda_driver_call driver_call_of(const struct site *site)
                                      site->function->per_thread};
 }
 
-static struct api_call arguments_of(const struct site *site)
+static inline struct api_call arguments_of(const struct site *site)
 {
-    return (struct api_call){cuda_table_of(site->domain), site->function->description,
+    return (struct api_call){site->function->table, site->function->description,
                              site->data->functionParams, site->data->functionReturnValue};
 }
 
@@ -75,7 +75,7 @@ static uint32_t kernel_name_of(const struct site *site, const struct api_call *a
                                                    : cuda_handles_known_kernel(handle);
 }
 
-static void begin_call(const struct site *site, struct call *call)
+static inline void begin_call(const struct site *site, struct call *call)
 {
     struct api_call arguments = arguments_of(site);
     call->function = cuda_function_id(site->function);
@@ -86,7 +86,7 @@ static void begin_call(const struct site *site, struct call *call)
 }
 
 /* Inside work it has that work's path, which is then also that of what it allocates or frees. */
-static void begin_other_call(const struct site *site)
+static inline void begin_other_call(const struct site *site)
 {
     const struct open_work *work = &site->open->work;
     if (agent_settings.api != API_WORK)
@@ -103,7 +103,7 @@ static void begin_work(const struct site *site, const struct cuda_driver_call *d
     begin_call(site, &call);
 }
 
-static void on_work_entry(const struct site *site)
+static __attribute__((noinline)) void on_work_entry(const struct site *site)
 {
     const struct cuda_function *function = site->function;
     struct cuda_driver_call driver_call = driver_call_of(site);
@@ -149,7 +149,7 @@ static void learn_kernel_name(const struct site *site)
 }
 
 /* `outcome` is that of a success. */
-static void end_call(const struct site *site, enum outcome outcome)
+static inline void end_call(const struct site *site, enum outcome outcome)
 {
     uint64_t now = clock_now();
     const int32_t *returned = site->data->functionReturnValue;
@@ -164,7 +164,7 @@ static void end_call(const struct site *site, enum outcome outcome)
     api_call_end(site->thread, now, api_result_name(arguments.table, result), outcome, &arguments);
 }
 
-static void on_work_exit(const struct site *site)
+static __attribute__((noinline)) void on_work_exit(const struct site *site)
 {
     struct open_work *work = &site->open->work;
     if (site->domain == CUPTI_CB_DOMAIN_DRIVER_API)
@@ -178,7 +178,7 @@ static void on_work_exit(const struct site *site)
                  site->function->issues_work && !work->issued_work ? OUTCOME_NO_WORK : OUTCOME_OK);
 }
 
-static void record(const struct site *site)
+static inline void record(const struct site *site)
 {
     bool is_work = site->function->is_work;
     if (site->data->callbackSite == CUPTI_API_ENTER) {
@@ -202,10 +202,10 @@ static void record_and_publish(const struct site *site, CUpti_CallbackId callbac
     struct xpti_function function = {callback, data->functionName, (void *)data->functionParams,
                                      data->functionReturnValue, data->context};
     if (data->callbackSite == CUPTI_API_ENTER)
-        publish_begin(cuda_streams_of(site->domain), &function);
+        publish_begin(site->function->streams, &function);
     record(site);
     if (data->callbackSite == CUPTI_API_EXIT)
-        publish_end(cuda_streams_of(site->domain), &function);
+        publish_end(site->function->streams, &function);
 }
 
 void cuda_calls_handle(struct agent_thread *thread, CUpti_CallbackDomain domain,
@@ -214,7 +214,7 @@ void cuda_calls_handle(struct agent_thread *thread, CUpti_CallbackDomain domain,
     struct site site = {thread, &thread_calls, domain, cuda_function_find(domain, callback), data};
     if (!site.function)
         return;
-    if (publish_is_heard(cuda_streams_of(domain)) && site.function->is_published)
+    if (publish_is_heard(site.function->streams) && site.function->is_published)
         record_and_publish(&site, callback);
     else
         record(&site);

@@ -132,6 +132,8 @@ struct domain {
     CUpti_CallbackDomain id;
     const struct rule *rules;
     struct cuda_function *functions;
+    const struct api_table *table;
+    enum publish_api streams;
     /* Every function is hooked. */
     bool is_whole;
 };
@@ -139,8 +141,10 @@ struct domain {
 static struct cuda_function driver_functions[MAX_CALLBACKS], runtime_functions[MAX_CALLBACKS];
 
 static struct domain domains[] = {
-    {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions, false},
-    {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions, false},
+    {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions, &cuda_driver_table,
+     PUBLISH_CUDA_DRIVER, false},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions, &cuda_runtime_table,
+     PUBLISH_CUDA_RUNTIME, false},
 };
 
 static bool remove_per_thread_mark(char *name)
@@ -192,28 +196,20 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
                             (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
 }
 
-const struct api_table *cuda_table_of(CUpti_CallbackDomain domain)
-{
-    return domain == CUPTI_CB_DOMAIN_DRIVER_API ? &cuda_driver_table : &cuda_runtime_table;
-}
-
-enum publish_api cuda_streams_of(CUpti_CallbackDomain domain)
-{
-    return domain == CUPTI_CB_DOMAIN_DRIVER_API ? PUBLISH_CUDA_DRIVER : PUBLISH_CUDA_RUNTIME;
-}
-
 static void init_domain(struct domain *domain)
 {
-    domain->is_whole = publish_open(cuda_streams_of(domain->id)) || agent_settings.api != API_WORK;
+    domain->is_whole = publish_open(domain->streams) || agent_settings.api != API_WORK;
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(domain->id, callback, &name) != CUPTI_SUCCESS || !name)
             continue;
         struct cuda_function *function = &domain->functions[callback];
+        function->table = domain->table;
+        function->streams = domain->streams;
         classify(name, domain->rules, function);
         if (domain->is_whole) {
             /* Names change between releases, and ids do not. */
-            function->description = api_function_at(cuda_table_of(domain->id), callback);
+            function->description = api_function_at(domain->table, callback);
             describe(name, function);
         }
     }
@@ -256,7 +252,7 @@ struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_Call
     return callback < MAX_CALLBACKS && functions[callback].name ? &functions[callback] : NULL;
 }
 
-static uint32_t define(const struct cuda_function *function)
+uint32_t cuda_function_define(struct cuda_function *function)
 {
     /* It comes before the lock of the definitions. A forked child never gets here. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -276,13 +272,6 @@ static uint32_t define(const struct cuda_function *function)
             agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
     }
     pthread_mutex_unlock(&lock);
-    return id;
-}
-
-uint32_t cuda_function_id(struct cuda_function *function)
-{
-    uint32_t id = function->id;
-    if (UNLIKELY(!id))
-        function->id = id = define(function);
+    function->id = id;
     return id;
 }

@@ -21,6 +21,7 @@ enum cuda_naming {
 struct cuda_function {
     /* CUPTI's name for it, or NULL when there is none. */
     const char *name;
+    const struct api_table *table;
     /* NULL for a function that is newer than the headers. */
     const struct api_function *description;
     /* Its wire id, once it has been called. */
@@ -35,6 +36,7 @@ struct cuda_function {
     /* It returns something other than a result code. */
     bool has_no_result;
     bool is_published;
+    enum publish_api streams;
     enum cuda_naming naming;
 };
 
@@ -47,8 +49,11 @@ bool cuda_functions_enable(bool enable);
 /* NULL for one that CUPTI has no name for. */
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback);
 
-const struct api_table *cuda_table_of(CUpti_CallbackDomain domain);
-enum publish_api cuda_streams_of(CUpti_CallbackDomain domain);
-
 /* All versions of a function get one wire id, under the name that programs write. */
-uint32_t cuda_function_id(struct cuda_function *function);
+uint32_t cuda_function_define(struct cuda_function *function);
+
+static inline uint32_t cuda_function_id(struct cuda_function *function)
+{
+    uint32_t id = function->id;
+    return LIKELY(id) ? id : cuda_function_define(function);
+}
