@@ -7,8 +7,8 @@
 #include "symbols/kernel_name.h"
 
 enum {
-    /* Far more than the agent's room can hold. */
-    MAX_VALUES = 4 * ARGUMENTS_MAX_SIZE,
+    /* Far more than anything that the agent copies prints as. */
+    MAX_PRINTED = 1 << 20,
 };
 
 struct arguments_printer {
@@ -77,13 +77,18 @@ static bool begin_reading(struct arguments_printer *printer, const struct defini
     *reading = (struct reading){
         .values = {.signature = signature,
                    .is_json = format == ARGUMENTS_JSON,
-                   .kernel = kernel_of(printer, definitions, call->kernel),
-                   .budget = MAX_VALUES},
+                   .kernel = kernel_of(printer, definitions, call->kernel)},
         .inputs = cursor_over(call->inputs.data, call->inputs.size),
         .outputs = cursor_over(call->outputs.data, call->outputs.size),
         .has_lines = format == ARGUMENTS_LINES,
     };
     return true;
+}
+
+static void print_into(struct value_printer *values, struct buffer *out)
+{
+    values->out = out;
+    values->size_limit = out->size + MAX_PRINTED;
 }
 
 /* A call that has not returned has no outputs at all. */
@@ -136,7 +141,7 @@ static const struct signature_member *print_parameters(struct reading *reading, 
     struct value_printer *values = &reading->values;
     const struct signature_type *types = values->signature->types.items;
     const struct signature_member *parameter = signature_members(values->signature, &types[0]);
-    values->out = out;
+    print_into(values, out);
     for (size_t i = 0; i < types[0].member_count; i++, parameter++) {
         if (parameter->passing == PASSING_RETURNED)
             return parameter;
@@ -188,7 +193,7 @@ bool arguments_append_returned(struct arguments_printer *printer,
     const struct signature_member *returned = print_parameters(&reading, &printer->unseen);
     if (!returned || cursor_u8(&reading.outputs) != TARGET_FOLLOWS)
         return false;
-    reading.values.out = out;
+    print_into(&reading.values, out);
     value_print(&reading.values, returned->type, &reading.outputs);
     return true;
 }

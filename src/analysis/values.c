@@ -348,10 +348,9 @@ static void print_kind(struct value_printer *printer, const struct signature_typ
 void value_print(struct value_printer *printer, uint32_t type, struct cursor *bytes)
 {
     size_t start = printer->out->size;
-    if (printer->depth > ARGUMENTS_MAX_DEPTH || printer->budget == 0) {
+    if (printer->depth > ARGUMENTS_MAX_DEPTH || start > printer->size_limit) {
         cursor_fail(bytes);
     } else {
-        printer->budget--;
         printer->depth++;
         print_kind(printer, &printer->signature->types.items[type], bytes);
         printer->depth--;

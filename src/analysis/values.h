@@ -14,8 +14,8 @@ struct value_printer {
     /* The name beside a kernel's handle, or NULL. */
     const char *kernel;
     struct buffer *out;
-    /* How many more values may be printed: types can multiply a few bytes without end. */
-    size_t budget;
+    /* Of `out`. No value starts beyond it: types can multiply a few bytes without end. */
+    size_t size_limit;
     unsigned depth;
 };
 

@@ -157,7 +157,7 @@ def member_for(tag: str, members: Sequence[str]) -> str | None:
     named = [member for ending, member in TAG_ENDINGS.items()
              if member in members and re.search(f"({ending})$", plain)]
     alike = [member for member in members if plain.endswith(member.lower())]
-    return named[0] if named else max(alike, key=len, default=None)
+    return next(iter(named + sorted(alike, key=len, reverse=True)), None)
 
 
 def kernel_or_address(rules: Rules, field: Field) -> Type | None:

@@ -132,7 +132,8 @@ class Rules:
             return constants(Kind.ENUM, size, enumerators(canonical))
         if kind == TypeKind.POINTER:
             pointee = canonical.get_pointee()
-            return STRING if pointee.kind in CHARACTERS and pointee.is_const_qualified() else ADDRESS
+            is_string = pointee.kind in CHARACTERS and pointee.is_const_qualified()
+            return STRING if is_string else ADDRESS
         if kind == TypeKind.CONSTANTARRAY:
             return self._array(ctype if ctype.kind == kind else canonical, name)
         if canonical.get_declaration().kind == CursorKind.STRUCT_DECL:
