@@ -15,6 +15,8 @@ from session import Session
 from turns import Workload, compare
 from workers import Worker, started
 
+from .endurance import FULL_LENGTH
+
 CALL = Workload("The cheapest API call", "call", untimed=20_000, timed=200_000)
 # Of the long run, for each launch that the endurance suite makes.
 CALLS_PER_LAUNCH = 2
@@ -75,7 +77,8 @@ def measure_loss(session: Session) -> None:
             session.results.raw["calls at full rate"] = {"made": made, "kept": kept, "ns": each_ns}
             print(f"\n{made:,} calls at {1e3 / each_ns:.1f} million a second, with arguments: "
                   f"{size / made:.1f} bytes each")
-            session.results.judge(LOST, intervals.exactly(max(0, made - kept)))
+            doubt = "the run was short" if session.launches < FULL_LENGTH // 10 else ""
+            session.results.judge(LOST, intervals.exactly(max(0, made - kept)), doubt)
 
 
 def run(session: Session) -> None:

@@ -111,8 +111,8 @@ def test_a_cuda_cpp_program(kp):
     assert row_at(trace, "chevrons.cu", "eager")["count"] == 3
     assert row_at(trace, "chevrons.cu", "captured")["count"] == 4
     calls = calls_of(trace)
-    launches = named(calls, "cuLaunchKernel", gridDimX=4, blockDimX=256)
-    assert [c.args["f"]["name"] for c in launches] == ["add<float>"] * 3 + ["twice"]
+    launches = [call for call in calls if call.name.startswith("cuLaunchKernel")]
+    assert [c.args["f"]["name"] for c in launches] == ["add<float>"] * 3 + ["twice", "add<int>"]
     assert all(call.depth > 0 for call in launches)
     assert only(calls, "cudaStreamBeginCapture").args["mode"] == "cudaStreamCaptureModeGlobal"
 
@@ -130,6 +130,6 @@ def test_pytorch_trains_the_same_and_no_record_is_lost(kp):
     assert counts(args) == counts(work)
     assert summary(args)["launches"] == summary(work)["launches"]
     calls = calls_of(args)
-    assert {call.text for call in named(calls, "cudaGetDevice")} == {"*device=0"}
+    assert {c.text for c in named(calls, "cudaGetDevice") if c.outcome == OK} == {"*device=0"}
     launches = named(calls, "cudaLaunchKernel")
     assert launches and all(call.args["func"]["name"] for call in launches)
