@@ -87,6 +87,11 @@ def test_a_cupti_too_new_for_the_driver_is_passed_over(double):
     assert counts(trace) == {"empty": 3}
 
 
+def test_a_cupti_may_know_more_functions_than_the_driver(double):
+    trace = double.play_whole("launches", 3, env={"CUDA_DOUBLE_LAST_CALLBACK": 700})
+    assert counts(trace) == {"empty": 3}
+
+
 @pytest.mark.parametrize("name", ["libcupti.so.13", "unversioned.so"])
 def test_a_chosen_cupti_that_is_too_new_is_named_with_the_driver(double, name):
     library = shutil.copy(double.libraries / "libcupti.so.13", double.kp.folder / name)

@@ -123,6 +123,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {
     FAIL_IF_ASKED();
+    if (cbid > double_setting("CUDA_DOUBLE_LAST_CALLBACK", MAX_CALLBACKS))
+        return CUPTI_ERROR_INVALID_PARAMETER;
     if (!has_subscriber || !subscriber || cbid >= MAX_CALLBACKS)
         return CUPTI_ERROR_INVALID_PARAMETER;
     subscriber->enabled[domain][cbid] = enable;
