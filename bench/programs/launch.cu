@@ -6,7 +6,6 @@
 constexpr int GRAPH_NODES = 100;
 
 static cudaStream_t stream;
-static cudaGraphExec_t graph;
 
 static void check(cudaError_t error)
 {
@@ -33,9 +32,22 @@ static void run_launches(long count)
     check(cudaStreamSynchronize(stream));
 }
 
+static cudaGraphExec_t make_graph()
+{
+    cudaGraph_t captured;
+    cudaGraphExec_t graph;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    launch(GRAPH_NODES);
+    check(cudaStreamEndCapture(stream, &captured));
+    check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
+    return graph;
+}
+
 /* `count` is a multiple of GRAPH_NODES. */
 static void run_nodes(long count)
 {
+    /* No sooner: from then on CUPTI 13.0 leaks at each launch, which would hide a leak of ours. */
+    static cudaGraphExec_t graph = make_graph();
     for (long i = 0; i < count / GRAPH_NODES; i++)
         check(cudaGraphLaunch(graph, stream));
     check(cudaStreamSynchronize(stream));
@@ -51,11 +63,6 @@ static void run_calls(long count)
 int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    cudaGraph_t captured;
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    launch(GRAPH_NODES);
-    check(cudaStreamEndCapture(stream, &captured));
-    check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
 
     const workload workloads[] = {
         {"launch", run_launches}, {"node", run_nodes}, {"call", run_calls}, {}};
