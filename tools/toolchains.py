@@ -1,6 +1,6 @@
-"""The DPC++ toolchains that tests and benchmarks use, and the programs compiled with them.
+"""Vendors' toolchains that tests and benchmarks use, and the programs compiled with them.
 
-They come from conda-forge under Intel's own licence, 3 GB each, and are never shipped.
+They come from conda-forge under the vendors' own licences, and are never shipped. A DPC++ is 3 GB.
 """
 
 import contextlib
@@ -30,6 +30,36 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def is_installed(root: Path) -> bool:
+    return (root / ".done").exists()
+
+
+def install(root: Path, title: str, *arguments: str) -> None:
+    """Does nothing the second time. Raises Unavailable, or CalledProcessError."""
+    if is_installed(root):
+        return
+    if not shutil.which("micromamba"):
+        raise Unavailable(f"{title} is not in {CACHE}, and micromamba is missing")
+    with locked(root):
+        if is_installed(root):
+            return
+        shutil.rmtree(root, ignore_errors=True)
+        command = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(root)]
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        subprocess.run([*command, *channel, *arguments], check=True)
+        (root / ".done").touch()
+
+
+def nvidia_opencl_loader() -> Path:
+    """The CUDA toolkit's, which ignores layers. Its dependencies would bring another loader."""
+    installed = Path("/usr/local/cuda/lib64/libOpenCL.so.1")
+    if installed.exists():
+        return installed
+    root = CACHE / "cuda-opencl"
+    install(root, "NVIDIA's OpenCL loader", "--no-deps", "cuda-opencl=13.0")
+    return root / "targets/x86_64-linux/lib/libOpenCL.so.1"
+
+
 @dataclass(frozen=True)
 class Toolchain:
     year: int
@@ -40,24 +70,11 @@ class Toolchain:
 
     @property
     def is_installed(self) -> bool:
-        return (self.root / ".done").exists()
+        return is_installed(self.root)
 
     def install(self) -> None:
-        """Does nothing the second time. Raises Unavailable, or CalledProcessError."""
-        if self.is_installed:
-            return
-        if not shutil.which("micromamba"):
-            raise Unavailable(f"DPC++ {self.year} is not in {CACHE}, and micromamba is missing")
-        with locked(self.root):
-            if self.is_installed:
-                return
-            shutil.rmtree(self.root, ignore_errors=True)
-            command = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(self.root)]
-            channel = ["--override-channels", "--channel", "conda-forge"]
-            compiler = f"dpcpp_impl_linux-64={VERSIONS[self.year]}"
-            runtimes = ["intel-sycl-rt", "intel-opencl-rt"]
-            subprocess.run([*command, *channel, compiler, *runtimes], check=True)
-            (self.root / ".done").touch()
+        compiler = f"dpcpp_impl_linux-64={VERSIONS[self.year]}"
+        install(self.root, f"DPC++ {self.year}", compiler, "intel-sycl-rt", "intel-opencl-rt")
 
     def compile(self, source: Path, flags: Sequence[str] = ("-O1", "-g")) -> Path:
         """Builds a program of one file, once for each content, path and flags."""

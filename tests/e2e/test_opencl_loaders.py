@@ -1,15 +1,8 @@
-"""Each way into an OpenCL program, and each runtime, gives the same trace and stays unseen.
-
-KERNPATH_TEST_NVIDIA_OPENCL names a folder with NVIDIA's libOpenCL.so.1, if /usr/local/cuda/lib64
-has none, and KERNPATH_TEST_INTEL_OPENCL a prefix with Intel's CPU runtime. conda-forge has them
-as cuda-opencl and intel-opencl-rt.
-"""
-
-import os
-from pathlib import Path
+"""Each way into an OpenCL program, and each runtime, gives the same trace and stays unseen."""
 
 import pytest
 
+from dpcpp import toolchain, toolchains
 from events import events
 from harness import line_of
 from test_opencl import (
@@ -26,10 +19,10 @@ VENDORS = "OCL_ICD_VENDORS=/etc/OpenCL/vendors/"
 
 
 def nvidia_loader():
-    folder = Path(os.environ.get("KERNPATH_TEST_NVIDIA_OPENCL", "/usr/local/cuda/lib64"))
-    if not (folder / "libOpenCL.so.1").exists():
-        pytest.skip("NVIDIA's OpenCL loader was not found: set KERNPATH_TEST_NVIDIA_OPENCL")
-    return f"LD_PRELOAD={folder / 'libOpenCL.so.1'}"
+    try:
+        return f"LD_PRELOAD={toolchains.nvidia_opencl_loader()}"
+    except toolchains.Unavailable as reason:
+        pytest.skip(str(reason))
 
 
 def probe(kp):
@@ -37,9 +30,7 @@ def probe(kp):
 
 
 def intel_runtime(preload=""):
-    prefix = os.environ.get("KERNPATH_TEST_INTEL_OPENCL")
-    if not prefix:
-        pytest.skip("Intel's OpenCL runtime was not found: set KERNPATH_TEST_INTEL_OPENCL")
+    prefix = toolchain(2025).root
     # It needs a newer libstdc++ than the system's, which a sanitizer would load first.
     return [
         f"OCL_ICD_VENDORS={prefix}/etc/OpenCL/vendors",
