@@ -100,24 +100,34 @@ static void append_columns(const struct call_page *page, const struct logged_cal
     append_spaces(out, GAP + (size_t)call->level * INDENT);
 }
 
-static void append_outcome(const struct call_page *page, const struct logged_call *call,
-                           struct buffer *out)
+static void append_returned(const struct call_page *page, const struct logged_call *call,
+                            struct buffer *out)
 {
-    if (call->row->span.state == EVENT_OPEN) {
-        terminal_append(&page->options.terminal, out, STYLE_OPERATOR, " <running>");
-        return;
-    }
-    bool has_returned = call->row->span.state == EVENT_DONE;
-    buffer_append_text(out, has_returned ? " = " : " ");
-    bool has_value = has_returned && arguments_append_returned(call->arguments, call->definitions,
-                                                               call->row, ARGUMENTS_TEXT, out);
-    if (call->result || !has_value) {
+    size_t start = out->size;
+    buffer_append_text(out, " = ");
+    bool has_value = arguments_append_returned(call->arguments, call->definitions, call->row,
+                                               ARGUMENTS_TEXT, out);
+    if (call->result) {
         buffer_append_text(out, has_value ? " (" : "");
         call_page_append_result(page, call, out);
         buffer_append_text(out, has_value ? ")" : "");
+    } else if (!has_value) {
+        out->size = start;
     }
-    if (call->is_resumed && has_returned)
-        terminal_append(&page->options.terminal, out, STYLE_OPERATOR, " <resumed>");
+}
+
+static void append_outcome(const struct call_page *page, const struct logged_call *call,
+                           struct buffer *out)
+{
+    const struct terminal *terminal = &page->options.terminal;
+    if (call->row->span.state == EVENT_OPEN) {
+        terminal_append(terminal, out, STYLE_OPERATOR, " <running>");
+    } else if (call->row->span.state != EVENT_DONE) {
+        terminal_append(terminal, out, STYLE_BAD, " " NEVER_RETURNED);
+    } else {
+        append_returned(page, call, out);
+        terminal_append(terminal, out, STYLE_OPERATOR, call->is_resumed ? " <resumed>" : "");
+    }
 }
 
 static void text_line(struct call_page *page, const struct logged_call *call, struct buffer *out)

@@ -49,7 +49,7 @@ void call_log_destroy(struct call_log *log);
 /* Appends whole lines. Calls come as a follower yields them. The process's `context` is the log's.
  */
 void call_log_add(struct call_log *log, struct followed_process *process,
-                  const struct trace_call *call, struct buffer *out);
+                  const struct trace_call *row, struct buffer *out);
 
 /* Every call that begins before `time` has been added: appends what ended by then. */
 void call_log_advance(struct call_log *log, uint64_t time, struct buffer *out);

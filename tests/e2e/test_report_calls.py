@@ -101,7 +101,8 @@ def test_memory_does_not_grow_with_the_calls(kp):
         report = kp.executable, "report", "calls", trace.path, "--format=csv"
         # ASan holds freed memory back.
         env = {"ASAN_OPTIONS": kp.env["ASAN_OPTIONS"] + ":quarantine_size_mb=1"}
-        status, *rest = kp.execute(sys.executable, "-c", PEAK_MEMORY, *report, env=env).stdout.split()
+        result = kp.execute(sys.executable, "-c", PEAK_MEMORY, *report, env=env)
+        status, *rest = result.stdout.split()
         assert status == "0"
         return map(int, rest)
 

@@ -106,7 +106,7 @@ def test_sycl_trace_layouts(tracing):
 def test_hostile_text_stays_text(tracing):
     only = ["--only", "CreateKernel"]
     (call,) = tracing.calls(tracing.program, "hostile", flags=only)
-    assert call["args"]["kernel_name"] == '"quote\\ \x1b[31m\nSYCL_PI: =a,b;\ufffd\u202e'
+    assert call["args"]["kernel_name"] == '"quote\\ \x1b[31m\nSYCL_PI: =a,b;\ufffd\u2028'
     for flags, lines in ([], 1), (["--print-format=compact"], 6):
         text = tracing.play("hostile", flags=only + flags).stderr
         assert text.count("\n") == lines

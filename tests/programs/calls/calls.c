@@ -80,7 +80,7 @@ static void hang(void)
 
 static void hostile(void)
 {
-    const char *source = "\"quote\\ \x1b[31m\nSYCL_PI: =a,b;\xff\xe2\x80\xae";
+    const char *source = "\"quote\\ \x1b[31m\nSYCL_PI: =a,b;\xff\xe2\x80\xa8";
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     clCreateKernel(program, source, NULL);
 }

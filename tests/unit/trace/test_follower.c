@@ -8,7 +8,8 @@
 
 static void add_call(struct fixture *fixture, uint64_t start)
 {
-    struct trace_call call = {.span = {BASE_TIME + start, BASE_TIME + start + 1}, .id = start};
+    struct trace_call call = {.span = {.start = BASE_TIME + start, .end = BASE_TIME + start + 1},
+                              .id = start};
     trace_writer_add(fixture->writer, &(struct trace_event){.kind = TRACE_CALL, .call = call});
 }
 
