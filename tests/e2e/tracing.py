@@ -84,6 +84,8 @@ class Tracing:
             stderr=subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
+            # A shell ignores it in a job that it starts in the background.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as wrapper:
             try:
                 yield wrapper
