@@ -29,6 +29,10 @@ static const struct {
                                   "Wait for the device before the program exits"},
     [LOSS_WORK_WITHOUT_CALL] = {false, "GPU operations whose call was not seen",
                                 "They are timed, but have no call path"},
+    [LOSS_SAMPLES_DROPPED] = {true, "PC samples dropped by the GPU",
+                              "Sample less often, with a higher --pc-sampling=PERIOD"},
+    [LOSS_SAMPLE_BUFFER_FULL] = {false, "times that the GPU's buffer of PC samples overflowed",
+                                 "Sample less often, with a higher --pc-sampling=PERIOD"},
 };
 
 const char *process_state_name(enum process_state state)

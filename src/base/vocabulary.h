@@ -110,6 +110,10 @@ enum loss_cause {
     LOSS_IMPOSSIBLE_TIME,
     LOSS_LAUNCH_WITHOUT_WORK,
     LOSS_WORK_WITHOUT_CALL,
+    /* PC samples that the device took and could not deliver. */
+    LOSS_SAMPLES_DROPPED,
+    /* Counts the times that it was full: how many samples each cost is unknown. */
+    LOSS_SAMPLE_BUFFER_FULL,
     LOSS_CAUSE_COUNT,
 };
 
@@ -119,6 +123,19 @@ enum severity {
     /* Something that was asked for is missing from the trace. */
     SEVERITY_INCOMPLETE,
 };
+
+/* The keys of a process's properties on PC sampling. Each is absent where it does not apply. */
+
+/* Set once a device is being sampled: the exponent of the period in cycles, and --pc-mode. */
+#define PROPERTY_PC_PERIOD "pc_period"
+#define PROPERTY_PC_MODE "pc_mode"
+/* The value of --stalls. */
+#define PROPERTY_STALLS "stalls"
+/* "1" under --light, with or without samples. */
+#define PROPERTY_LIGHT "light"
+/* "1" or "0", from timemory's settings: whether its export is per line, and has region totals. */
+#define PROPERTY_TIMEMORY_PER_LINE "timemory_per_line"
+#define PROPERTY_TIMEMORY_REGION_TOTALS "timemory_region_totals"
 
 /* Limits and peaks. Any of them can be NONE64. */
 struct device_limits {

@@ -34,6 +34,7 @@ enum chunk_kind {
     CHUNK_BUSY,
     CHUNK_INDEX,
     CHUNK_END,
+    CHUNK_SAMPLES,
     /* Plus an enum trace_definition_kind. */
     CHUNK_DEFINITIONS = 0x100,
     /* Plus an enum trace_event_kind. */

@@ -37,6 +37,8 @@ enum trace_definition_kind {
     TRACE_FRAME,
     TRACE_PATH,
     TRACE_GRAPH,
+    TRACE_STALL,
+    TRACE_INSTRUCTION,
     TRACE_DEFINITION_KIND_COUNT,
 };
 
@@ -110,6 +112,53 @@ struct trace_graph {
     uint32_t number;
     /* Of that first replay. */
     uint32_t path;
+};
+
+/* Why a warp did not issue its next instruction or, for "selected", that it did. */
+struct trace_stall {
+    /* The device's number for it. */
+    uint32_t index;
+    /* A string: the device's name, such as "smsp__pcsamp_warps_issue_stalled_long_scoreboard". */
+    uint32_t name;
+};
+
+/* An instruction that was sampled. */
+struct trace_instruction {
+    /* The CRC by which CUPTI knows the cubin. */
+    uint64_t cubin;
+    /* In bytes, from the start of its function. */
+    uint64_t offset;
+    /* A string: the function's symbol, not demangled. `function_index` is the symbol's number. */
+    uint32_t function, function_index;
+    /* A path of FRAME_KERNEL frames, outermost first; 0 with no line information. */
+    uint32_t source;
+    uint32_t unused;
+};
+
+/* How much is known of where samples came from. */
+enum sample_attribution {
+    /* Only the instruction: `path` and `region` are 0. */
+    SAMPLES_OF_PROCESS,
+    /* They were taken while `region` was open, or none if it is 0. `path` is 0. */
+    SAMPLES_OF_REGION,
+    /* They are of launches from `path` in `region`. */
+    SAMPLES_OF_LAUNCH,
+};
+
+struct trace_samples_key {
+    uint32_t instruction;
+    /* 0 stands for all the reasons that --stalls left out. */
+    uint32_t stall;
+    uint32_t device, path, region;
+    uint32_t attribution;
+};
+
+/* PC samples. They have no times, and rows with equal keys add up. */
+struct trace_samples {
+    struct trace_samples_key key;
+    uint64_t count;
+    /* Those of `count` in whose cycle the scheduler issued nothing, or NONE64. */
+    uint64_t not_issued;
 };
 
 enum trace_event_kind {
@@ -186,7 +235,8 @@ static inline size_t trace_call_argument_size(const struct trace_call *call)
 
 /*
  * Work that was issued and has not been seen to finish is EVENT_OPEN, EVENT_CARRIED or
- * EVENT_UNFINISHED, with its call's start. Only EVENT_DONE and EVENT_UNTIMED are executions.
+ * EVENT_UNFINISHED, with its call's start. Only EVENT_DONE and EVENT_UNTIMED are executions. Under
+ * --light each launch is EVENT_UNTIMED work: a named kernel, or a WORK_GRAPH for a replay.
  */
 struct trace_work {
     struct trace_span span;

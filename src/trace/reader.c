@@ -218,6 +218,7 @@ void trace_reader_close(struct trace_reader *reader)
         free(reader->defined[kind].items);
     definitions_destroy(reader->definitions);
     totals_destroy(reader->totals);
+    sample_sums_clear(&reader->samples);
     segment_reader_deinit(&reader->files);
     notes_deinit(&reader->notes);
     free(reader);
@@ -364,4 +365,20 @@ const struct totals *trace_reader_totals(struct trace_reader *reader)
     }
     publish_damage(reader);
     return reader->totals;
+}
+
+const struct trace_samples *trace_reader_samples(struct trace_reader *reader, size_t *count)
+{
+    if (!reader->samples.rows.count) {
+        trace_reader_definitions(reader);
+        struct row_walk walk = {.reader = reader, .kind = CHUNK_SAMPLES};
+        for (struct trace_samples *row; (row = next_row(&walk));) {
+            clear_undefined_ids(reader, schema_of(CHUNK_SAMPLES),
+                                (struct rows){.first = row, .count = 1});
+            sample_sums_add(&reader->samples, row);
+        }
+        publish_damage(reader);
+    }
+    *count = reader->samples.rows.count;
+    return reader->samples.rows.items;
 }

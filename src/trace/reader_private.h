@@ -4,6 +4,7 @@
 #include "trace/id_set.h"
 #include "trace/notes.h"
 #include "trace/reader.h"
+#include "trace/sample_sums.h"
 #include "trace/segment_reader.h"
 
 struct trace_reader {
@@ -17,6 +18,7 @@ struct trace_reader {
     /* NULL until they are loaded. */
     struct definitions *definitions;
     struct totals *totals;
+    struct sample_sums samples;
     id_set defined[TRACE_DEFINITION_KIND_COUNT];
 };
 

@@ -77,6 +77,17 @@ static const struct column busy[] = {
     COLUMN(4, busy_bucket, busy_ns, CODE),
 };
 
+static const struct column samples[] = {
+    COLUMN(1, trace_samples, key.instruction, ID(INSTRUCTION)),
+    COLUMN(2, trace_samples, key.stall, ID(STALL), KEY),
+    COLUMN(3, trace_samples, key.device, ID(DEVICE)),
+    COLUMN(4, trace_samples, key.path, ID(PATH)),
+    COLUMN(5, trace_samples, key.region, ID(PATH)),
+    COLUMN(6, trace_samples, key.attribution, CODE),
+    COLUMN(7, trace_samples, count, CODE),
+    COLUMN(8, trace_samples, not_issued, NUMBER),
+};
+
 static const struct column chunk_index[] = {
     COLUMN(1, index_row, kind, CODE, KEY),
     COLUMN(2, index_row, size, CODE),
@@ -155,6 +166,21 @@ static const struct column graphs[] = {
     DEFINITION_ID,
     COLUMN(2, trace_graph, number, NUMBER),
     COLUMN(3, trace_graph, path, ID(PATH)),
+};
+
+static const struct column stalls[] = {
+    DEFINITION_ID,
+    COLUMN(2, trace_stall, index, NUMBER),
+    COLUMN(3, trace_stall, name, ID(STRING)),
+};
+
+static const struct column instructions[] = {
+    DEFINITION_ID,
+    COLUMN(2, trace_instruction, function, ID(STRING), KEY),
+    COLUMN(3, trace_instruction, cubin, CODE),
+    COLUMN(4, trace_instruction, function_index, NUMBER),
+    COLUMN(5, trace_instruction, offset, NUMBER),
+    COLUMN(6, trace_instruction, source, ID(PATH)),
 };
 
 /* Numbers below 16 are the span's. While a row is coded, its `end` holds the duration. */
@@ -247,6 +273,7 @@ static const struct schema process_schemas[] = {
     [CHUNK_TOTALS] = SCHEMA(totals, stored_totals_row),
     [CHUNK_BUSY] = SCHEMA(busy, busy_bucket),
     [CHUNK_INDEX] = SCHEMA(chunk_index, index_row),
+    [CHUNK_SAMPLES] = SCHEMA(samples, trace_samples),
 };
 
 static const struct schema definition_schemas[TRACE_DEFINITION_KIND_COUNT] = {
@@ -258,6 +285,8 @@ static const struct schema definition_schemas[TRACE_DEFINITION_KIND_COUNT] = {
     [TRACE_FRAME] = SCHEMA(frames, trace_frame),
     [TRACE_PATH] = SCHEMA(paths, trace_path),
     [TRACE_GRAPH] = SCHEMA(graphs, trace_graph),
+    [TRACE_STALL] = SCHEMA(stalls, trace_stall),
+    [TRACE_INSTRUCTION] = SCHEMA(instructions, trace_instruction),
 };
 
 static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
@@ -274,7 +303,7 @@ static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
 const struct schema *schema_of(uint32_t chunk_kind)
 {
     if (chunk_kind >= CHUNK_IDENTITY && chunk_kind < ARRAY_LENGTH(process_schemas))
-        return &process_schemas[chunk_kind];
+        return process_schemas[chunk_kind].columns ? &process_schemas[chunk_kind] : NULL;
     if (chunk_kind - CHUNK_DEFINITIONS < TRACE_DEFINITION_KIND_COUNT)
         return &definition_schemas[chunk_kind - CHUNK_DEFINITIONS];
     if (chunk_kind - CHUNK_EVENTS < TRACE_EVENT_KIND_COUNT)

@@ -70,6 +70,8 @@ struct definition_row {
         struct trace_frame frame;
         struct trace_path path;
         struct trace_graph graph;
+        struct trace_stall stall;
+        struct trace_instruction instruction;
     };
     uint32_t id;
 };

@@ -13,6 +13,7 @@
 #include "trace/id_set.h"
 #include "trace/notes.h"
 #include "trace/reader.h"
+#include "trace/sample_sums.h"
 #include "trace/segment_writer.h"
 
 enum {
@@ -49,6 +50,9 @@ struct trace_writer {
     /* The inputs and outputs of the calls in their batch, one after another. */
     struct buffer arguments;
     struct buffer sorted;
+    /* The samples that wait, and how many have been written. */
+    struct sample_sums samples;
+    uint64_t stored_samples;
 
     struct segment_writer segment;
     uint32_t segment_number;
@@ -212,6 +216,17 @@ static void write_losses(struct trace_writer *writer)
     writer->losses.count = 0;
 }
 
+static void write_samples(struct trace_writer *writer)
+{
+    struct rows rows = ROWS_OF(&writer->samples.rows);
+    sample_sums_sort(&writer->samples);
+    want_references(writer, schema_of(CHUNK_SAMPLES), rows);
+    write_wanted(writer);
+    segment_writer_add(&writer->segment, CHUNK_SAMPLES, rows);
+    writer->stored_samples += writer->samples.total;
+    sample_sums_clear(&writer->samples);
+}
+
 static void write_notes(struct trace_writer *writer)
 {
     struct rows notices = ROWS_OF(&writer->notes.notices);
@@ -286,6 +301,7 @@ static void begin_segment(struct trace_writer *writer)
 
 static void end_segment(struct trace_writer *writer)
 {
+    write_samples(writer);
     write_totals(writer);
     segment_writer_end(&writer->segment, totals_event_count(writer->totals));
     totals_destroy(writer->totals);
@@ -350,6 +366,7 @@ void trace_writer_destroy(struct trace_writer *writer)
         buffer_deinit(&writer->batches[kind].rows);
     buffer_deinit(&writer->arguments);
     buffer_deinit(&writer->sorted);
+    sample_sums_clear(&writer->samples);
     totals_destroy(writer->totals);
     definitions_destroy(writer->definitions);
     notes_deinit(&writer->notes);
@@ -384,6 +401,12 @@ void trace_writer_add(struct trace_writer *writer, const struct trace_event *eve
     }
 }
 
+void trace_writer_add_samples(struct trace_writer *writer, const struct trace_samples *samples)
+{
+    if (is_writing(writer))
+        sample_sums_add(&writer->samples, samples);
+}
+
 void trace_writer_add_loss(struct trace_writer *writer, const struct trace_loss *loss)
 {
     if (!is_writing(writer))
@@ -410,6 +433,8 @@ struct error *trace_writer_flush(struct trace_writer *writer, const struct trace
     if (is_writing(writer)) {
         writer->status.status = *status;
         write_all_that_waits(writer);
+        if (writer->samples.total > writer->stored_samples)
+            write_samples(writer);
         write_status(writer);
         if (status->state != PROCESS_RUNNING)
             end_segment(writer);

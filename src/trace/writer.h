@@ -33,6 +33,12 @@ void trace_writer_add_notice(struct trace_writer *writer, const struct trace_not
 void trace_writer_add_property(struct trace_writer *writer, const struct trace_property *property);
 
 /*
+ * Samples are summed in memory. A flush writes them only when more wait than were ever written, so
+ * the file has at least half of them, and a row for each doubling. The end of a segment writes all.
+ */
+void trace_writer_add_samples(struct trace_writer *writer, const struct trace_samples *samples);
+
+/*
  * Appends all that was added, then the status. A state other than PROCESS_RUNNING closes the last
  * segment with its totals and index, and nothing may be added after it.
  */

@@ -11,7 +11,7 @@ static void assert_definitions_match(struct fixture *fixture)
 {
     const struct definitions *written = trace_writer_definitions(fixture->writer);
     const struct definitions *read = trace_reader_definitions(fixture->reader);
-    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
+    for (size_t kind = 0; kind <= TRACE_GRAPH; kind++) {
         assert_in_range(definitions_count(read, kind), 1, definitions_count(written, kind));
         for (uint32_t id = 1; id <= definitions_count(read, kind); id++) {
             const void *value = definitions_get(read, kind, id);
