@@ -28,7 +28,7 @@ static int read_choice(const char *name, const char *const *choices, const char 
     return 0;
 }
 
-static const uint32_t automatic = ((1U << SOURCE_COUNT) - 1) & ~(1U << SOURCE_SYCL);
+static const uint32_t automatic = ((1U << SOURCE_COUNT) - 1) & ~SYCL_SOURCES;
 
 static uint32_t source_bits(const char *name, size_t length)
 {
@@ -36,7 +36,7 @@ static uint32_t source_bits(const char *name, size_t length)
         return automatic;
     for (uint32_t source = 0; source < SOURCE_COUNT; source++) {
         if (strlen(source_name(source)) == length && memcmp(name, source_name(source), length) == 0)
-            return 1U << source;
+            return source == SOURCE_SYCL ? SYCL_SOURCES : 1U << source;
     }
     return 0;
 }

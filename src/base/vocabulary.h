@@ -20,11 +20,14 @@ enum source {
     SOURCE_SYCL,
     /*
      * The calls from the SYCL runtime to its adapter: PI in DPC++ 2024, Unified Runtime from 2025.
-     * The `sycl` source records them, so --sources has no word for this one.
+     * In --sources, `sycl` includes it.
      */
     SOURCE_SYCL_ADAPTER,
     SOURCE_COUNT,
 };
+
+/* As bits. Listening slows the runtime, so `auto` leaves them out. */
+#define SYCL_SOURCES (1U << SOURCE_SYCL | 1U << SOURCE_SYCL_ADAPTER)
 
 enum function_class {
     CLASS_OTHER,

@@ -38,9 +38,8 @@ const char *installation_lacks(enum source source)
                              "opencl-c-headers and build it again";
     case SOURCE_NVTX:
     case SOURCE_SYCL:
-        return NULL;
     case SOURCE_SYCL_ADAPTER:
-        return "it is a part of the source sycl; name that";
+        return NULL;
     default:
         return "this version of kernpath does not have it";
     }

@@ -62,7 +62,7 @@ static struct error *add_source(const char *name, uint32_t *sources)
 {
     if (strcmp(name, "auto") == 0) {
         for (enum source source = 0; source < SOURCE_COUNT; source++)
-            *sources |= installation_lacks(source) || source == SOURCE_SYCL ? 0 : 1U << source;
+            *sources |= installation_lacks(source) ? 0 : 1U << source & ~SYCL_SOURCES;
         return NULL;
     }
     struct suggestion suggestion = {.word = name};
@@ -242,7 +242,7 @@ static void each_xpti_variable(const struct recording *recording,
                                void *context)
 {
     const char *given = recording->options.subscribers;
-    if (!given && !recording->inherited_subscribers && !(recording->sources & 1U << SOURCE_SYCL)) {
+    if (!given && !recording->inherited_subscribers && !(recording->sources & SYCL_SOURCES)) {
         if (system_variable(XPTI_SUBSCRIBERS_VARIABLE))
             set(XPTI_SUBSCRIBERS_VARIABLE, "", context);
         return;

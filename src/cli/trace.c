@@ -140,7 +140,8 @@ static char *sources_of(uint32_t layers, bool were_asked)
         [SOURCE_CUDA] = LAYER(CUDA),
         [SOURCE_OPENCL] = LAYER(OPENCL),
         [SOURCE_LEVEL_ZERO] = LAYER(LEVEL_ZERO),
-        [SOURCE_SYCL] = LAYER(SYCL) | LAYER(UR) | LAYER(PI),
+        [SOURCE_SYCL] = LAYER(SYCL),
+        [SOURCE_SYCL_ADAPTER] = LAYER(UR) | LAYER(PI),
     };
     struct buffer list = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++)

@@ -46,7 +46,9 @@ class Annotations:
         return self.tags.get(f"{field.owner}.{field.name}", "")
 
     def passings(self) -> list[tuple[str, Passing]]:
-        kinds = [(r"\[in(,|\]\[)out\]", Passing.IN_OUT), (r"\[out\]", Passing.OUT)]
+        """Some answers to queries are tagged as inputs too, though nothing reads them."""
+        kinds = [(r"\[out\]|\[in,out\].*typename", Passing.OUT),
+                 (r"\[in(,|\]\[)out\]", Passing.IN_OUT)]
         return [("|".join(re.escape(path) for path, tags in self.tags.items()
                           if re.match(pattern, tags)), passing) for pattern, passing in kinds
                 ] + [(".*", Passing.IN)]
@@ -64,7 +66,7 @@ class Annotations:
         cases = {}
         for constant in rules.convert(query.ctype).members:
             tags = self.tags.get(f"{query.ctype.spelling}.{constant.name}", "")
-            answer = re.match(r"\[(?:::)?(\w+)(\[\])?\]", tags)
+            answer = re.match(r"\[(?:::)?(\w+)(\[\d*\])?\]", tags)
             if answer and answer[1] == "char":
                 cases[constant.value] = make(Kind.TEXT, lengths=lengths)
             elif answer and answer[1] in rules.headers.typedefs:

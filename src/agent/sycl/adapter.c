@@ -9,6 +9,7 @@
 #include "agent/arguments/calls.h"
 #include "agent/define.h"
 #include "agent/publish/publish.h"
+#include "agent/stack/capture.h"
 #include "agent/sycl/functions.h"
 #include "agent/sycl/runtime.h"
 #include "agent/sycl/ur_arguments.h"
@@ -28,6 +29,8 @@ static void begin(struct agent_thread *thread, const struct sycl_function *funct
                   const struct api_call *arguments)
 {
     thread->lent_stack = sycl_runtime_task_stack(thread);
+    if (!thread->lent_stack && function->is_enqueue)
+        thread->lent_stack = stack_capture(thread);
     open_depths |= bit_of(thread->depth);
     api_call_begin(thread, &(struct call){.function = function->id, .stack = thread->lent_stack},
                    arguments);
@@ -64,7 +67,7 @@ void sycl_adapter_hear_ur(uint16_t type, struct xpti_event *parent, struct xpti_
     if (!thread)
         return;
     uint64_t time = type == XPTI_FUNCTION_WITH_ARGS_END ? clock_now() : 0;
-    struct sycl_function *function = sycl_function(SOURCE_SYCL_ADAPTER, call->name);
+    struct sycl_function *function = sycl_function_called(call);
     struct ur_arguments arguments;
     if (function && !time) {
         ur_arguments_describe(&arguments, function, call, false);
@@ -110,7 +113,8 @@ static void hear_pi(bool is_end, const char *name, const struct xpti_function *c
     if (!thread)
         return;
     uint64_t time = is_end ? clock_now() : 0;
-    const struct sycl_function *function = sycl_function(SOURCE_SYCL_ADAPTER, name);
+    const struct sycl_function *function =
+        call ? sycl_function_called(call) : sycl_function(SOURCE_SYCL_ADAPTER, name);
     if (function && !is_end) {
         begin(thread, function, &no_arguments);
     } else if (function && is_open(thread)) {

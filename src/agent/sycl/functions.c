@@ -45,8 +45,19 @@ struct sycl_function *sycl_function(enum source source, const char *name)
     } else if (!slot->hash) {
         slot->function.id = define_function(source, CLASS_OTHER, name);
         slot->function.is_enqueue = strstr(name, "Enqueue") != NULL;
+        slot->function.name_address = name;
         slot->hash = hash;
     }
     pthread_mutex_unlock(&lock);
     return slot ? &slot->function : NULL;
+}
+
+struct sycl_function *sycl_function_called(const struct xpti_function *call)
+{
+    static struct sycl_function *_Atomic by_number[SLOT_COUNT];
+    struct sycl_function *function = by_number[call->id % SLOT_COUNT];
+    if (!function || function->name_address != call->name)
+        by_number[call->id % SLOT_COUNT] = function =
+            sycl_function(SOURCE_SYCL_ADAPTER, call->name);
+    return function;
 }

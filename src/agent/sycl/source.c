@@ -27,7 +27,7 @@ static void listen_to_runtime(const char *stream)
 
 static void listen_to_ur(const char *stream, unsigned major, unsigned minor)
 {
-    if (agent_open(SOURCE_SYCL)) {
+    if (agent_open(SOURCE_SYCL_ADAPTER)) {
         ur_arguments_open(major, minor);
         listen_to(stream, XPTI_FUNCTION_WITH_ARGS_BEGIN, 2, sycl_adapter_hear_ur);
     }
@@ -45,9 +45,9 @@ void sycl_stream_begins(const char *stream, unsigned major, unsigned minor)
     } else if (strcmp(stream, "ur.call") == 0) {
         has_ur = true;
         listen_to_ur(stream, major, minor);
-    } else if (strcmp(stream, "sycl.pi") == 0 && !has_ur && agent_open(SOURCE_SYCL)) {
+    } else if (strcmp(stream, "sycl.pi") == 0 && !has_ur && agent_open(SOURCE_SYCL_ADAPTER)) {
         listen_to(stream, XPTI_FUNCTION_BEGIN, 2, sycl_adapter_hear_pi);
-    } else if (strcmp(stream, "sycl.pi.debug") == 0 && agent_open(SOURCE_SYCL)) {
+    } else if (strcmp(stream, "sycl.pi.debug") == 0 && agent_open(SOURCE_SYCL_ADAPTER)) {
         sycl_adapter_expect_pi_results();
         listen_to(stream, XPTI_FUNCTION_WITH_ARGS_BEGIN, 2, sycl_adapter_hear_pi_debug);
     }
