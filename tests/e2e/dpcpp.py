@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, line_of
 
 sys.path.append(str(ROOT / "tools"))
 import toolchains  # noqa: E402
@@ -27,3 +27,13 @@ def toolchain(year):
 @pytest.fixture(params=toolchains.VERSIONS)
 def dpcpp(request):
     return toolchain(request.param)
+
+
+def work(toolchain, flags=("-O1", "-g", "-DNDEBUG")):
+    """tests/programs/sycl/work.cpp. NDEBUG takes the source lines out of the runtime's streams."""
+    return toolchain.compile(PROGRAMS / "work.cpp", flags)
+
+
+def line(marker):
+    """The line of work.cpp that has this comment."""
+    return line_of(PROGRAMS / "work.cpp", f"// {marker}")

@@ -12,6 +12,7 @@ import scripted as s
 from scripted import MS, Process, native, write
 
 VIEWS = "summary", "kernels", "api", "calls", "errors", "copies", "graphs", "tree", "regions"
+VIEWS += ("layers",)
 
 
 def one_kernel(**identity):

@@ -14,6 +14,7 @@ from scripted import MS, US, Process, native, operator, python, write
 from scripted_gpt2 import gpt2
 
 VIEWS = "summary", "kernels", "api", "calls", "errors", "copies", "graphs", "tree", "regions"
+VIEWS += ("layers",)
 PACKAGES = "/venv/lib/python3.12/site-packages"
 UTF8 = {"LC_ALL": "C.UTF-8", "COLUMNS": 100}
 

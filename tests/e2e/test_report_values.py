@@ -79,6 +79,31 @@ def test_untimed_work_counts_and_has_no_time(kp):
     assert trace.rows("summary", "--kernel", "never")[0]["gpu_busy_ns"] is None
 
 
+def test_layers(kp):
+    def process(pid):
+        p = Process(pid=pid)
+        for start in 0, 1000:
+            p.call("submit", start, 900, kind=s.OTHER, source=4)
+            p.call("urEnqueue", start + 100, 500, kind=s.OTHER, source=5, depth=1)
+            p.call("clEnqueue", start + 200, 300, source=1, depth=2)
+            p.call("urRelease", start + 700, 50, kind=s.OTHER, source=5, depth=1)
+        p.call("clFinish", 2000, 70, kind=s.WAIT, source=1)
+        p.call("submit", 3000, None, kind=s.OTHER, source=4, state=s.UNFINISHED)
+        p.call("urEnqueue", 3100, 500, kind=s.OTHER, source=5, depth=1)
+        return p
+
+    trace = write(kp, process(1), process(2))
+    keys = "name", "source", "outer_count", "count", "own_ns", "mean_ns"
+    assert [pick(row, *keys) for row in trace.rows("layers")] == [
+        ("submit", "sycl", 4, 4, 1400, 350),
+        ("submit", "sycl-adapter", 4, 8, 1000, 250),
+        ("submit", "opencl", 4, 4, 1200, 300),
+    ]
+    # A call is in the window, with all that it holds, if it starts there.
+    window = trace.rows("layers", "--from=50ns", "--to=1050ns")
+    assert [row["own_ns"] for row in window] == [700, 500, 600]
+
+
 def test_api(kp):
     p = Process()
     p.call("cuMemAlloc", 0, 300, kind=s.OTHER)

@@ -137,6 +137,7 @@ static void do_call(void)
                               .call = {.span = span(),
                                        .id = number_or("id", 0),
                                        .function = number("function"),
+                                       .depth = number("depth"),
                                        .outcome = number("outcome")}});
 }
 

@@ -1,6 +1,7 @@
 // SYCL work with known answers. The first argument picks a part, and tests find lines by their
 // comments. It is one file because each compile takes ten seconds.
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -11,6 +12,7 @@
 class vadd;
 class rounded;
 class after_host_task;
+class on_other_thread;
 class after_accessor;
 class tick;
 namespace physics
@@ -54,20 +56,32 @@ struct negate {
     return host[0];
 }
 
-// The runtime holds both kernels back, and enqueues them from somewhere else.
-[[gnu::noinline]] static int deferred()
+static sycl::event host_task_until(sycl::queue &queue, std::atomic<bool> &is_open)
 {
-    sycl::queue queue;
-    std::atomic<bool> is_submitted{false};
-    sycl::event gate = queue.submit([&](sycl::handler &group) {
+    return queue.submit([&](sycl::handler &group) {
         group.host_task([&] {
-            while (!is_submitted)
+            while (!is_open)
                 std::this_thread::yield();
         });
     });
+}
+
+// The runtime holds these kernels back, and enqueues them from a wait, its thread and a destructor.
+[[gnu::noinline]] static int deferred()
+{
+    sycl::queue queue;
+    std::atomic<bool> is_open[2] = {};
+    sycl::event gate = host_task_until(queue, is_open[0]);
     sycl::event held = queue.single_task<after_host_task>(gate, [] {}); // behind a host task
-    is_submitted = true;
+    is_open[0] = true;
     held.wait();
+
+    gate = host_task_until(queue, is_open[1]);
+    held = queue.single_task<on_other_thread>(gate, [] {}); // never waited for
+    is_open[1] = true;
+    using status = sycl::info::event::command_execution_status;
+    while (held.get_info<status>() != sycl::info::event_command_status::complete)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
 
     sycl::buffer<int> buffer{1};
     {
