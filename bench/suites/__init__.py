@@ -1,6 +1,6 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import calls, dispatcher, endurance, launch, size, training
+from . import calls, dispatcher, endurance, launch, size, sycl, training
 
 SUITES = {
     "launch": launch,
@@ -9,4 +9,5 @@ SUITES = {
     "size": size,
     "endurance": endurance,
     "dispatcher": dispatcher,
+    "sycl": sycl,
 }
