@@ -1,10 +1,12 @@
 #include "base/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -48,6 +50,40 @@ bool system_read_file(const char *path, struct buffer *contents)
     } while (length > 0 && contents->size < READ_LIMIT);
     close(file);
     return length >= 0;
+}
+
+bool system_read_regular_file(const char *path, size_t largest, struct buffer *contents)
+{
+    /* Merely opening a device can have an effect. */
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size > largest) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : EINVAL;
+        return false;
+    }
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    size_t left = (size_t)status.st_size;
+    ssize_t length;
+    while ((length = TEMP_FAILURE_RETRY(read(file, buffer_reserve(contents, left), left))) > 0) {
+        contents->size += (size_t)length;
+        left -= (size_t)length;
+    }
+    close(file);
+    return length == 0;
+}
+
+bool system_write_file(const char *path, mode_t mode, const void *data, size_t size)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file < 0)
+        return false;
+    size_t done = 0;
+    for (ssize_t length = 1; done < size && length > 0; done += (size_t)MAX_OF(length, 0))
+        length = TEMP_FAILURE_RETRY(write(file, (const char *)data + done, size - done));
+    return close(file) == 0 && done == size;
 }
 
 bool system_process_arguments(pid_t pid, struct buffer *arguments)

@@ -18,6 +18,12 @@ uint64_t system_random(void);
 /* Appends the file, up to a megabyte of it. False, with errno, when it cannot be read. */
 bool system_read_file(const char *path, struct buffer *contents);
 
+/* Appends a whole regular file. False, with errno, for anything else, or for a larger one. */
+bool system_read_regular_file(const char *path, size_t largest, struct buffer *contents);
+
+/* Creates a file that does not exist. False, with errno; part of it may have been written. */
+bool system_write_file(const char *path, mode_t mode, const void *data, size_t size);
+
 /* The command line, with a NUL after each word. */
 bool system_process_arguments(pid_t pid, struct buffer *arguments);
 

@@ -39,6 +39,7 @@ enum trace_definition_kind {
     TRACE_GRAPH,
     TRACE_STALL,
     TRACE_INSTRUCTION,
+    TRACE_SOURCE_LINE,
     TRACE_DEFINITION_KIND_COUNT,
 };
 
@@ -133,6 +134,13 @@ struct trace_instruction {
     /* A path of FRAME_KERNEL frames, outermost first; 0 with no line information. */
     uint32_t source;
     uint32_t unused;
+};
+
+/* The text of a line near one that was sampled. Nothing refers to it: every segment has all. */
+struct trace_source_line {
+    /* Strings. `file` is as frames have it, and an empty line's `text` is 0. */
+    uint32_t file, text;
+    uint32_t line;
 };
 
 /* How much is known of where samples came from. */

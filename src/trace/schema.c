@@ -183,6 +183,13 @@ static const struct column instructions[] = {
     COLUMN(6, trace_instruction, source, ID(PATH)),
 };
 
+static const struct column source_lines[] = {
+    DEFINITION_ID,
+    COLUMN(2, trace_source_line, file, ID(STRING)),
+    COLUMN(3, trace_source_line, line, NUMBER),
+    COLUMN(4, trace_source_line, text, ID(STRING)),
+};
+
 /* Numbers below 16 are the span's. While a row is coded, its `end` holds the duration. */
 #define SPAN_PLACE                                                                                 \
     COLUMN(5, trace_span, path, ID(PATH), KEY), COLUMN(6, trace_span, region, ID(PATH)),           \
@@ -287,6 +294,7 @@ static const struct schema definition_schemas[TRACE_DEFINITION_KIND_COUNT] = {
     [TRACE_GRAPH] = SCHEMA(graphs, trace_graph),
     [TRACE_STALL] = SCHEMA(stalls, trace_stall),
     [TRACE_INSTRUCTION] = SCHEMA(instructions, trace_instruction),
+    [TRACE_SOURCE_LINE] = SCHEMA(source_lines, trace_source_line),
 };
 
 static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {

@@ -72,6 +72,7 @@ struct definition_row {
         struct trace_graph graph;
         struct trace_stall stall;
         struct trace_instruction instruction;
+        struct trace_source_line source_line;
     };
     uint32_t id;
 };

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "trace/cubin_store.h"
 #include "trace/folder.h"
 #include "trace/id_set.h"
 #include "trace/notes.h"
@@ -221,6 +222,8 @@ static void write_samples(struct trace_writer *writer)
     struct rows rows = ROWS_OF(&writer->samples.rows);
     sample_sums_sort(&writer->samples);
     want_references(writer, schema_of(CHUNK_SAMPLES), rows);
+    for (uint32_t id = 1; id <= definitions_count(writer->definitions, TRACE_SOURCE_LINE); id++)
+        want(writer, TRACE_SOURCE_LINE, id);
     write_wanted(writer);
     segment_writer_add(&writer->segment, CHUNK_SAMPLES, rows);
     writer->stored_samples += writer->samples.total;
@@ -405,6 +408,11 @@ void trace_writer_add_samples(struct trace_writer *writer, const struct trace_sa
 {
     if (is_writing(writer))
         sample_sums_add(&writer->samples, samples);
+}
+
+struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, struct bytes image)
+{
+    return cubin_store_add(writer->folder, writer->segment.file_mode, crc, image);
 }
 
 void trace_writer_add_loss(struct trace_writer *writer, const struct trace_loss *loss)

@@ -38,6 +38,9 @@ void trace_writer_add_property(struct trace_writer *writer, const struct trace_p
  */
 void trace_writer_add_samples(struct trace_writer *writer, const struct trace_samples *samples);
 
+/* Writes it at once, for trace/cubin_store.h to read. A failure does not affect the segments. */
+struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, struct bytes image);
+
 /*
  * Appends all that was added, then the status. A state other than PROCESS_RUNNING closes the last
  * segment with its totals and index, and nothing may be added after it.
