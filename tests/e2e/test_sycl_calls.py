@@ -118,6 +118,7 @@ def test_ur_arguments_are_decoded(kp):
 )
 def test_loader_prints_the_arguments_that_the_table_does_not_fit(kp, minor, name):
     loader = toolchain(2025).root / "lib/libur_loader.so.0"
+    kp.env["ASAN_OPTIONS"] += ":alloc_dealloc_mismatch=0"
     (call,) = trace_calls(kp, kp.built("bin/sycl_runtime_double"), "ur", minor, name, loader)
     assert (call["name"], call["result"]) == (name, "UR_RESULT_ERROR_INVALID_VALUE")
     assert call["args"] == {"text": ".hContext = 0x1234, .pMem = 0x5678"}
@@ -129,3 +130,13 @@ def test_ur_arguments_are_not_guessed_without_a_loader(kp):
     assert (call["name"], call["result"]) == ("urUSMFree", "error 4")
     assert not call["args"]
     assert "ur-arguments" in kp.record(*command, flags=["--sources=sycl", "--api=args"]).warnings()
+
+
+def test_program_under_address_sanitizer_is_not_aborted_by_the_loaders_printing(kp):
+    loader = toolchain(2025).root / "lib/libur_loader.so.0"
+    asan = kp.execute("cc", "-print-file-name=libasan.so").stdout.strip()
+    double = "env", f"LD_PRELOAD={asan}", kp.built("bin/sycl_runtime_double")
+    flags = ["--sources=sycl", "--api=args"]
+    trace = kp.record(*double, "ur", 12, "urUSMFree", loader, flags=flags)
+    assert "alloc_dealloc_mismatch=0" in trace.warnings()["ur-arguments"]
+    assert trace.by("name", "api")["urUSMFree"]["errors"] == 1

@@ -98,8 +98,10 @@ void sycl_adapter_republish(uint16_t type, struct xpti_event *parent, struct xpt
 static uint32_t pi_result_name(int32_t result)
 {
     static _Atomic uint32_t success;
+    if (result == 0 && !success)
+        success = define_string("PI_SUCCESS");
     if (result == 0)
-        return success ? success : (success = define_string("PI_SUCCESS"));
+        return success;
     char name[sizeof("error -2147483648")];
     snprintf(name, sizeof(name), "error %d", result);
     return define_string(name);

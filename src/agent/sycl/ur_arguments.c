@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "agent/agent.h"
@@ -17,6 +18,8 @@
 #if HAVE_UR
 #include "agent/tables/ur.h"
 #endif
+
+#define ASAN_LENIENCE "alloc_dealloc_mismatch=0"
 
 enum {
     MAX_PARAMETERS = 64,
@@ -30,10 +33,18 @@ static int32_t (*print_parameters)(uint32_t function, const void *parameters, ch
                                    size_t room, size_t *size);
 static int32_t (*print_result)(int32_t result, char *text, size_t room, size_t *size);
 
+/* Intel's loader gives free() the strings that it got from `new`, and AddressSanitizer aborts. */
+static bool printing_would_abort(void)
+{
+    const char *options = getenv("ASAN_OPTIONS");
+    return dlsym(dlopen(NULL, RTLD_LAZY), "__asan_init") &&
+           !(options && strstr(options, ASAN_LENIENCE));
+}
+
 void ur_arguments_open(unsigned major, unsigned minor)
 {
     void *loader = dlopen("libur_loader.so.0", RTLD_LAZY | RTLD_NOLOAD);
-    if (loader) {
+    if (loader && !printing_would_abort()) {
         print_parameters = (__typeof__(print_parameters))dlsym(loader, "urPrintFunctionParams");
         print_result = (__typeof__(print_result))dlsym(loader, "urPrintResult");
     }
@@ -43,9 +54,10 @@ void ur_arguments_open(unsigned major, unsigned minor)
 #endif
     if (agent_settings.api == API_ARGS && !print_parameters)
         agent_notice(SEVERITY_WARNING, "ur-arguments",
-                     "calls to Unified Runtime %u.%u show without arguments, because the program "
-                     "has no libur_loader.so.0 that tells their layout",
-                     major, minor);
+                     "calls to Unified Runtime %u.%u show without arguments: %s", major, minor,
+                     loader && printing_would_abort()
+                         ? "add " ASAN_LENIENCE " to ASAN_OPTIONS to see them"
+                         : "the program has no libur_loader.so.0 that tells their layout");
 }
 
 /* Has the loader print a call whose arguments are all zero: ".hQueue = nullptr, .size = 0". */
