@@ -16,9 +16,11 @@
 #include "agent/keeper.h"
 #include "agent/link.h"
 #include "agent/notice.h"
+#include "agent/regions.h"
 #include "agent/settings.h"
 #include "agent/sources.h"
 #include "agent/thread.h"
+#include "agent/window.h"
 
 /* Guards the three below. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -31,6 +33,7 @@ static void after_fork_in_child(void)
     threads_forget_after_fork();
     define_unlock_after_fork();
     sources_forget_after_fork();
+    window_keep_after_fork(regions_holds_of_thread());
     notices_forget();
     pthread_mutex_init(&open_lock, NULL);
     has_tried = false;
@@ -62,6 +65,7 @@ static void start_recording(void)
         return;
     int result = start_threads_and_collector(memory);
     close(memory);
+    window_announce();
     if (result < 0)
         notice_print("not recording: cannot start a thread: %s; check `ulimit -a`",
                      strerror(-result));
@@ -71,7 +75,8 @@ static void start_recording(void)
                      invalid_variable);
 }
 
-bool agent_open(enum source source)
+/* `sources` has a bit for each that would make use of the recording. */
+static bool open_for(uint32_t sources)
 {
     int saved_errno = errno;
     link_find_executable();
@@ -79,9 +84,10 @@ bool agent_open(enum source source)
     if (!has_read_settings) {
         has_read_settings = true;
         invalid_variable = settings_read(&agent_settings);
+        window_init();
         pthread_atfork(define_lock_for_fork, define_unlock_after_fork, after_fork_in_child);
     }
-    bool is_wanted = agent_settings.has_output && (agent_settings.sources & (1U << source));
+    bool is_wanted = agent_settings.has_output && (agent_settings.sources & sources);
     if (is_wanted && !has_tried) {
         has_tried = true;
         start_recording();
@@ -89,6 +95,16 @@ bool agent_open(enum source source)
     pthread_mutex_unlock(&open_lock);
     errno = saved_errno;
     return is_wanted && agent_is_recording();
+}
+
+bool agent_open(enum source source)
+{
+    return open_for(1U << source);
+}
+
+bool agent_open_for_program(void)
+{
+    return open_for(UINT32_MAX);
 }
 
 __attribute__((destructor)) static void close_recording(void)

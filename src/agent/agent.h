@@ -16,16 +16,23 @@
 /* For entry points. Each is also listed in exports.map. */
 #define AGENT_EXPORT __attribute__((visibility("default")))
 
+struct agent_thread;
+
 /*
- * Any function may be NULL. They never run at the same time as each other, and they run inside the
- * agent: API calls that they make are not traced. None runs in a forked child.
+ * Any function may be NULL. They run inside the agent: API calls that they make are not traced.
+ * None runs in a forked child. Up to `finish`, they never run at the same time as each other.
  */
 struct agent_source {
     enum source source;
-    /* Begins measuring. It first runs inside agent_attach(). */
+    /*
+     * A window opens (agent/window.h). It runs inside agent_attach() if one is open then, and else
+     * on the program's thread, perhaps inside a vendor's callback.
+     */
     void (*start)(void);
-    /* Stops measuring, so that the program pays as little as it can. */
+    /* The window has closed. Work that was issued in it must still be reported. */
     void (*stop)(void);
+    /* The recording has failed for good: turns off what it can, so that the program pays less. */
+    void (*detach)(void);
     /* Reports finished work. Runs on the agent's thread, every AGENT_POLL_NS. */
     void (*poll)(void);
     /*
@@ -33,6 +40,14 @@ struct agent_source {
      * Other threads may still call in, so it frees nothing.
      */
     void (*finish)(uint64_t deadline);
+
+    /*
+     * These two run only in a window, on any number of the program's threads at once, with no lock.
+     * The first comes just before a region's begin or end is recorded, so `thread` still has the
+     * regions that were open until now. The second is kernpath_sample().
+     */
+    void (*region_edge)(struct agent_thread *thread);
+    void (*sample)(struct agent_thread *thread);
 };
 
 #define AGENT_POLL_NS UINT64_C(100000000)
@@ -42,6 +57,9 @@ struct agent_source {
  * is wanted and can record. A source calls it first, so that it can report why it cannot attach.
  */
 bool agent_open(enum source source);
+
+/* The same for the program's own calls through <kernpath/kernpath.h>, whatever --sources says. */
+bool agent_open_for_program(void);
 
 /*
  * Adds a source after agent_open(). Exit handlers run in reverse order, so attach after the

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/stack/capture.h"
 #include "base/clock.h"
 
 static inline void *reserve(struct agent_thread *thread, enum wire_kind kind, size_t size)
@@ -41,7 +42,7 @@ uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *ca
     if (!record)
         return clock_now();
     record->header.depth = depth;
-    record->function = call->function;
+    record->function = thread->is_outside_window ? WIRE_OUTSIDE_WINDOW : call->function;
     record->stack = call->stack;
     record->name = call->name;
     record->queue = call->queue;
@@ -93,6 +94,7 @@ void emit_allocation(struct agent_thread *thread, uint64_t address, uint64_t byt
         .bytes = bytes,
         .device = device,
         .memory_kind = kind,
+        .stack = stack_capture_skipped(thread),
     };
     emit_copy(thread, WIRE_ALLOCATION, &record, sizeof(record));
 }
@@ -117,7 +119,11 @@ void emit_dependency(struct agent_thread *thread, enum dependency_kind kind, uin
 
 void emit_graph_node(struct agent_thread *thread, uint64_t node, uint64_t original)
 {
-    struct wire_graph_node record = {.node = node, .original = original};
+    struct wire_graph_node record = {
+        .node = node,
+        .original = original,
+        .stack = original ? 0 : stack_capture_skipped(thread),
+    };
     emit_copy(thread, WIRE_GRAPH_NODE, &record, sizeof(record));
 }
 
@@ -167,4 +173,11 @@ void emit_region_end(struct agent_thread *thread, uint64_t id)
 void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, size_t length)
 {
     emit_named(thread, WIRE_MARK, 0, domain, name, length);
+}
+
+void emit_window_edge(struct agent_thread *thread, enum wire_kind kind)
+{
+    struct wire_header *record = reserve(thread, kind, sizeof(*record));
+    if (record)
+        commit(thread, record);
 }

@@ -50,3 +50,6 @@ void emit_region_begin(struct agent_thread *thread, uint64_t id, uint32_t domain
                        size_t length);
 void emit_region_end(struct agent_thread *thread, uint64_t id);
 void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, size_t length);
+
+/* WIRE_WINDOW_BEGIN or WIRE_WINDOW_END. */
+void emit_window_edge(struct agent_thread *thread, enum wire_kind kind);

@@ -64,7 +64,7 @@ static void *keep(void *unused)
             sources_poll();
         } else {
             threads_stop();
-            sources_stop();
+            sources_detach();
         }
     }
     return unused;

@@ -1,5 +1,6 @@
 #include "agent/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,18 @@ static uint32_t read_sources(const char *name, const char **invalid)
     return sources;
 }
 
+static void read_capture(const char *name, struct settings *settings, const char **invalid)
+{
+    static const char *const modes[] = {"all", "api", "regions", NULL};
+    const char *value = variable(name);
+    char *text = settings->capture_text;
+    snprintf(text, sizeof(settings->capture_text), "%s", value ? value : "");
+    size_t prefix = strlen(CAPTURE_REGION_PREFIX);
+    bool has_name = strncmp(text, CAPTURE_REGION_PREFIX, prefix) == 0 && text[prefix];
+    settings->capture_region = has_name ? text + prefix : NULL;
+    settings->capture = has_name ? CAPTURE_REGIONS : read_choice(name, modes, invalid);
+}
+
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
@@ -76,6 +89,7 @@ const char *settings_read(struct settings *settings)
     settings->stacks = read_choice("KERNPATH_STACKS", stacks, &invalid);
     settings->stacks_of = read_choice("KERNPATH_STACKS_OF", stacks_of, &invalid);
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
+    read_capture("KERNPATH_CAPTURE", settings, &invalid);
     settings->sources = read_sources("KERNPATH_SOURCES", &invalid);
     settings->cupti = cupti ? strdup(cupti) : NULL;
     return invalid;

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wire/records.h"
+
 enum api_mode {
     API_WORK,
     API_ALL,
@@ -27,6 +29,12 @@ enum graph_mode {
     GRAPHS_WHOLE,
 };
 
+enum capture_mode {
+    CAPTURE_ALL,
+    CAPTURE_API,
+    CAPTURE_REGIONS,
+};
+
 struct settings {
     /* KERNPATH_OUTPUT is set; without it the agent does nothing. */
     bool has_output;
@@ -36,6 +44,11 @@ struct settings {
     enum stack_mode stacks;
     enum stack_scope stacks_of;
     enum graph_mode graphs;
+    enum capture_mode capture;
+    /* As the user wrote it. */
+    char capture_text[WIRE_MAX_REGION_NAME];
+    /* The name in it of the regions that count, or NULL for all. */
+    const char *capture_region;
     /* A bit for each enum source. */
     uint32_t sources;
     /* NULL to search. */

@@ -11,7 +11,9 @@
 
 #include "agent/agent.h"
 #include "agent/link.h"
+#include "agent/regions.h"
 #include "agent/stack/capture.h"
+#include "agent/window.h"
 #include "base/clock.h"
 
 static _Atomic bool not_recording;
@@ -81,6 +83,8 @@ static void end_thread(void *value)
     if (!agent_is_recording())
         return;
     thread->inside = true;
+    for (uint32_t holds = regions_holds_of_thread(); holds > 0; holds--)
+        window_release();
     stack_thread_end(thread);
     free(thread->copier);
     struct wire_header *end = ring_reserve(&thread->ring, WIRE_THREAD_END, sizeof(*end));
@@ -106,6 +110,8 @@ struct agent_thread *agent_enter(void)
     if (!thread || thread->inside)
         return NULL;
     thread->inside = true;
+    if (thread->depth == 0)
+        thread->is_outside_window = !window_is_open();
     thread->saved_errno = *thread->errno_address;
     return thread;
 }

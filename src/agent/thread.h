@@ -14,6 +14,8 @@ struct agent_thread {
     struct ring_writer ring;
     /* Set between agent_enter() and agent_leave(). */
     bool inside;
+    /* The outermost open call, or else this hook, began while no window was open. */
+    bool is_outside_window;
     /* How many recorded calls are open. */
     uint16_t depth;
     int saved_errno;

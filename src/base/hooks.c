@@ -12,6 +12,8 @@ const struct hook hooks[] = {
     /* ocl-icd obeys only the first of these, and the CUDA toolkit's loader only the second. */
     {"OPENCL_LAYERS", SOURCE_OPENCL, true},
     {"OCL_ICD_FILENAMES", SOURCE_OPENCL, true},
+    /* <kernpath/kernpath.h> reads it. */
+    {"KERNPATH_AGENT", SOURCE_COUNT, false},
     {0},
 };
 
@@ -24,7 +26,7 @@ static bool split_value(const struct hook *hook, struct buffer *others)
     for (char *rest = copy, *library; (library = strsep(&rest, hook->is_list ? ":" : ""));) {
         if (strcmp(basename(library), AGENT_FILE_NAME) == 0)
             has_agent = true;
-        else if (*library)
+        else if (*library && hook->source != SOURCE_COUNT)
             buffer_printf(others, "%s%s", others->size ? ":" : "", library);
     }
     return has_agent;

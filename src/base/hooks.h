@@ -10,6 +10,7 @@
 struct hook {
     /* NULL ends the table. */
     const char *variable;
+    /* SOURCE_COUNT for the one that is set whatever --sources says. */
     enum source source;
     /* It holds several libraries, with colons between. Otherwise one tool has it to itself. */
     bool is_list;

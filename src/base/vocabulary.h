@@ -11,6 +11,10 @@
 #define NONE32 UINT32_MAX
 #define NONE64 UINT64_MAX
 
+/* The property that holds --capture, in a trace that has windows; and how that names a region. */
+#define PROPERTY_CAPTURE "capture"
+#define CAPTURE_REGION_PREFIX "region:"
+
 enum source {
     SOURCE_CUDA,
     SOURCE_OPENCL,

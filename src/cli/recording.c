@@ -45,6 +45,9 @@ const struct option_spec recording_option_table[] = {
         .help = "the CUPTI library to use (default: the program's own, else the toolkit's)"),
     ROW("graphs", OPTION_CHOICE, graphs, .value = "nodes|whole",
         .help = "each kernel of a CUDA graph (default), or one span per replay"),
+    ROW("capture", OPTION_TEXT, capture, .value = "WHEN",
+        .help = "all (default); api: from kernpath_start or cudaProfilerStart to their stop; "
+                "regions: while any region is open; region:NAME: while one of that name is"),
     ROW("subscriber", OPTION_LIST, subscribers, .value = "LIB",
         .help = "load an XPTI subscriber, which hears every API call; repeatable"),
     ROW("quiet", OPTION_SWITCH, quiet, .letter = 'q', .help = "no summary; warnings still print"),
@@ -56,6 +59,7 @@ const struct option_spec recording_option_table[] = {
 const struct recording_options recording_defaults = {
     .output = TRACE_DEFAULT_PATTERN,
     .sources = "auto",
+    .capture = "all",
 };
 
 static struct error *add_source(const char *name, uint32_t *sources)
@@ -85,6 +89,15 @@ static struct error *parse_sources(const char *list, uint32_t *sources)
     for (char *rest = copy; rest;)
         TRY(add_source(strsep(&rest, ","), sources));
     return NULL;
+}
+
+static struct error *check_capture(const char *when)
+{
+    size_t prefix = strlen(CAPTURE_REGION_PREFIX);
+    if (strcmp(when, "all") == 0 || strcmp(when, "api") == 0 || strcmp(when, "regions") == 0 ||
+        (strncmp(when, CAPTURE_REGION_PREFIX, prefix) == 0 && when[prefix]))
+        return NULL;
+    return error_create("--capture takes all, api, regions or region:NAME, not '%s'", when);
 }
 
 /* Links are left alone: CUPTI's companions are looked for beside the name that was given. */
@@ -172,6 +185,7 @@ struct error *recording_init(struct recording *recording, const struct usage *us
 struct error *recording_resolve(struct recording *recording)
 {
     TRY(parse_sources(recording->options.sources, &recording->sources));
+    TRY(check_capture(recording->options.capture));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));
@@ -212,7 +226,7 @@ struct error *recording_absolute_pattern(const char *pattern, char **absolute)
 
 static bool wants(const struct recording *recording, const struct hook *hook)
 {
-    return recording->sources & 1U << hook->source;
+    return hook->source == SOURCE_COUNT || recording->sources & 1U << hook->source;
 }
 
 bool recording_warn_of_conflicts(const struct recording *recording)

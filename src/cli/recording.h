@@ -22,7 +22,7 @@ enum {
 };
 
 struct recording_options {
-    const char *output, *run_id, *sources, *cupti;
+    const char *output, *run_id, *sources, *cupti, *capture;
     char *subscribers;
     int api, stacks, stacks_of, graphs;
     bool force, share, quiet, strict;

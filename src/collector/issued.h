@@ -2,7 +2,7 @@
  * The calls that issued device work, by correlation, for as long as that work can still come.
  *
  * Nothing says when a call's last work has come: a graph has any number of nodes. So a call stays
- * for a while after its first, and memory is bounded by the lengths of three queues.
+ * for a while after its first, and memory is bounded by the lengths of its queues.
  */
 #pragma once
 
@@ -19,10 +19,13 @@ enum issue_queue {
     ISSUES_SETTLED,
     /* A replay, whose other nodes can come much later. */
     ISSUES_REPLAYING,
+    /* Issued outside a window, so that its work is to be left out. None of it has come. */
+    ISSUES_UNWANTED,
     ISSUE_QUEUE_COUNT,
 };
 
 struct issue {
+    /* `call` is 0 for one outside a window. */
     uint64_t correlation, call;
     /* The call's start, thread, path and region. */
     struct trace_span span;

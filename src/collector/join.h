@@ -19,10 +19,10 @@
 #include "wire/ring.h"
 
 struct open_call {
-    /* `id` is 0 where the begin was lost. */
+    /* `id` is 0 where the begin was lost, and outside a window. */
     struct trace_call row;
     uint64_t correlation;
-    bool is_announced;
+    bool is_outside_window, is_announced;
 };
 
 struct open_region {
@@ -69,6 +69,16 @@ struct graphs {
     struct map roots;
 };
 
+/* All zero for a process that records all the time. */
+struct windows {
+    /* `start` is 0 unless one is open. */
+    struct trace_span open;
+    bool is_announced;
+    /* None is open, and when the last one closed. */
+    bool is_paused;
+    uint64_t last_end;
+};
+
 struct joiner {
     struct trace_writer *writer;
     struct definitions *definitions;
@@ -92,6 +102,7 @@ struct joiner {
     struct map shared_regions;
     bool has_told_of_many_regions;
 
+    struct windows windows;
     struct issued issued;
     struct graphs graphs;
     uint64_t work_known_until[SOURCE_COUNT];
@@ -144,6 +155,8 @@ uint64_t calls_oldest_unannounced(const struct thread *thread);
 /* An instant that belongs to the thread's innermost open call, whose id goes to *call. */
 struct trace_span calls_instant(const struct joiner *joiner, const struct thread *thread,
                                 const struct wire_header *record, uint64_t *call);
+/* Gives the innermost open call the stack that it began without. 0 does nothing. */
+void calls_set_stack(struct joiner *joiner, struct thread *thread, uint32_t stack);
 
 /* join_regions.c */
 bool regions_take_begin(struct joiner *joiner, struct thread *thread, const void *record);
@@ -154,6 +167,13 @@ void regions_end_thread(struct joiner *joiner, struct thread *thread);
 /* Those of `thread` alone, or with NULL those that any thread can end. */
 void regions_report_open(struct joiner *joiner, struct thread *thread,
                          const struct open_report *report);
+
+/* join_windows.c */
+bool windows_take_begin(struct joiner *joiner, struct thread *thread, const void *record);
+bool windows_take_end(struct joiner *joiner, struct thread *thread, const void *record);
+/* Whether a window has been open at any time from `start` until now. */
+bool windows_reach(const struct joiner *joiner, uint64_t start);
+void windows_report_open(struct joiner *joiner, const struct open_report *report);
 
 /* join_work.c */
 void work_expect(struct joiner *joiner, const struct open_call *call,

@@ -41,7 +41,7 @@ static void set_depth(struct joiner *joiner, struct thread *thread, uint32_t dep
 {
     report_from_depth(joiner, thread, depth, &(struct open_report){.state = EVENT_UNFINISHED});
     for (; thread->depth < depth; thread->depth++)
-        thread->calls[thread->depth].row.id = 0;
+        thread->calls[thread->depth] = joiner->blank_call;
     thread->depth = depth;
 }
 
@@ -81,7 +81,8 @@ bool calls_take_begin(struct joiner *joiner, struct thread *thread, const void *
     call->row.span.thread = thread->id;
     call->row.span.path = stack.path;
     call->row.span.region = regions_around(joiner, thread, stack.caller_tid);
-    call->row.id = ++joiner->call_count;
+    call->is_outside_window = record->function == WIRE_OUTSIDE_WINDOW;
+    call->row.id = call->is_outside_window ? 0 : ++joiner->call_count;
     call->row.function = id_table_get(&joiner->functions, record->function);
     call->row.depth = depth;
     if (record->signature)
@@ -118,13 +119,29 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *da
     return true;
 }
 
+static const struct open_call *innermost(const struct joiner *joiner, const struct thread *thread)
+{
+    return thread->depth ? &thread->calls[thread->depth - 1] : &joiner->blank_call;
+}
+
+void calls_set_stack(struct joiner *joiner, struct thread *thread, uint32_t stack)
+{
+    if (!stack || !thread->depth)
+        return;
+    struct trace_span *span = &thread->calls[thread->depth - 1].row.span;
+    struct stack_path found = stacks_find(joiner->stacks, stack);
+    span->path = found.path;
+    span->region = regions_around(joiner, thread, found.caller_tid);
+}
+
 struct trace_span calls_instant(const struct joiner *joiner, const struct thread *thread,
                                 const struct wire_header *record, uint64_t *call)
 {
     struct trace_span span = {.thread = thread->id, .region = regions_open_on(thread)};
-    *call = thread->depth ? thread->calls[thread->depth - 1].row.id : 0;
-    if (*call)
-        span = thread->calls[thread->depth - 1].row.span;
+    const struct open_call *open = innermost(joiner, thread);
+    *call = open->row.id;
+    if (*call || open->is_outside_window)
+        span = open->row.span;
     span.start = span.end = join_time(joiner, record->time);
     return span;
 }
@@ -148,6 +165,8 @@ bool calls_take_dependency(struct joiner *joiner, struct thread *thread, const v
     const struct wire_dependency *record = data;
     if (record->kind >= DEPENDENCY_KIND_COUNT)
         return false;
+    if (innermost(joiner, thread)->is_outside_window)
+        return true;
     struct trace_event event = {.kind = TRACE_DEPENDENCY};
     event.dependency = (struct trace_dependency){
         .event = number_of_event(joiner, record->event),

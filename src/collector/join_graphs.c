@@ -46,6 +46,7 @@ static void keep_past_origin(struct graphs *graphs, uint64_t node, uint64_t orig
 bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *data)
 {
     const struct wire_graph_node *record = data;
+    calls_set_stack(joiner, thread, record->stack);
     uint64_t call;
     struct trace_span here = calls_instant(joiner, thread, &record->header, &call);
     struct origin origin = {here.path, here.region};
@@ -57,7 +58,8 @@ bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *
     uint64_t value = (uint64_t)origin.path << 32 | origin.region;
     uint64_t replaced = map_get(&joiner->graphs.nodes, record->node);
     if (replaced && replaced != value)
-        keep_past_origin(&joiner->graphs, record->node, replaced, call);
+        keep_past_origin(&joiner->graphs, record->node, replaced,
+                         call ? call : joiner->call_count + 1);
     map_put(&joiner->graphs.nodes, record->node, value);
     return true;
 }

@@ -13,6 +13,7 @@ bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const 
         .device = id_table_get(&joiner->devices, record->device),
         .memory_kind = record->memory_kind,
     };
+    calls_set_stack(joiner, thread, record->stack);
     event.span = calls_instant(joiner, thread, &record->header, &event.memory.call);
     trace_writer_add(joiner->writer, &event);
 

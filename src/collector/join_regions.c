@@ -48,7 +48,8 @@ static void end_region(struct joiner *joiner, struct open_region *region, uint64
     struct trace_event event = {.kind = TRACE_REGION, .span = region->span};
     event.span.end = MAX_OF(end, event.span.start);
     event.span.state = end == NONE64 ? EVENT_UNFINISHED : EVENT_DONE;
-    trace_writer_add(joiner->writer, &event);
+    if (windows_reach(joiner, event.span.start))
+        trace_writer_add(joiner->writer, &event);
     if (region->owner)
         leave_owner(joiner, region);
     if (is_shared(region))
@@ -169,7 +170,8 @@ static void report_one(struct joiner *joiner, struct open_region *region,
                        const struct open_report *report)
 {
     struct trace_event event = {.kind = TRACE_REGION, .span = region->span};
-    join_write_open(joiner, report, event, &region->is_announced);
+    if (windows_reach(joiner, event.span.start))
+        join_write_open(joiner, report, event, &region->is_announced);
 }
 
 void regions_report_open(struct joiner *joiner, struct thread *thread,

@@ -49,6 +49,8 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
     issue->name = id_table_get(&joiner->strings, record->name);
     issue->queue = id_table_get(&joiner->queues, record->queue);
     issue->is_launch = function && function->function_class == CLASS_LAUNCH;
+    if (call->is_outside_window)
+        issued_move(&joiner->issued, issue, ISSUES_UNWANTED);
 }
 
 void work_call_returned(struct joiner *joiner, const struct open_call *call)
@@ -106,6 +108,8 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
         event.span = issue->span;
         event.work.call = issue->call;
         issued_move(&joiner->issued, issue, record->graph ? ISSUES_REPLAYING : ISSUES_SETTLED);
+        if (!issue->call)
+            return true;
     } else {
         joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
     }

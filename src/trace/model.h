@@ -178,6 +178,8 @@ enum trace_event_kind {
     TRACE_FREE,
     TRACE_DEPENDENCY,
     TRACE_CLOCK_PAIR,
+    /* Only a span: a time in which calls were recorded, in a process with PROPERTY_CAPTURE. */
+    TRACE_WINDOW,
     TRACE_EVENT_KIND_COUNT,
 };
 

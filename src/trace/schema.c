@@ -306,6 +306,7 @@ static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
     [TRACE_FREE] = SCHEMA(memory, trace_memory),
     [TRACE_DEPENDENCY] = SCHEMA(dependencies, trace_dependency),
     [TRACE_CLOCK_PAIR] = SCHEMA(clock_pairs, trace_clock_pair),
+    [TRACE_WINDOW] = SCHEMA(regions, trace_region),
 };
 
 const struct schema *schema_of(uint32_t chunk_kind)

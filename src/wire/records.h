@@ -43,6 +43,9 @@ enum wire_kind {
     WIRE_REGION_BEGIN,
     WIRE_REGION_END,
     WIRE_MARK,
+    /* Only a header. A process that sends neither records all the time. */
+    WIRE_WINDOW_BEGIN,
+    WIRE_WINDOW_END,
 
     WIRE_KIND_COUNT,
 };
@@ -130,6 +133,9 @@ struct wire_thread_begin {
     char name[16];
 };
 
+/* In place of a function: neither the call nor its work is to be stored. */
+#define WIRE_OUTSIDE_WINDOW UINT32_MAX
+
 struct wire_call_begin {
     struct wire_header header;
     uint32_t function, stack;
@@ -192,6 +198,8 @@ struct wire_work_known {
 struct wire_graph_node {
     struct wire_header header;
     uint64_t node, original;
+    /* For a call that began with none, outside a window. */
+    uint32_t stack;
 };
 
 /* WIRE_ALLOCATION or WIRE_FREE, by the thread's open call. A failed allocation has address 0. */
@@ -201,6 +209,8 @@ struct wire_memory {
     /* The collector knows a free's size, device and kind from its allocation. */
     uint64_t bytes;
     uint32_t device, memory_kind;
+    /* For a call that began with none, outside a window. */
+    uint32_t stack;
 };
 
 /* What the thread's open call signals or waits for. */

@@ -18,6 +18,7 @@
 #include "agent/cuda/handles.h"
 #include "agent/settings.h"
 #include "agent/stack/capture.h"
+#include "agent/window.h"
 #include "base/clock.h"
 
 /* The thread's outermost call that is work. */
@@ -137,7 +138,9 @@ static void on_driver_exit(const struct site *site)
     if (cuda_details_exit(site->thread, &driver_call) != OUTCOME_OK || !function->issues_work)
         return;
     site->open->work.issued_work = true;
-    if (function->detail == DETAIL_LAUNCH || function->detail == DETAIL_LAUNCH_WITH_CONFIG)
+    bool is_kernel =
+        function->detail == DETAIL_LAUNCH || function->detail == DETAIL_LAUNCH_WITH_CONFIG;
+    if (is_kernel && !site->thread->is_outside_window)
         cuda_activity_expect(site->open->work.correlation);
 }
 
@@ -214,6 +217,11 @@ void cuda_calls_handle(struct agent_thread *thread, CUpti_CallbackDomain domain,
     struct site site = {thread, &thread_calls, domain, cuda_function_find(domain, callback), data};
     if (!site.function)
         return;
+    /* At both sites: the entry of a program's very first call comes before the hooks are on. */
+    if (UNLIKELY(site.function->control == CONTROL_START))
+        window_program_starts();
+    else if (UNLIKELY(site.function->control == CONTROL_STOP))
+        window_program_stops();
     if (publish_is_heard(site.function->streams) && site.function->is_published)
         record_and_publish(&site, callback);
     else

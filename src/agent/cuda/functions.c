@@ -196,6 +196,13 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
                             (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
 }
 
+static enum cuda_control control_of(const char *name)
+{
+    if (agent_settings.capture != CAPTURE_API || !matches("cu?(da)Profiler@(Start|Stop)*", name))
+        return CONTROL_NONE;
+    return strstr(name, "Start") ? CONTROL_START : CONTROL_STOP;
+}
+
 static void init_domain(struct domain *domain)
 {
     domain->is_whole = publish_open(domain->streams) || agent_settings.api != API_WORK;
@@ -206,6 +213,7 @@ static void init_domain(struct domain *domain)
         struct cuda_function *function = &domain->functions[callback];
         function->table = domain->table;
         function->streams = domain->streams;
+        function->control = control_of(name);
         classify(name, domain->rules, function);
         if (domain->is_whole) {
             /* Names change between releases, and ids do not. */
@@ -228,7 +236,7 @@ static bool enable_domain(const struct domain *domain, bool enable)
     if (domain->is_whole)
         return CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id);
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
-        if (!domain->functions[callback].is_work)
+        if (!domain->functions[callback].is_work && !domain->functions[callback].control)
             continue;
         CUptiResult result = cupti.EnableCallback(enable, cupti.subscriber, domain->id, callback);
         /* A CUPTI of a later minor release names functions that the driver does not have. */

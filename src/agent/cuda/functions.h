@@ -18,6 +18,13 @@ enum cuda_naming {
     NAMING_LOOKUP,
 };
 
+/* What a call does under --capture=api. */
+enum cuda_control {
+    CONTROL_NONE,
+    CONTROL_START,
+    CONTROL_STOP,
+};
+
 struct cuda_function {
     /* CUPTI's name for it, or NULL when there is none. */
     const char *name;
@@ -26,7 +33,7 @@ struct cuda_function {
     const struct api_function *description;
     /* Its wire id, once it has been called. */
     _Atomic uint32_t id;
-    uint8_t function_class, detail;
+    uint8_t function_class, detail, control;
     /* The null stream is the thread's own. */
     bool per_thread;
     /* The device's records carry its calls' ids. */

@@ -100,30 +100,35 @@ static void give_up(void)
     cupti.Unsubscribe(cupti.subscriber);
 }
 
+/*
+ * Records cost even after they are turned off, so they wait for the first window. Then they stay
+ * on, because turning them off can deadlock before release 13.0 Update 1.
+ */
 static void start(void)
 {
-    if (is_gone)
+    if (is_gone || is_measuring)
         return;
-    is_measuring = cuda_activity_enable(true) && enable_callbacks(true);
+    is_measuring = cuda_activity_enable(true);
     if (!is_measuring) {
         cuda_activity_enable(false);
         give_up();
     }
 }
 
-static void stop(void)
+static void detach(void)
 {
-    if (is_gone || !atomic_exchange(&is_measuring, false))
+    if (is_gone)
         return;
     enable_callbacks(false);
-    cuda_activity_enable(false);
+    if (atomic_exchange(&is_measuring, false))
+        cuda_activity_enable(false);
 }
 
 /* Another profiler's cuptiFinalize() ends our subscription, and no callback says so. */
 static bool is_alive(void)
 {
-    if (is_gone || !is_measuring)
-        return !is_gone;
+    if (is_gone)
+        return false;
     uint32_t is_enabled = 0;
     CUptiResult result =
         cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
@@ -153,14 +158,14 @@ static void finish(uint64_t deadline)
 static void attach(void)
 {
     static const struct agent_source source = {
-        .source = SOURCE_CUDA, .start = start, .stop = stop, .poll = poll, .finish = finish};
+        .source = SOURCE_CUDA, .start = start, .detach = detach, .poll = poll, .finish = finish};
     if (!agent_open(SOURCE_CUDA) || !cupti_open(on_callback))
         return;
     /* Releases before 12.2 refuse this, and lose nothing else by it. */
     cupti.EnableCallback(true, cupti.subscriber, (CUpti_CallbackDomain)DOMAIN_STATE,
                          STATE_FATAL_ERROR);
     cuda_handles_init();
-    if (cuda_functions_init() && cuda_activity_init())
+    if (cuda_functions_init() && cuda_activity_init() && enable_callbacks(true))
         agent_attach(&source);
     else
         give_up();

@@ -2,108 +2,24 @@
  * NVTX ranges and marks, through the agent's own function table.
  *
  * Handles need no tables: a domain's is the string id of its name, and a registered string's is its
- * text. The collector keeps the open regions. All that is kept here is how deep each thread is in
- * each domain, which gives push and pop their results and pairs them up.
+ * text.
  */
 #include <pthread.h>
-#include <stdatomic.h>
-#include <string.h>
 
 #include "agent/agent.h"
 #include "agent/define.h"
-#include "agent/emit.h"
 #include "agent/nvtx/abi.h"
 #include "agent/nvtx/names.h"
+#include "agent/regions.h"
+#include "agent/thread.h"
 
 enum {
     DEFAULT_DOMAIN = 0,
-    /* In which one thread can have pushed ranges at the same time. */
-    MAX_OPEN_DOMAINS = 32,
-    FAILURE = -1,
 };
-
-/* An entry of depth 0 is free. */
-static _Thread_local struct nesting {
-    uint32_t domain;
-    int32_t depth;
-} nestings[MAX_OPEN_DOMAINS];
-
-static struct nesting *nesting_of(uint32_t domain)
-{
-    struct nesting *unused = NULL;
-    for (struct nesting *nesting = nestings; nesting < nestings + MAX_OPEN_DOMAINS; nesting++) {
-        if (nesting->domain == domain)
-            return nesting;
-        if (!unused && !nesting->depth)
-            unused = nesting;
-    }
-    if (unused)
-        unused->domain = domain;
-    return unused;
-}
-
-static uint64_t pushed_id(const struct nesting *nesting)
-{
-    return WIRE_REGION_ON_THREAD | (uint64_t)nesting->depth << 32 | nesting->domain;
-}
-
-/* An id of 0 makes a mark. */
-static void record(uint64_t id, uint32_t domain, const char *name)
-{
-    struct agent_thread *thread = agent_enter();
-    if (!thread)
-        return;
-    if (!name)
-        name = "";
-    if (id)
-        emit_region_begin(thread, id, domain, name, strlen(name));
-    else
-        emit_mark(thread, domain, name, strlen(name));
-    agent_leave(thread);
-}
-
-static void record_end(uint64_t id)
-{
-    struct agent_thread *thread = agent_enter();
-    if (thread) {
-        emit_region_end(thread, id);
-        agent_leave(thread);
-    }
-}
-
-static uint64_t start(uint32_t domain, const char *name)
-{
-    static _Atomic uint64_t count;
-    uint64_t id = ++count;
-    record(id, domain, name);
-    return id;
-}
-
-static void end(uint64_t id)
-{
-    if (id && !(id & WIRE_REGION_ON_THREAD))
-        record_end(id);
-}
-
-static int push(uint32_t domain, const char *name)
-{
-    struct nesting *nesting = nesting_of(domain);
-    if (!nesting || nesting->depth == INT32_MAX) {
-        agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
-        return FAILURE;
-    }
-    record(pushed_id(nesting), domain, name);
-    return nesting->depth++;
-}
 
 static int domain_pop(uintptr_t domain)
 {
-    struct nesting *nesting = nesting_of(domain);
-    if (!nesting || !nesting->depth)
-        return FAILURE;
-    nesting->depth--;
-    record_end(pushed_id(nesting));
-    return nesting->depth;
+    return regions_pop(domain);
 }
 
 static const char *message_of(const struct nvtx_attributes *attributes, struct nvtx_text *text)
@@ -124,25 +40,25 @@ static const char *message_of(const struct nvtx_attributes *attributes, struct n
 static void domain_mark(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    record(0, domain, message_of(attributes, &text));
+    regions_mark(domain, message_of(attributes, &text));
 }
 
 static uint64_t domain_start(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    return start(domain, message_of(attributes, &text));
+    return regions_start(domain, message_of(attributes, &text));
 }
 
 static void domain_end(uintptr_t domain, uint64_t id)
 {
     (void)domain;
-    end(id);
+    regions_end(id);
 }
 
 static int domain_push(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    return push(domain, message_of(attributes, &text));
+    return regions_push(domain, message_of(attributes, &text));
 }
 
 static void mark_attributes(const struct nvtx_attributes *attributes)
@@ -152,7 +68,7 @@ static void mark_attributes(const struct nvtx_attributes *attributes)
 
 static void mark_narrow(const char *name)
 {
-    record(0, DEFAULT_DOMAIN, name);
+    regions_mark(DEFAULT_DOMAIN, name);
 }
 
 static void mark_wide(const wchar_t *name)
@@ -168,7 +84,7 @@ static uint64_t start_attributes(const struct nvtx_attributes *attributes)
 
 static uint64_t start_narrow(const char *name)
 {
-    return start(DEFAULT_DOMAIN, name);
+    return regions_start(DEFAULT_DOMAIN, name);
 }
 
 static uint64_t start_wide(const wchar_t *name)
@@ -184,7 +100,7 @@ static int push_attributes(const struct nvtx_attributes *attributes)
 
 static int push_narrow(const char *name)
 {
-    return push(DEFAULT_DOMAIN, name);
+    return regions_push(DEFAULT_DOMAIN, name);
 }
 
 static int push_wide(const wchar_t *name)
@@ -243,7 +159,7 @@ static const struct hook {
     {NVTX_ABI_CORE, NVTX_ABI_START_EX, (nvtx_function)start_attributes},
     {NVTX_ABI_CORE, NVTX_ABI_START_A, (nvtx_function)start_narrow},
     {NVTX_ABI_CORE, NVTX_ABI_START_W, (nvtx_function)start_wide},
-    {NVTX_ABI_CORE, NVTX_ABI_END, (nvtx_function)end},
+    {NVTX_ABI_CORE, NVTX_ABI_END, (nvtx_function)regions_end},
     {NVTX_ABI_CORE, NVTX_ABI_PUSH_EX, (nvtx_function)push_attributes},
     {NVTX_ABI_CORE, NVTX_ABI_PUSH_A, (nvtx_function)push_narrow},
     {NVTX_ABI_CORE, NVTX_ABI_PUSH_W, (nvtx_function)push_wide},

@@ -53,6 +53,11 @@ struct opencl_call opencl_call_begin(enum opencl_function function, struct call 
     struct agent_thread *thread = opencl_enter();
     if (!thread)
         return (struct opencl_call){0};
+    /* An enqueue that is not recorded needs no event, which is most of its cost. */
+    if (thread->is_outside_window && details.correlation) {
+        agent_leave(thread);
+        return (struct opencl_call){0};
+    }
     details.function = function_ids[function];
     details.stack = stack_capture(thread);
     uint64_t begin = opencl_wrapped_emit_begin(thread, &details);

@@ -43,12 +43,7 @@ void stack_thread_end(struct agent_thread *thread)
     thread->stack = NULL;
 }
 
-uint32_t stack_capture(struct agent_thread *thread)
-{
-    return agent_settings.stacks_of == STACKS_OF_WORK ? stack_capture_failure(thread) : 0;
-}
-
-uint32_t stack_capture_failure(struct agent_thread *thread)
+static uint32_t walk(struct agent_thread *thread)
 {
     if (agent_settings.stacks == STACKS_NONE)
         return 0;
@@ -67,4 +62,21 @@ uint32_t stack_capture_failure(struct agent_thread *thread)
     if (state->worker)
         parts.caller = autograd_find_caller(state->worker, parts.python);
     return stack_table_id(&state->seen, &parts);
+}
+
+uint32_t stack_capture(struct agent_thread *thread)
+{
+    bool is_wanted = agent_settings.stacks_of == STACKS_OF_WORK && !thread->is_outside_window;
+    return is_wanted ? walk(thread) : 0;
+}
+
+uint32_t stack_capture_failure(struct agent_thread *thread)
+{
+    return thread->is_outside_window ? 0 : walk(thread);
+}
+
+uint32_t stack_capture_skipped(struct agent_thread *thread)
+{
+    bool is_wanted = agent_settings.stacks_of == STACKS_OF_WORK && thread->is_outside_window;
+    return is_wanted ? walk(thread) : 0;
 }

@@ -14,5 +14,9 @@ uint32_t stack_capture(struct agent_thread *thread);
 /* The same for a call that has failed, which --stacks-of=failures does not leave out. */
 uint32_t stack_capture_failure(struct agent_thread *thread);
 
+/* Outside a window both give 0, and this gives the stack: for a call that made something lasting.
+ */
+uint32_t stack_capture_skipped(struct agent_thread *thread);
+
 /* The thread is ending: releases thread->stack. */
 void stack_thread_end(struct agent_thread *thread);

@@ -1,0 +1,102 @@
+#include "agent/window.h"
+
+#include <string.h>
+
+#include "agent/define.h"
+#include "agent/emit.h"
+#include "agent/settings.h"
+#include "agent/sources.h"
+
+atomic_bool window_open_flag;
+
+/* What asks for a window. The sources' lock guards both. */
+static bool has_program_started;
+static uint32_t holds;
+
+static void emit_edge(enum wire_kind kind)
+{
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread)
+        emit_window_edge(visit.thread, kind);
+    agent_visit_end(visit);
+}
+
+static void follow_requests(void)
+{
+    bool is_wanted = has_program_started || holds > 0;
+    if (is_wanted == window_is_open())
+        return;
+    if (is_wanted) {
+        sources_start();
+        emit_edge(WIRE_WINDOW_BEGIN);
+        window_open_flag = true;
+    } else {
+        window_open_flag = false;
+        emit_edge(WIRE_WINDOW_END);
+        sources_stop();
+    }
+}
+
+static void set_program_started(bool has_started)
+{
+    if (agent_settings.capture != CAPTURE_API)
+        return;
+    struct agent_visit visit = sources_lock();
+    has_program_started = has_started;
+    follow_requests();
+    sources_unlock(visit);
+}
+
+void window_program_starts(void)
+{
+    set_program_started(true);
+}
+
+void window_program_stops(void)
+{
+    set_program_started(false);
+}
+
+bool window_follows_region(const char *name)
+{
+    return agent_settings.capture == CAPTURE_REGIONS &&
+           (!agent_settings.capture_region || strcmp(name, agent_settings.capture_region) == 0);
+}
+
+void window_hold(void)
+{
+    struct agent_visit visit = sources_lock();
+    holds++;
+    follow_requests();
+    sources_unlock(visit);
+}
+
+void window_release(void)
+{
+    struct agent_visit visit = sources_lock();
+    /* A program can end one range twice. */
+    holds -= holds > 0;
+    follow_requests();
+    sources_unlock(visit);
+}
+
+void window_init(void)
+{
+    window_open_flag = agent_settings.capture == CAPTURE_ALL;
+}
+
+void window_announce(void)
+{
+    if (agent_settings.capture == CAPTURE_ALL)
+        return;
+    define_property(PROPERTY_CAPTURE, agent_settings.capture_text);
+    emit_edge(window_is_open() ? WIRE_WINDOW_BEGIN : WIRE_WINDOW_END);
+}
+
+void window_keep_after_fork(uint32_t region_holds)
+{
+    if (agent_settings.capture != CAPTURE_REGIONS)
+        return;
+    holds = region_holds;
+    window_open_flag = holds > 0;
+}

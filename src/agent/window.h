@@ -1,0 +1,34 @@
+/*
+ * When the process records.
+ *
+ * The hooks stay on between windows, so that a graph, an allocation or a region that is made there
+ * is known in the next one. Such a call takes no call path, and the collector stores neither it nor
+ * its work. So a call's begin alone decides what is kept, however late its work ends.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Written with the sources locked: set after they have started, and cleared before they stop. */
+extern atomic_bool window_open_flag;
+
+static inline bool window_is_open(void)
+{
+    return atomic_load_explicit(&window_open_flag, memory_order_acquire);
+}
+
+/* kernpath_start() and kernpath_stop(), or a vendor's like them. They count under --capture=api. */
+void window_program_starts(void);
+void window_program_stops(void);
+
+/* Whether a region of this name keeps a window open. Each hold has one release. */
+bool window_follows_region(const char *name);
+void window_hold(void);
+void window_release(void);
+
+/* For the life cycle alone: before the recording starts, once it has, and in a forked child. */
+void window_init(void);
+void window_announce(void);
+void window_keep_after_fork(uint32_t region_holds);
