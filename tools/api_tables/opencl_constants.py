@@ -36,7 +36,7 @@ def read_groups(headers: Headers, include_dirs: Sequence[Path]) -> Groups:
     # Older extensions have no such comments.
     for name, value in headers.matching(r"CL_\w+").items():
         if name.startswith("CL_DEVICE_") and FIRST_ENUMERANT <= value < 0x10000:
-            if not any(name in group for group in groups.values()):
+            if not any(name in groups[group] for group in groups if group in headers.typedefs):
                 groups["cl_device_info"][name] = value
         elif value <= FIRST_EXTENSION_ERROR:
             groups[ERRORS][name] = value

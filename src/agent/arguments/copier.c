@@ -57,7 +57,7 @@ static bool probe(struct copier *copier, uintptr_t address, size_t size)
     return !copier->has_faulted;
 }
 
-/* For memory that is readable. */
+/* For memory that is readable, and so not at 0. NOLINTBEGIN(clang-analyzer-core.NullDereference) */
 static inline __attribute__((no_sanitize("address"))) uint64_t load_known(uintptr_t address,
                                                                           size_t size)
 {
@@ -71,6 +71,7 @@ static inline __attribute__((no_sanitize("address"))) uint64_t load_known(uintpt
         return *(const any_u32 *)address;
     return size == sizeof(uint16_t) ? *(const any_u16 *)address : *(const uint8_t *)address;
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 static inline bool can_read(struct copier *copier, uintptr_t address, size_t size)
 {
@@ -129,7 +130,7 @@ static inline const struct api_member *members_of(const struct copier *copier,
     return &copier->table->members[type->first_member];
 }
 
-static void copy_value(struct copier *copier, uint16_t type, struct place place);
+static void copy_value(struct copier *copier, uint16_t index, struct place place);
 
 /* A length is doubled, and plus 1 if there was more. */
 static void write_length(struct copier *copier, size_t length, bool is_cut)

@@ -224,7 +224,7 @@ TEST(types_that_multiply_without_reading_give_bounded_output)
 {
     /* Each struct has the next one twice, and the last is empty. */
     AUTO_BUFFER struct buffer signature = {0};
-    for (uint8_t next = 1; next < ARGUMENTS_MAX_DEPTH; next++) {
+    for (uint8_t next = 1; next < (uint8_t)ARGUMENTS_MAX_DEPTH; next++) {
         const uint8_t type[] = {TYPE_STRUCT, 2, 'a', 0, PASSING_IN, next, 'b', 0, PASSING_IN, next};
         buffer_append(&signature, type, sizeof(type));
     }
