@@ -3,7 +3,8 @@
  * which libdw gives wrong answers without an error:
  *   - Every kernel's sequence starts at address 0. Only a relocation tells them apart.
  *   - An extended opcode marks inlined code with the row of its call. That row counts from the
- *     start of the sequence. Of the rows at one address, the last is the innermost.
+ *     start of the sequence. Of the rows at one address, the last is the innermost. ptxas can write
+ *     the first row of a device function twice and count it once, which misleads even nvdisasm.
  *   - Four bytes after the list of files say where in .debug_str the unit's function names begin.
  */
 #include "symbols/cubin_lines.h"
@@ -134,13 +135,16 @@ static bool add_row(struct parser *parser)
     if (sequence->file - 1 >= lines->files.count - parser->unit.first_file ||
         sequence->caller > lines->rows.count - sequence->first_row)
         return false;
-    close_row(parser);
     struct cubin_row row = {.file = (uint32_t)(parser->unit.first_file + sequence->file - 1),
                             .line = sequence->line};
     if (sequence->caller) {
         row.caller = (uint32_t)(sequence->first_row + sequence->caller);
         row.function = sequence->function;
     }
+    if (sequence->last_row_address == sequence->address && lines->rows.count > sequence->first_row &&
+        memcmp(&row, &lines->rows.items[lines->rows.count - 1], sizeof(row)) == 0)
+        return true;
+    close_row(parser);
     ARRAY_PUSH(&lines->rows, row);
     sequence->last_row_address = sequence->address;
     return true;
