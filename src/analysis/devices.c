@@ -65,7 +65,7 @@ void devices_attach(struct run *run, struct open_process *process)
 {
     const struct definitions *definitions = process->definitions;
     size_t device_count = definitions_count(definitions, TRACE_DEVICE);
-    AUTO_FREE uint32_t *indexes = xcalloc(device_count + 1, sizeof(*indexes));
+    uint32_t *indexes = process->devices = xcalloc(device_count + 1, sizeof(*indexes));
     CLEANUP(map_deinit) struct map owners = {0};
     for (size_t id = 0; id <= device_count; id++) {
         const struct trace_device *device = definitions_get(definitions, TRACE_DEVICE, id);

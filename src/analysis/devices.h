@@ -3,5 +3,5 @@
 
 #include "analysis/pass.h"
 
-/* Adds the process's devices that are new to the run, and fills its `queue_devices`. */
+/* Adds the process's devices that are new to the run, and fills both its lists of them. */
 void devices_attach(struct run *run, struct open_process *process);

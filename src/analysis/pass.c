@@ -65,6 +65,7 @@ static void close_process(struct open_process *process)
     translator_deinit(&process->translator);
     map_deinit(&process->region_verdicts);
     map_deinit(&process->name_verdicts);
+    free(process->devices);
     free(process->queue_devices.items);
     trace_reader_close(process->reader);
 }

@@ -15,7 +15,9 @@ struct open_process {
     struct run_process *record;
     struct trace_reader *reader;
     const struct definitions *definitions;
-    /* By the process's queue ids: the index of the run's device, or NONE32. */
+    /* By the process's device ids, and by its queue ids: the index of the run's device, or NONE32.
+     */
+    uint32_t *devices;
     ARRAY(uint32_t) queue_devices;
     /* What the filter said of each region path and kernel name; see select.h. */
     struct map region_verdicts, name_verdicts;
