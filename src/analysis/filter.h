@@ -11,6 +11,20 @@
 
 #include "base/vocabulary.h"
 
+/*
+ * What the run's totals tell apart. A program that puts the step's number into a region's name has
+ * a row for each call path in each step, unless call paths or regions are summed over.
+ */
+enum detail {
+    DETAIL_ALL,
+    /* A key's `region` means nothing. */
+    DETAIL_PATHS,
+    /* The same, except for work that has no call path. */
+    DETAIL_PATHS_ELSE_REGIONS,
+    /* A key's `path` and `name` mean nothing, nor does a call's `region`. */
+    DETAIL_REGIONS,
+};
+
 struct filter {
     /* [from, to) in nanoseconds from the run's base time. */
     uint64_t from, to;
@@ -22,6 +36,7 @@ struct filter {
     const char *tag;
     /* Or NONE32. `device` indexes the run's devices. */
     uint32_t rank, device;
+    enum detail detail;
 };
 
 #define FILTER_NONE ((struct filter){.to = NONE64, .rank = NONE32, .device = NONE32})

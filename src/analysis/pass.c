@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/devices.h"
+#include "analysis/select.h"
 
 /* Each open process holds its definitions and a scan's chunks. */
 #define MAX_OPEN_PROCESSES 8
@@ -43,8 +44,10 @@ static void *open_step(void *argument)
 {
     struct job *job = argument;
     job->error = trace_reader_open(job->process.record->folder, &job->process.reader);
-    if (!job->error)
+    if (!job->error) {
         job->process.definitions = trace_reader_definitions(job->process.reader);
+        trace_reader_reduce_totals(job->process.reader, select_reducer(&job->process));
+    }
     return NULL;
 }
 

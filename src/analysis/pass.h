@@ -21,6 +21,8 @@ struct open_process {
     ARRAY(uint32_t) queue_devices;
     /* What the filter said of each region path and kernel name; see select.h. */
     struct map region_verdicts, name_verdicts;
+    /* The first region path that passed, which stands for all that do where they are summed. */
+    uint32_t selected_region;
     /* For merge() alone. */
     struct translator translator;
 };

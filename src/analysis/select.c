@@ -72,6 +72,41 @@ bool select_key(struct open_process *process, const struct totals_key *key)
            (select_queue(process, key->queue) && select_kernel(process, key->work_kind, key->name));
 }
 
+static bool keeps_region(enum detail detail, const struct totals_key *key)
+{
+    if (detail == DETAIL_REGIONS)
+        return key->event_kind != TRACE_CALL;
+    if (detail == DETAIL_PATHS_ELSE_REGIONS)
+        return key->event_kind == TRACE_WORK && !key->path;
+    return detail == DETAIL_ALL;
+}
+
+static uint32_t stand_in_for(struct open_process *process, uint32_t region)
+{
+    if (!process->run->filter.region || !select_region(process, region))
+        return 0;
+    if (!process->selected_region)
+        process->selected_region = region;
+    return process->selected_region;
+}
+
+static void reduce_key(struct totals_key *key, void *context)
+{
+    struct open_process *process = context;
+    const struct filter *filter = &process->run->filter;
+    if (!keeps_region(filter->detail, key))
+        key->region = stand_in_for(process, key->region);
+    if (filter->detail == DETAIL_REGIONS) {
+        key->path = 0;
+        key->name = filter->kernel ? key->name : 0;
+    }
+}
+
+struct totals_reducer select_reducer(struct open_process *process)
+{
+    return (struct totals_reducer){reduce_key, process};
+}
+
 bool select_work(struct open_process *process, const struct trace_work *work)
 {
     return (work->span.state == EVENT_DONE || work->span.state == EVENT_UNTIMED) &&
@@ -176,7 +211,7 @@ static void add_host_events(struct open_process *process, struct totals *totals,
 
 struct totals *select_totals(struct open_process *process)
 {
-    struct totals *totals = totals_create();
+    struct totals *totals = totals_create_reduced(select_reducer(process));
     CLEANUP(map_deinit) struct map calls = {0};
     add_work(process, totals, &calls);
     add_host_events(process, totals, &calls);

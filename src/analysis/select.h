@@ -9,6 +9,10 @@ bool select_needs_scan(const struct run *run);
 /* Whether a row passes all but the window. */
 bool select_key(struct open_process *process, const struct totals_key *key);
 
+/* Sums over what the filter's detail leaves out. select_key() answers for a key as it did before.
+ */
+struct totals_reducer select_reducer(struct open_process *process);
+
 /* Whether the work is an execution and passes all but the window. */
 bool select_work(struct open_process *process, const struct trace_work *work);
 

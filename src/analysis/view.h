@@ -16,6 +16,8 @@ struct view {
     /* One line for --help. */
     const char *summary;
     struct schema schema;
+    /* What fill() needs of the run's totals, unless regions lead the stacks. */
+    enum detail detail;
     /* Adds the rows, in any order, and any parts; or sets the table's stream. */
     void (*fill)(struct run *run, const struct view_options *options, struct table *table);
 };

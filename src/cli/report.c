@@ -182,6 +182,7 @@ static struct error *report_on(const struct request *request, const char *const 
         .kernel = request->kernel,
         .rank = (uint32_t)request->rank,
         .device = (uint32_t)request->device,
+        .detail = request->regions ? DETAIL_ALL : request->view->detail,
     };
     for (size_t i = 0; i < count; i++)
         TRY(trace_directory_check(traces[i]));

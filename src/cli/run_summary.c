@@ -66,9 +66,10 @@ struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
 {
     struct run *run;
     struct filter filter = FILTER_NONE;
-    filter.tag = tag;
-    TRY(run_open(&trace, 1, &filter, &run));
     const struct view *view = view_find("summary");
+    filter.tag = tag;
+    filter.detail = view->detail;
+    TRY(run_open(&trace, 1, &filter, &run));
     struct table *table = quiet ? NULL : view_build(view, run, &(struct view_options){0});
     struct report report = {view->name, run, health_check(run), table, NULL};
     *summary = (struct run_summary){report.health.empty, report.health.complete};

@@ -347,11 +347,16 @@ static void add_to_totals(struct trace_reader *reader, struct segment *segment, 
     }
 }
 
+void trace_reader_reduce_totals(struct trace_reader *reader, struct totals_reducer reducer)
+{
+    reader->reducer = reducer;
+}
+
 const struct totals *trace_reader_totals(struct trace_reader *reader)
 {
     if (reader->totals)
         return reader->totals;
-    reader->totals = totals_create();
+    reader->totals = totals_create_reduced(reader->reducer);
     for (size_t i = 0; i < reader->segments.count; i++) {
         struct segment *segment = &reader->segments.items[i];
         bool are_stored = has_whole_totals(reader, segment);

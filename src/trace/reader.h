@@ -54,6 +54,8 @@ const struct definitions *trace_reader_definitions(struct trace_reader *reader);
 
 /* The stored totals, made anew from the events of a segment that has none. Owned by the reader. */
 const struct totals *trace_reader_totals(struct trace_reader *reader);
+/* Before the totals are first asked for. */
+void trace_reader_reduce_totals(struct trace_reader *reader, struct totals_reducer reducer);
 
 /* The PC samples of all segments, a row for each key. Owned by the reader. */
 const struct trace_samples *trace_reader_samples(struct trace_reader *reader, size_t *count);

@@ -18,6 +18,7 @@ struct trace_reader {
     /* NULL until they are loaded. */
     struct definitions *definitions;
     struct totals *totals;
+    struct totals_reducer reducer;
     struct sample_sums samples;
     id_set defined[TRACE_DEFINITION_KIND_COUNT];
 };

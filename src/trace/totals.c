@@ -23,6 +23,7 @@ struct busy {
 };
 
 struct totals {
+    struct totals_reducer reducer;
     /* A key's id is its row's index plus 1. */
     struct intern keys;
     ARRAY(struct totals_row) rows;
@@ -37,6 +38,13 @@ struct totals {
 struct totals *totals_create(void)
 {
     return xcalloc(1, sizeof(struct totals));
+}
+
+struct totals *totals_create_reduced(struct totals_reducer reducer)
+{
+    struct totals *totals = totals_create();
+    totals->reducer = reducer;
+    return totals;
 }
 
 void totals_destroy(struct totals *totals)
@@ -100,8 +108,10 @@ static void busy_add(struct busy *busy, uint64_t start, uint64_t end)
     }
 }
 
-static struct totals_row *row_of(struct totals *totals, const struct totals_key *key)
+static struct totals_row *row_of(struct totals *totals, struct totals_key *key)
 {
+    if (totals->reducer.reduce)
+        totals->reducer.reduce(key, totals->reducer.context);
     uint32_t hash = key->path * 2 + key->event_kind + key->region * 1021 + key->name * 2654435761U;
     uint32_t *recent = &totals->recent[hash % RECENT_SLOTS];
     if (*recent && memcmp(&totals->rows.items[*recent - 1].key, key, sizeof(*key)) == 0)
@@ -210,7 +220,8 @@ struct busy_bucket *totals_list_busy(const struct totals *totals, size_t *count)
 
 void totals_merge_row(struct totals *totals, const struct totals_row *row)
 {
-    struct totals_row *into = row_of(totals, &row->key);
+    struct totals_key key = row->key;
+    struct totals_row *into = row_of(totals, &key);
     into->count += row->count;
     into->timed += row->timed;
     into->total_ns += row->total_ns;

@@ -35,7 +35,14 @@ struct totals_row {
 
 struct totals;
 
+/* Clears the parts of a key that its user has no need of, so that fewer rows are kept. */
+struct totals_reducer {
+    void (*reduce)(struct totals_key *key, void *context);
+    void *context;
+};
+
 struct totals *totals_create(void);
+struct totals *totals_create_reduced(struct totals_reducer reducer);
 void totals_destroy(struct totals *totals);
 
 /* Leaves out open and carried rows, and work that never finished. */

@@ -23,6 +23,8 @@ enum {
     DEFAULT_SEGMENT_SIZE = 64 << 20,
     /* Bounds the index, and the walk that stands in for it, when a process is idle for days. */
     SEGMENT_CHUNKS = 1 << 16,
+    /* Bounds the totals, to which a region that is named anew in each step adds without end. */
+    SEGMENT_TOTALS_ROWS = 1 << 17,
     SEGMENTS_PER_RING = 8,
     LARGEST_RING_SEGMENT = 4 << 20,
 };
@@ -452,8 +454,12 @@ struct error *trace_writer_flush(struct trace_writer *writer, const struct trace
 
 bool trace_writer_segment_is_full(const struct trace_writer *writer)
 {
-    return is_writing(writer) && (writer->segment.size >= writer->segment_size ||
-                                  writer->segment.index.count >= SEGMENT_CHUNKS);
+    if (!is_writing(writer))
+        return false;
+    size_t totals_count;
+    totals_rows(writer->totals, &totals_count);
+    return writer->segment.size >= writer->segment_size ||
+           writer->segment.index.count >= SEGMENT_CHUNKS || totals_count >= SEGMENT_TOTALS_ROWS;
 }
 
 struct error *trace_writer_next_segment(struct trace_writer *writer)

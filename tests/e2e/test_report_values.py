@@ -1,5 +1,7 @@
 """The numbers of every view, on traces whose events are known exactly."""
 
+import sys
+
 import pytest
 
 import scripted as s
@@ -315,3 +317,41 @@ def test_several_traces(kp):
     report = first.report("kernels", foreign.path)
     assert [row["total_ns"] for row in report["rows"]] == [1000, 1000]
     assert [w["id"] for w in report["warnings"]] == ["other-run"]
+
+
+PEAK_KILOBYTES = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def test_a_region_named_anew_in_each_step_does_not_multiply_the_call_paths(kp):
+    steps, lines = 300, 150
+
+    def training(name, name_of_step):
+        process = Process()
+        paths = [process.path([native("main", "/work/main.c", line + 1)]) for line in range(lines)]
+        queue = process.queue()
+        for step in range(steps):
+            region = process.regions(["odd" if step % 2 else "even", name_of_step(step)])
+            for line, path in enumerate(paths):
+                start = s.BASE + (step * lines + line) * 100
+                where = dict(path=path, region=region, queue=queue)
+                process.say("work", start=start, end=start + 10, name="gemm", **where)
+        return write(kp, process, name=name)
+
+    def peak(trace, *arguments):
+        command = [sys.executable, "-c", PEAK_KILOBYTES, kp.executable, "report", *arguments]
+        env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        return int(kp.execute(*command, trace.path, env=env).stdout)
+
+    plain = training("plain.kpath", lambda step: "step")
+    numbered = training("numbered.kpath", lambda step: f"step {step}")
+    for view in ("summary", "tree", "regions"):
+        assert peak(numbered, view) < peak(plain, view) + 12_000, view
+    assert [row["count"] for row in numbered.rows("tree")] == [steps] * lines
+    assert numbered.rows("kernels", "--region", "odd")[0]["count"] == steps * lines // 2
+    assert numbered.rows("kernels", "--region", "step 7")[0]["count"] == lines
+    kernels = {tuple(row["path"]): row["kernels"] for row in numbered.rows("regions")}
+    assert (kernels["odd",], kernels["odd", "step 7"]) == (steps * lines // 2, lines)

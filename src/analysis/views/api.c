@@ -62,5 +62,6 @@ const struct view api_view = {
     .summary = "host time and errors by API function",
     .schema = {SCHEMA_OF(row, columns), .noun = "function", .nouns = "functions",
                .sort = "total_ns", .text_rows = 30},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -139,5 +139,6 @@ const struct view calls_view = {
     .name = "calls",
     .summary = "each API call, with its arguments",
     .schema = {SCHEMA_OF(row, columns), .noun = "call", .nouns = "calls", .text_rows = 50},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

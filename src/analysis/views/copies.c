@@ -137,5 +137,6 @@ const struct view copies_view = {
     .summary = "copies and fills by direction, with their rate",
     .schema = {SCHEMA_OF(row, columns), .noun = "direction", .nouns = "copies", .sort = "total_ns",
                .text_rows = DIRECTION_COUNT},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -57,5 +57,6 @@ const struct view errors_view = {
     .summary = "failed API calls by call path",
     .schema = {SCHEMA_OF(row, columns), .noun = "failure", .nouns = "failures", .sort = "count",
                .text_rows = 30},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

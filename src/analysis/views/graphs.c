@@ -121,5 +121,6 @@ const struct view graphs_view = {
     .summary = "replays of each graph, and the gaps between its nodes",
     .schema = {SCHEMA_OF(row, columns), .noun = "graph", .nouns = "graphs", .sort = "total_ns",
                .text_rows = 30},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -133,5 +133,6 @@ const struct view kernels_view = {
     .summary = "GPU time by kernel",
     .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
                .text_rows = 30},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -193,5 +193,6 @@ const struct view layers_view = {
     .name = "layers",
     .summary = "host time of nested calls by runtime, adapter and driver",
     .schema = {SCHEMA_OF(row, columns), .noun = "layer", .nouns = "layers", .text_rows = 30},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -123,5 +123,6 @@ const struct view regions_view = {
     .summary = "host and GPU time by NVTX range, and marks",
     .schema = {SCHEMA_OF(row, columns), .noun = "region", .nouns = "regions", .sort = "gpu_ns",
                .text_rows = 30},
+    .detail = DETAIL_REGIONS,
     .fill = fill,
 };

@@ -223,5 +223,6 @@ const struct view summary_view = {
     .name = "summary",
     .summary = "each process, how busy its GPU was, and the top kernels and lines",
     .schema = {SCHEMA_OF(row, columns), .noun = "process", .nouns = "processes", .text_rows = 8},
+    .detail = DETAIL_PATHS,
     .fill = fill,
 };

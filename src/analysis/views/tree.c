@@ -63,5 +63,6 @@ const struct view tree_view = {
     .summary = "GPU time by call path",
     .schema = {SCHEMA_OF(row, columns), .noun = "path", .nouns = "call paths", .sort = "total_ns",
                .text_rows = 40, .is_tree = true},
+    .detail = DETAIL_PATHS_ELSE_REGIONS,
     .fill = fill,
 };

@@ -121,9 +121,26 @@ TRACE_TEST(so_do_twenty_five_thousand)
     assert_training_loop_is_small(fixture, 25000);
 }
 
+TRACE_TEST(totals_that_keep_growing_fill_a_segment)
+{
+    begin_writing(fixture);
+    struct definitions *definitions = trace_writer_definitions(fixture->writer);
+    struct trace_event event = {.kind = TRACE_MARK, .span = {.start = BASE_TIME, .end = BASE_TIME}};
+    for (uint32_t row = 0; row < 1 << 17; row++) {
+        assert_false(trace_writer_segment_is_full(fixture->writer));
+        event.span.region =
+            definitions_add(definitions, TRACE_PATH, &(struct trace_path){event.span.region, 0});
+        trace_writer_add(fixture->writer, &event);
+    }
+    assert_true(trace_writer_segment_is_full(fixture->writer));
+    assert_ok(trace_writer_next_segment(fixture->writer));
+    assert_false(trace_writer_segment_is_full(fixture->writer));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TRACE_CASE(totals_that_keep_growing_fill_a_segment),
         TRACE_CASE(the_lock_tells_running_from_abandoned),
         TRACE_CASE(only_folders_with_a_segment_are_processes),
         TRACE_CASE(a_folder_in_use_or_missing_is_refused),
