@@ -90,7 +90,7 @@ static void tell_of_many_regions(struct joiner *joiner)
         .id = "too-many-regions",
         .message = "a thread had over 128 regions open at once: GPU work is not charged to the "
                    "further ones, and pushed ones are left out; check that each push has its pop",
-        .severity = SEVERITY_WARNING,
+        .severity = SEVERITY_INCOMPLETE,
     };
     if (!joiner->has_told_of_many_regions)
         trace_writer_add_notice(joiner->writer, &notice);
