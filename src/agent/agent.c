@@ -28,8 +28,19 @@ static bool has_read_settings;
 static const char *invalid_variable;
 static bool has_tried;
 
+/* Written only while a new child has a single thread. */
+static enum {
+    NOT_FORKED,
+    FORKED_BEFORE_GPU_USE,
+    /* The sources hold ids of the parent's recording, and `agent_shared` is still the parent's. */
+    FORKED_AFTER_GPU_USE,
+} origin;
+static atomic_bool has_told_of_fork;
+
 static void after_fork_in_child(void)
 {
+    origin = define_can_restart() ? FORKED_BEFORE_GPU_USE : FORKED_AFTER_GPU_USE;
+    has_told_of_fork = false;
     threads_forget_after_fork();
     define_unlock_after_fork();
     sources_forget_after_fork();
@@ -54,10 +65,8 @@ static int start_threads_and_collector(int memory)
 
 static void start_recording(void)
 {
-    if (!define_can_restart()) {
-        notice_print("not recording process %d: it was forked after its parent had used a GPU; "
-                     "start it with exec or Python's `spawn`",
-                     (int)getpid());
+    if (origin == FORKED_AFTER_GPU_USE) {
+        agent_count_unrecorded();
         return;
     }
     int memory = link_create();
@@ -105,6 +114,23 @@ bool agent_open(enum source source)
 bool agent_open_for_program(void)
 {
     return open_for(UINT32_MAX);
+}
+
+bool agent_reopen_after_fork(void)
+{
+    return origin == FORKED_BEFORE_GPU_USE && (agent_is_recording() || agent_open_for_program());
+}
+
+void agent_count_unrecorded(void)
+{
+    if (origin != FORKED_AFTER_GPU_USE)
+        return;
+    if (link_is_collecting())
+        atomic_fetch_add(&agent_shared->losses[LOSS_FORKED_CHILD], 1);
+    else if (!atomic_exchange(&has_told_of_fork, true))
+        notice_print("not recording process %d: it was forked after its parent had used a GPU; "
+                     "start it with exec or Python's `spawn`",
+                     (int)getpid());
 }
 
 __attribute__((destructor)) static void close_recording(void)

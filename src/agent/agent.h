@@ -62,6 +62,15 @@ bool agent_open(enum source source);
 bool agent_open_for_program(void);
 
 /*
+ * For a source that was attached before a fork, when agent_enter() refuses it. Returns true if this
+ * is a forked child that now has a recording of its own, which it can if no GPU was used before.
+ */
+bool agent_reopen_after_fork(void);
+
+/* In a forked child that cannot record, counts one loss in its parent's trace; else nothing. */
+void agent_count_unrecorded(void);
+
+/*
  * Adds a source after agent_open(). Exit handlers run in reverse order, so attach after the
  * vendor's library has registered its own. `source` must stay valid.
  */

@@ -145,6 +145,11 @@ bool link_start_collector(int memory)
     return collector_state() == COLLECTOR_RUNNING;
 }
 
+bool link_is_collecting(void)
+{
+    return collector_state() == COLLECTOR_RUNNING && !atomic_load(&agent_shared->agent_finished);
+}
+
 bool link_check_collector(void)
 {
     if (collector_died(collector_state()))

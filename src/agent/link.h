@@ -17,6 +17,9 @@ int link_create(void);
 /* Starts the collector and waits until it has opened the trace. */
 bool link_start_collector(int memory);
 
+/* Whether a loss that is counted now will reach the trace. */
+bool link_is_collecting(void);
+
 /* False once the collector has failed or died. */
 bool link_check_collector(void);
 

@@ -48,9 +48,20 @@ static uint64_t pushed_id(const struct nesting *nesting)
     return WIRE_REGION_ON_THREAD | (uint64_t)nesting->depth << 32 | nesting->domain;
 }
 
-static void record_begin(uint64_t id, uint32_t domain, const char *name)
+/* A forked child starts its own recording here, if it can. */
+static struct agent_thread *enter_or_count(void)
 {
     struct agent_thread *thread = agent_enter();
+    if (!thread && agent_reopen_after_fork())
+        thread = agent_enter();
+    if (!thread && window_is_open())
+        agent_count_unrecorded();
+    return thread;
+}
+
+static void record_begin(uint64_t id, uint32_t domain, const char *name)
+{
+    struct agent_thread *thread = enter_or_count();
     if (!thread)
         return;
     sources_region_edge(thread);
@@ -122,7 +133,7 @@ void regions_end(uint64_t id)
 
 void regions_mark(uint32_t domain, const char *name)
 {
-    struct agent_thread *thread = window_is_open() ? agent_enter() : NULL;
+    struct agent_thread *thread = window_is_open() ? enter_or_count() : NULL;
     if (!thread)
         return;
     emit_mark(thread, domain, name, name ? strlen(name) : 0);

@@ -33,6 +33,9 @@ static const struct {
                               "Sample less often, with a higher --pc-sampling=PERIOD"},
     [LOSS_SAMPLE_BUFFER_FULL] = {false, "times that the GPU's buffer of PC samples overflowed",
                                  "Sample less often, with a higher --pc-sampling=PERIOD"},
+    [LOSS_FORKED_CHILD] = {false, "unrecorded uses of a GPU API or a region by forked children",
+                           "Fork before the first use of a GPU, or start children with exec or "
+                           "Python's `spawn`"},
 };
 
 const char *process_state_name(enum process_state state)

@@ -52,7 +52,7 @@ const char *loss_cause_name(uint32_t cause)
     static const char *const names[LOSS_CAUSE_COUNT] = {
         "ring-full",         "no-ring",         "out-of-memory",      "vendor-dropped",
         "unreadable-record", "untimed-work",    "impossible-time",    "launch-without-work",
-        "work-without-call", "samples-dropped", "sample-buffer-full",
+        "work-without-call", "samples-dropped", "sample-buffer-full", "forked-child",
     };
     return NAME_OF(names, cause);
 }

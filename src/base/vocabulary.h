@@ -121,6 +121,8 @@ enum loss_cause {
     LOSS_SAMPLES_DROPPED,
     /* Counts the times that it was full: how many samples each cost is unknown. */
     LOSS_SAMPLE_BUFFER_FULL,
+    /* Uses of a GPU API or a region by forked children that cannot be recorded. */
+    LOSS_FORKED_CHILD,
     LOSS_CAUSE_COUNT,
 };
 

@@ -6,6 +6,7 @@ import io
 from events import events
 
 NO_HEADERS = "the NVTX headers are missing"
+NO_OPENCL = "the NVTX or OpenCL headers are missing"
 
 
 def record(kp, scenario, **options):
@@ -106,7 +107,7 @@ def test_nvtx_is_left_alone_when_it_is_not_a_source(kp):
 
 
 def test_work_is_charged_to_the_ranges_open_at_its_launch(kp):
-    trace = kp.record(kp.built("bin/nvtx_kernels", "the NVTX or OpenCL headers are missing"))
+    trace = kp.record(kp.built("bin/nvtx_kernels", NO_OPENCL))
     trace.assert_complete()
     assert regions(trace, "kernels") == {
         ("setup",): 0,
@@ -120,3 +121,31 @@ def test_work_is_charged_to_the_ranges_open_at_its_launch(kp):
     assert charged["epoch", "step", "update"] == total["twice"]
     assert charged["epoch", "step"] == total["twice"] + total["increment"]
     assert list(trace.by("name", "kernels", "--region", "update")) == ["twice"]
+
+
+def test_regions_that_are_left_out_make_the_trace_incomplete(kp):
+    trace = record(kp, "too_deep")
+    assert len(regions(trace)) == 128
+    assert list(trace.warnings()) == ["too-many-regions"]
+    assert not trace.report("summary")["complete"]
+
+
+def test_children_forked_while_names_are_registered_record_their_own_ranges(kp):
+    trace = record(kp, "forks")
+    trace.assert_complete()
+    assert regions(trace) == {("parent",): 1, ("child",): 5}
+
+
+def test_a_worker_keeps_the_range_that_it_opens_before_it_uses_a_gpu(kp):
+    trace = kp.record(kp.built("bin/nvtx_workers", NO_OPENCL))
+    trace.assert_complete()
+    assert regions(trace, "kernels") == {("parent",): 0, ("worker",): 3}
+
+
+def test_a_worker_that_cannot_be_recorded_is_counted_in_its_parents_trace(kp):
+    # This device of PoCL's has no threads, so it works after a fork.
+    env = {"POCL_DEVICES": "basic"}
+    trace = kp.record(kp.built("bin/nvtx_workers", NO_OPENCL), "after", env=env)
+    assert regions(trace, "kernels") == {("parent",): 1}
+    assert "forked children: 4." in trace.warnings()["forked-child"]
+    assert not trace.report("summary")["complete"]

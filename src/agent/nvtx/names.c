@@ -19,6 +19,21 @@ static struct intern registered;
 static size_t registered_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void lock_names(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_names(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void nvtx_names_start(void)
+{
+    pthread_atfork(lock_names, unlock_names, unlock_names);
+}
+
 static char *put_utf8(char *out, uint32_t code)
 {
     static const uint8_t lead[] = {0x00, 0xc0, 0xe0, 0xf0};

@@ -17,3 +17,6 @@ const char *nvtx_narrow(const wchar_t *wide, struct nvtx_text *text);
 
 /* Returns a copy that lasts, to serve as the handle. Call it from inside the agent. */
 const char *nvtx_register(const char *name);
+
+/* Once, before the first name is registered: makes the table usable in a forked child. */
+void nvtx_names_start(void);

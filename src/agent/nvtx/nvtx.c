@@ -117,6 +117,7 @@ static int pop(void)
 static const char *register_narrow(uintptr_t domain, const char *name)
 {
     (void)domain;
+    agent_reopen_after_fork();
     struct agent_visit visit = agent_visit_begin();
     if (!visit.thread)
         return "";
@@ -133,6 +134,7 @@ static const char *register_wide(uintptr_t domain, const wchar_t *name)
 
 static uintptr_t create_domain_narrow(const char *name)
 {
+    agent_reopen_after_fork();
     struct agent_visit visit = agent_visit_begin();
     if (!visit.thread)
         return DEFAULT_DOMAIN;
@@ -178,6 +180,7 @@ static const struct hook {
 static void attach(void)
 {
     static const struct agent_source source = {.source = SOURCE_NVTX};
+    nvtx_names_start();
     agent_attach(&source);
 }
 

@@ -101,6 +101,8 @@ static cl_int end(struct opencl_enqueue *enqueue, cl_int result, const struct wi
     if (thread) {
         record_success(thread, enqueue, work);
         agent_leave(thread);
+    } else {
+        agent_count_unrecorded();
     }
     if (enqueue->own_event)
         enqueue->next->clReleaseEvent(enqueue->own_event);

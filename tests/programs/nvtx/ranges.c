@@ -104,14 +104,43 @@ static void careless(void)
     for (int i = 0; i < 4; i++)
         nvtxRangePop();
     if (fork() == 0) {
-        nvtxRangePushEx(REGISTERED(nvtxDomainRegisterStringA(nvtxDomainCreateA("child"), "child")));
-        nvtxRangePop();
         _exit(nvtxRangePop());
     }
     wait(NULL);
     nvtxMarkA("still inside");
     nvtxRangePop();
     nvtxRangePushA("left open");
+}
+
+static void *register_often(void *unused)
+{
+    for (;;)
+        nvtxDomainRegisterStringA(NULL, "again");
+    return unused;
+}
+
+static void forks(void)
+{
+    pthread_t other;
+    nvtxRangePushA("parent");
+    pthread_create(&other, NULL, register_often, NULL);
+    for (int i = 0; i < 5; i++) {
+        if (fork() == 0) {
+            nvtxRangePushEx(REGISTERED(nvtxDomainRegisterStringA(NULL, "child")));
+            nvtxRangePop();
+            exit(0);
+        }
+        wait(NULL);
+    }
+    nvtxRangePop();
+}
+
+static void too_deep(void)
+{
+    for (int i = 0; i < 130; i++)
+        nvtxRangePushA("level");
+    while (nvtxRangePop() > 0)
+        ;
 }
 
 static void odd_names(void)
@@ -171,6 +200,8 @@ int main(int argc, char **argv)
         SCENARIO(every_form),
         SCENARIO(threads),
         SCENARIO(careless),
+        SCENARIO(forks),
+        SCENARIO(too_deep),
         SCENARIO(odd_names),
         SCENARIO(unique_names),
         SCENARIO(unique_registered_names),
