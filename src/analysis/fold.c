@@ -135,6 +135,18 @@ static bool is_kernel_host_function(const struct stack_frame *frame, const struc
     return strstr(next->function, last_scope ? last_scope + 1 : name) != NULL;
 }
 
+/* Code from exec(), as in torch.compile's launchers, unless `python -c` makes it the program. */
+static bool is_executed_text(const struct stack *stack, const struct stack_frame *frame)
+{
+    static const char *const text_files[] = {"<string>", NULL};
+    if (frame->kind != FRAME_PYTHON || !matches(text_files, frame->file))
+        return false;
+    const struct stack_frame *outermost = stack->frames.items;
+    while (outermost->kind != FRAME_PYTHON)
+        outermost++;
+    return !matches(text_files, outermost->file);
+}
+
 static enum standing standing_of(struct folder *folder, const struct stack *stack, size_t index)
 {
     const struct stack_frame *frame = &stack->frames.items[index];
@@ -145,6 +157,8 @@ static enum standing standing_of(struct folder *folder, const struct stack *stac
         standing = frame->kind == FRAME_PYTHON ? python_standing(frame) : native_standing(frame);
         map_put(&folder->standings, frame->id, standing);
     }
+    if (is_executed_text(stack, frame))
+        return STANDING_NAMED;
     bool is_stub = standing != STANDING_PLUMBING && index + 1 < stack->frames.count &&
                    is_kernel_host_function(frame, frame + 1);
     return is_stub ? STANDING_PLUMBING : standing;

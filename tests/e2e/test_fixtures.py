@@ -100,6 +100,7 @@ def test_the_folded_tree_shows_the_script_and_the_operators_alone(fixture):
     assert "AddmmBackward0" in eager and "aten::linear" in eager and "module.py" not in eager
     compiled = fixture("gpt2-compiled").text("tree", "--top", "0")
     assert "[graph 1]" in compiled and "Runner.call" not in compiled
+    assert "<string>" not in compiled
 
 
 def test_triton_and_jax_kernels_lie_under_their_lines(fixture):

@@ -155,6 +155,17 @@ def test_cuda_launch_stubs_are_folded(kp):
     ) == ["main.cu:30 main", "k"]
 
 
+def test_code_from_exec_is_folded(kp):
+    path = python("step", "/work/train.py", 9), python("launcher", "<string>", 5)
+    assert chain(kp, *path) == ["train.py:9 step", "k"]
+
+
+def test_a_program_given_on_the_command_line_is_not_folded(kp):
+    package = python("run", "/venv/lib/python3.12/site-packages/model/run.py", 3)
+    path = python("<module>", "<string>", 1), package, python("forward", "<string>", 2)
+    assert chain(kp, *path) == ["<string>:1 <module>", "<string>:2 forward", "k"]
+
+
 def test_a_program_without_debug_information_shows_its_functions(kp):
     path = native("_start"), native("main"), native("solve"), native("cudaLaunchKernel")
     assert chain(kp, *path) == ["solver main", "solver solve", "k"]
