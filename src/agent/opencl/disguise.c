@@ -18,6 +18,37 @@ static void let_go_of_finished_events(void)
     }
 }
 
+/* Runtimes differ in what they give back of a list, so a queue made as the program asked answers.
+ */
+static cl_int answer_with_properties(const struct opencl_queue *queue, size_t room, void *value,
+                                     size_t *size)
+{
+    const cl_icd_dispatch *next = opencl_next(queue->handle);
+    cl_context context;
+    cl_device_id device;
+    size_t ignored;
+    cl_int result =
+        next->clGetCommandQueueInfo(queue->handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &ignored);
+    if (result == CL_SUCCESS)
+        result = next->clGetCommandQueueInfo(queue->handle, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                             &context, NULL);
+    if (result == CL_SUCCESS)
+        result = next->clGetCommandQueueInfo(queue->handle, CL_QUEUE_DEVICE, sizeof(cl_device_id),
+                                             &device, NULL);
+    if (result != CL_SUCCESS)
+        return result;
+
+    const struct opencl_queue_properties *asked = &queue->properties;
+    cl_command_queue twin = next->clCreateCommandQueueWithProperties(
+        context, device, asked->length ? asked->words : NULL, NULL);
+    if (!twin)
+        return opencl_answer(asked->words, asked->length * sizeof(*asked->words), room, value,
+                             size);
+    result = next->clGetCommandQueueInfo(twin, CL_QUEUE_PROPERTIES_ARRAY, room, value, size);
+    next->clReleaseCommandQueue(twin);
+    return result;
+}
+
 cl_int hook_clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name, size_t room,
                                   void *value, size_t *size)
 {
@@ -25,15 +56,8 @@ cl_int hook_clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info
     const struct opencl_queue *queue = opencl_queue_find(handle);
     if (name == CL_QUEUE_REFERENCE_COUNT)
         let_go_of_finished_events();
-    if (name == CL_QUEUE_PROPERTIES_ARRAY && queue && queue->hides_properties) {
-        size_t ignored;
-        cl_int result = next->clGetCommandQueueInfo(handle, name, 0, NULL, &ignored);
-        if (result != CL_SUCCESS)
-            return result;
-        return opencl_answer(queue->properties.words,
-                             queue->properties.length * sizeof(cl_queue_properties), room, value,
-                             size);
-    }
+    if (name == CL_QUEUE_PROPERTIES_ARRAY && queue && queue->hides_properties)
+        return answer_with_properties(queue, room, value, size);
 
     cl_int result = next->clGetCommandQueueInfo(handle, name, room, value, size);
     if (name == CL_QUEUE_PROPERTIES && result == CL_SUCCESS && value && queue &&
