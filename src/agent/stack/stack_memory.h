@@ -35,5 +35,6 @@ stack_memory_read(struct stack_memory *memory, uint64_t address)
     typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
 
     bool is_own = address >= memory->low && address <= memory->high - sizeof(uint64_t);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): neither test passes for address 0. */
     return LIKELY(is_own) || stack_memory_probe(memory, address) ? *(const any_word *)address : 0;
 }
