@@ -27,6 +27,14 @@ set_target_properties(kernpath_agent PROPERTIES
   OUTPUT_NAME kernpath-agent C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
 # Every symbol is bound at load time, so calls need not go through the linkage table.
 target_compile_options(kernpath_agent PRIVATE -fno-plt)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(kernpath_agent PRIVATE -mprfchw)
+endif()
+# A hook is a chain of short functions in several files.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KERNPATH_SANITIZE)
+  target_compile_options(kernpath_agent PRIVATE -flto)
+  target_link_options(kernpath_agent PRIVATE -flto=auto)
+endif()
 target_link_libraries(kernpath_agent PRIVATE kernpath_options Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: loaders that dlclose their plug-ins must not unmap the agent's thread and handlers.
 target_link_options(kernpath_agent PRIVATE

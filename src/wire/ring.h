@@ -125,4 +125,9 @@ static inline void ring_commit(struct ring_writer *writer, const struct wire_hea
 {
     writer->head += header->size;
     atomic_store_explicit(&writer->ring->head, writer->head, memory_order_release);
+    /* The collector's core had these lines last, and the program's next lock would wait for them.
+     */
+    for (uint64_t line = 3; line <= 4; line++)
+        __builtin_prefetch(writer->data + ((writer->head + line * WIRE_CACHE_LINE) & writer->mask),
+                           1);
 }
