@@ -26,6 +26,7 @@ struct collector {
     struct inbox *inbox;
     /* What the agent's counters read at the last flush. */
     uint64_t agent_losses[LOSS_CAUSE_COUNT];
+    uint64_t next_flush;
 };
 
 static bool map_memory(struct collector *collector)
@@ -106,24 +107,33 @@ static struct error *flush(struct collector *collector, uint64_t until, enum pro
     return joiner_flush(collector->joiner, until, state);
 }
 
+static struct error *flush_if_due(struct collector *collector, uint64_t until)
+{
+    if (until < collector->next_flush)
+        return NULL;
+    collector->next_flush = MAX_OF(collector->next_flush + FLUSH_NS, until);
+    return flush(collector, until, PROCESS_RUNNING);
+}
+
 static struct error *collect(struct collector *collector)
 {
     TRY(start(collector));
     set_state(collector->shared, COLLECTOR_RUNNING);
 
-    uint64_t next_flush = clock_now() + FLUSH_NS;
+    collector->next_flush = clock_now() + FLUSH_NS;
     for (;;) {
         struct inbox_round round = inbox_wait(collector->inbox);
         uint32_t ring;
-        for (const struct wire_header *record; (record = inbox_next(collector->inbox, &ring));)
+        for (const struct wire_header *record; (record = inbox_next(collector->inbox, &ring));) {
+            /* A collector that is behind has long rounds, and only a flush can end a segment. */
+            if (ring != WIRE_DEFINITION_RING)
+                TRY(flush_if_due(collector, record->time));
             joiner_add(collector->joiner, ring, record);
+        }
 
         if (round.is_last)
             return flush(collector, round.until, watch_finish());
-        if (round.until >= next_flush) {
-            TRY(flush(collector, round.until, PROCESS_RUNNING));
-            next_flush = MAX_OF(next_flush + FLUSH_NS, round.until);
-        }
+        TRY(flush_if_due(collector, round.until));
     }
 }
 

@@ -37,10 +37,10 @@ def collector_of(trace):
 
 
 @contextmanager
-def waiting_program(kp, program):
+def waiting_program(kp, *program):
     trace = kp.folder / "waiting.kpath"
     pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
-    command = [kp.executable, "record", "-o", trace, "--", program, "input"]
+    command = [kp.executable, "record", "-o", trace, "--", *program]
     with subprocess.Popen(command, env=kp.env, text=True, **pipes) as wrapper:
         assert wrapper.stdout.readline().strip().isdigit()
         yield wrapper, kp.open(trace)
@@ -81,7 +81,7 @@ def test_more_threads_than_rings_can_come_and_go(kp, program):
 
 
 def test_the_program_outlives_a_killed_collector(kp, program):
-    with waiting_program(kp, program) as (wrapper, trace):
+    with waiting_program(kp, program, "input") as (wrapper, trace):
         os.kill(collector_of(trace.path), signal.SIGKILL)
         stdout, stderr = wrapper.communicate("50000\n", timeout=TIMEOUT_S)
     assert (wrapper.returncode, stdout) == (0, "50010\n")
@@ -90,7 +90,7 @@ def test_the_program_outlives_a_killed_collector(kp, program):
 
 
 def test_a_stopped_collector_costs_records_and_says_so(kp, program):
-    with waiting_program(kp, program) as (wrapper, trace):
+    with waiting_program(kp, program, "input") as (wrapper, trace):
         collector = collector_of(trace.path)
         os.kill(collector, signal.SIGSTOP)
         try:
@@ -103,6 +103,21 @@ def test_a_stopped_collector_costs_records_and_says_so(kp, program):
     process = only_process(trace)
     assert process["launches"] < 50010 <= process["launches"] + process["dropped"]
     assert not process["complete"]
+
+
+def test_a_collector_that_is_behind_still_ends_its_segments(kp):
+    program = kp.built("bin/nvtx_ranges", "the NVTX headers are missing")
+    with waiting_program(kp, "env", "KERNPATH_RING_SIZE=16K", program, "bursts") as running:
+        wrapper, trace = running
+        collector = collector_of(trace.path)
+        os.kill(collector, signal.SIGSTOP)
+        try:
+            wrapper.stdin.close()
+            assert wrapper.stdout.readline() == "0\n"
+        finally:
+            os.kill(collector, signal.SIGCONT)
+        assert wrapper.wait(TIMEOUT_S) == 0
+    assert max(int(segment.stem) for segment in trace.path.glob("*/*.segment")) >= 5
 
 
 def test_a_file_size_limit_stops_the_recording_and_not_the_program(kp, program):

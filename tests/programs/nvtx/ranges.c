@@ -135,6 +135,24 @@ static void forks(void)
     nvtxRangePop();
 }
 
+/* Prints a line, waits for one, makes five bursts of marks, and prints another. */
+static void bursts(void)
+{
+    char name[32];
+    nvtxMarkA("ready");
+    puts("0");
+    fflush(stdout);
+    getchar();
+    for (int i = 0; i < 5000; i++) {
+        snprintf(name, sizeof(name), "%u", (unsigned)i * 2654435761U);
+        nvtxMarkA(name);
+        if (i % 1000 == 999)
+            usleep(300000);
+    }
+    puts("0");
+    fflush(stdout);
+}
+
 static void too_deep(void)
 {
     for (int i = 0; i < 130; i++)
@@ -201,6 +219,7 @@ int main(int argc, char **argv)
         SCENARIO(threads),
         SCENARIO(careless),
         SCENARIO(forks),
+        SCENARIO(bursts),
         SCENARIO(too_deep),
         SCENARIO(odd_names),
         SCENARIO(unique_names),
