@@ -65,16 +65,15 @@ void devices_attach(struct run *run, struct open_process *process)
 {
     const struct definitions *definitions = process->definitions;
     size_t device_count = definitions_count(definitions, TRACE_DEVICE);
-    uint32_t *indexes = process->devices = xcalloc(device_count + 1, sizeof(*indexes));
     CLEANUP(map_deinit) struct map owners = {0};
     for (size_t id = 0; id <= device_count; id++) {
         const struct trace_device *device = definitions_get(definitions, TRACE_DEVICE, id);
-        indexes[id] = device ? add_device(run, process, device, &owners) : NONE32;
+        ARRAY_PUSH(&process->devices, device ? add_device(run, process, device, &owners) : NONE32);
     }
 
     for (size_t id = 0; id <= definitions_count(definitions, TRACE_QUEUE); id++) {
         const struct trace_queue *queue = definitions_get(definitions, TRACE_QUEUE, id);
-        bool known = queue && queue->device <= device_count;
-        ARRAY_PUSH(&process->queue_devices, known ? indexes[queue->device] : NONE32);
+        ARRAY_PUSH(&process->queue_devices,
+                   queue ? process_device(process, queue->device) : NONE32);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/recorded.h"
 #include "base/buffer.h"
 
 #define NAMED_PROCESSES 3
@@ -116,7 +117,8 @@ const char *dropped_records_text(enum loss_cause cause)
 bool process_measured_gpu(const struct run_process *process)
 {
     const struct event_counts *all = &process->all;
-    return all->work > all->untimed || (!all->work && !all->launches && !process->lacks_data);
+    return all->work > all->untimed ||
+           (!all->work && !all->launches && !all->samples && !process->lacks_data);
 }
 
 static void append_process(struct buffer *text, const struct run_process *process)
@@ -161,7 +163,15 @@ static void check_losses(struct run *run)
 
 static void explain_empty(struct run *run)
 {
-    if (run->processes.count)
+    struct coverage coverage = recorded_coverage(run);
+    if (coverage.capture)
+        warnings_add(&run->warnings, "empty", false,
+                     "nothing was recorded under --capture=%s, because %s. `api` needs "
+                     "kernpath_start() or cudaProfilerStart() in the program, and `regions` or "
+                     "`region:NAME` an NVTX range or kernpath_region_push() with the exact name.",
+                     coverage.capture,
+                     coverage.windows ? "no window had a GPU call" : "no window was ever opened");
+    else if (run->processes.count)
         warnings_add(&run->warnings, "empty", false,
                      "the program loaded a GPU API, but no call, GPU work or region was recorded. "
                      "`kernpath doctor` checks the driver and the tracing libraries.");
@@ -173,18 +183,38 @@ static void explain_empty(struct run *run)
             "ssh, a container: see `kernpath env`). `kernpath doctor` checks this machine.");
 }
 
+static void explain_estimates(struct run *run)
+{
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (process->all.whole_graphs && process->is_light)
+            warnings_add(&run->warnings, "light-graphs", false,
+                         "--light counts a graph's replays, and not the kernels in it. Their "
+                         "samples go to direct launches of the same kernel, or else to no call "
+                         "path. Record without --light to tell them apart.");
+        else if (process->all.whole_graphs)
+            warnings_add(&run->warnings, "whole-graphs", false,
+                         "kernels inside graphs were not measured: each replay is one span, gaps "
+                         "included. Record with --graphs=nodes to see them.");
+    }
+    if (run->samples.is_scaled)
+        warnings_add(&run->warnings, "scaled-samples", false,
+                     "the filters keep only some launches of a sampled kernel, so its samples are "
+                     "an estimate: the same share of all. --pc-mode=region measures them by "
+                     "region.");
+}
+
 struct health health_check(struct run *run)
 {
     struct health health = {.complete = true, .empty = true};
-    bool whole_graphs = false, has_match = false;
+    bool has_match = run->samples.rows.count > 0;
     bool selects_work = filter_selects_work(&run->filter);
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
         health.launches = sum_of(health.launches, process->all.launches);
         health.kernels = sum_of(health.kernels, process->all.kernels);
         health.dropped = sum_of(health.dropped, process_dropped(process));
-        health.empty &= !process->all.events;
-        whole_graphs |= process->all.whole_graphs > 0;
+        health.empty &= !process->all.events && !process->all.samples;
         has_match |= (selects_work ? process->selected.work : process->selected.events) > 0;
     }
 
@@ -193,10 +223,7 @@ struct health health_check(struct run *run)
     for (size_t i = 0; i < run->warnings.list.count; i++)
         health.complete &= !run->warnings.list.items[i].incomplete;
 
-    if (whole_graphs)
-        warnings_add(&run->warnings, "whole-graphs", false,
-                     "kernels inside graphs were not measured: each replay is one span, gaps "
-                     "included. Record with --graphs=nodes to see them.");
+    explain_estimates(run);
     /* An incomplete trace has given a better reason already. */
     if (health.empty && health.complete)
         explain_empty(run);

@@ -5,7 +5,7 @@
 
 struct health {
     bool complete;
-    /* No call, work or region was recorded. */
+    /* No call, work, region or sample was recorded. */
     bool empty;
     /* Of the run's processes, whatever else the filter says. */
     uint64_t launches, kernels, dropped;

@@ -68,7 +68,7 @@ static void close_process(struct open_process *process)
     translator_deinit(&process->translator);
     map_deinit(&process->region_verdicts);
     map_deinit(&process->name_verdicts);
-    free(process->devices);
+    free(process->devices.items);
     free(process->queue_devices.items);
     trace_reader_close(process->reader);
 }
@@ -88,26 +88,42 @@ static void merge_step(struct run *run, struct job *job, void *context)
     close_process(&job->process);
 }
 
-void pass_run(struct run *run, const struct pass *pass, void *context)
+static void run_over(struct run *run, struct run_process *processes, size_t process_count,
+                     const struct pass *pass, void *context)
 {
     size_t size = batch_size();
-    for (size_t first = 0; first < run->processes.count; first += size) {
+    for (size_t first = 0; first < process_count; first += size) {
         struct job jobs[MAX_OPEN_PROCESSES];
-        size_t count = MIN_OF(size, run->processes.count - first);
+        size_t count = MIN_OF(size, process_count - first);
         for (size_t i = 0; i < count; i++)
             jobs[i] = (struct job){
                 .pass = pass,
-                .process = {.run = run, .record = &run->processes.items[first + i]},
+                .process = {.run = run, .record = &processes[first + i]},
             };
 
         run_in_parallel(jobs, count, open_step);
         for (size_t i = 0; i < count; i++)
-            if (!jobs[i].error)
+            if (!jobs[i].error && processes != run->guests.items)
                 devices_attach(run, &jobs[i].process);
         run_in_parallel(jobs, count, measure_step);
         for (size_t i = 0; i < count; i++)
             merge_step(run, &jobs[i], context);
     }
+}
+
+void pass_run(struct run *run, const struct pass *pass, void *context)
+{
+    run_over(run, run->processes.items, run->processes.count, pass, context);
+}
+
+void pass_run_guests(struct run *run, const struct pass *pass, void *context)
+{
+    run_over(run, run->guests.items, run->guests.count, pass, context);
+}
+
+uint32_t process_device(const struct open_process *process, uint32_t device)
+{
+    return device < process->devices.count ? process->devices.items[device] : NONE32;
 }
 
 uint32_t process_queue_device(const struct open_process *process, uint32_t queue)

@@ -17,12 +17,13 @@ struct open_process {
     const struct definitions *definitions;
     /* By the process's device ids, and by its queue ids: the index of the run's device, or NONE32.
      */
-    uint32_t *devices;
-    ARRAY(uint32_t) queue_devices;
+    ARRAY(uint32_t) devices, queue_devices;
     /* What the filter said of each region path and kernel name; see select.h. */
     struct map region_verdicts, name_verdicts;
     /* The first region path that passed, which stands for all that do where they are summed. */
     uint32_t selected_region;
+    /* What its totals must tell apart, whatever the view, for samples to find their launches. */
+    bool keeps_kernels, keeps_places;
     /* For merge() alone. */
     struct translator translator;
 };
@@ -39,5 +40,9 @@ struct pass {
 /* A process that can no longer be opened is skipped, with a warning. */
 void pass_run(struct run *run, const struct pass *pass, void *context);
 
-/* NONE32 when the queue or its device is not defined. */
+/* The same over the run's guests, whose devices are not the run's. */
+void pass_run_guests(struct run *run, const struct pass *pass, void *context);
+
+/* NONE32 when the device, or the queue, is not defined. */
+uint32_t process_device(const struct open_process *process, uint32_t device);
 uint32_t process_queue_device(const struct open_process *process, uint32_t queue);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/guests.h"
+#include "analysis/recorded.h"
 #include "analysis/select.h"
 #include "base/pattern.h"
 #include "trace/directory.h"
@@ -18,6 +20,31 @@ const char *run_string(const struct run *run, uint32_t id)
     return definitions_string(run->definitions, id);
 }
 
+const struct stall_counts *run_keep_stalls(struct run *run, const struct work_samples *sum)
+{
+    if (!sum->is_sampled)
+        return NULL;
+    struct stall_counts *kept = xcalloc(1, sizeof(*kept));
+    stall_counts_merge(kept, &sum->stalls);
+    ARRAY_PUSH(&run->kept_stalls, kept);
+    return kept;
+}
+
+void run_group_work(struct run *run, work_grouping *group, void *context, struct ledger *ledger)
+{
+    for (size_t i = 0; i < run->totals.rows.count; i++) {
+        struct totals_key key = run->totals.rows.items[i].key;
+        if (key.event_kind == TRACE_WORK && group(run, &key, context))
+            ledger_add(ledger, &key, &run->totals.rows.items[i], NULL);
+    }
+    const struct ledger *charges = &run->samples.charges;
+    for (size_t i = 0; i < charges->samples.count; i++) {
+        struct totals_key key = charges->tally.rows.items[i].key;
+        if (group(run, &key, context))
+            ledger_add(ledger, &key, NULL, &charges->samples.items[i]);
+    }
+}
+
 /* What has been found while the traces are listed. */
 struct listing {
     struct intern run_ids, names;
@@ -25,22 +52,29 @@ struct listing {
     struct error *failure;
 };
 
-static void add_process(struct run *run, const char *folder, const struct trace_process *found)
+static struct run_process describe(struct run *run, const char *trace, const char *folder,
+                                   const struct trace_process *found)
 {
     struct run_process process = {
         .folder = xstrdup(folder),
         .name = run_keep_text(run, found->name),
+        .trace = run_keep_text(run, trace),
         .identity = found->identity,
     };
     process.identity.run_id = run_keep_text(run, found->identity.run_id);
     process.identity.host = run_keep_text(run, found->identity.host);
     process.identity.command = run_keep_text(run, found->identity.command);
-    ARRAY_PUSH(&run->processes, process);
-    run->base_time = MIN_OF(run->base_time, found->identity.start_time);
+    return process;
 }
 
-/* False if the folder belongs to another run. A trace that `leads` says which runs count. */
-static bool list_folder(struct run *run, struct listing *listing, const char *folder, bool leads)
+static bool has_rank(const struct run *run, const struct trace_identity *identity)
+{
+    return run->filter.rank == NONE32 || identity->rank == run->filter.rank;
+}
+
+/* A trace that `leads` says which runs give the times. */
+static void list_folder(struct run *run, struct listing *listing, const char *trace,
+                        const char *folder, bool leads)
 {
     struct trace_reader *reader;
     struct error *error = trace_reader_open(folder, &reader);
@@ -50,20 +84,22 @@ static bool list_folder(struct run *run, struct listing *listing, const char *fo
             error_destroy(error);
         else
             listing->failure = error;
-        return true;
+        return;
     }
 
     const struct trace_process *found = trace_reader_process(reader);
     const char *run_id = found->identity.run_id;
     if (leads)
         intern_add(&listing->run_ids, run_id, strlen(run_id), NULL);
-    bool belongs = intern_find(&listing->run_ids, run_id, strlen(run_id)), is_new = false;
-    if (belongs)
-        intern_add(&listing->names, found->name, strlen(found->name), &is_new);
-    if (is_new)
-        add_process(run, folder, found);
+    bool is_new;
+    intern_add(&listing->names, found->name, strlen(found->name), &is_new);
+    if (is_new && intern_find(&listing->run_ids, run_id, strlen(run_id))) {
+        ARRAY_PUSH(&run->processes, describe(run, trace, folder, found));
+        run->base_time = MIN_OF(run->base_time, found->identity.start_time);
+    } else if (is_new && has_rank(run, &found->identity)) {
+        ARRAY_PUSH(&run->guests, describe(run, trace, folder, found));
+    }
     trace_reader_close(reader);
-    return belongs;
 }
 
 static struct error *list_trace(struct run *run, struct listing *listing, const char *trace)
@@ -73,11 +109,8 @@ static struct error *list_trace(struct run *run, struct listing *listing, const 
     TRY(trace_list_processes(trace, &folders, &count));
     bool leads = !run->processes.count;
     for (size_t i = 0; i < count; i++) {
-        if (trace_folder_has_tag(folders[i], run->filter.tag) &&
-            !list_folder(run, listing, folders[i], leads))
-            warnings_add(&run->warnings, "other-run", false,
-                         "%s holds another run, whose times are left out. Report on it by itself.",
-                         trace);
+        if (trace_folder_has_tag(folders[i], run->filter.tag))
+            list_folder(run, listing, trace, folders[i], leads);
         free(folders[i]);
     }
     free(folders);
@@ -115,11 +148,6 @@ static struct error *list_traces(struct run *run, const char *const *traces, siz
     return error;
 }
 
-static bool has_rank(const struct run *run, const struct run_process *process)
-{
-    return run->filter.rank == NONE32 || process->identity.rank == run->filter.rank;
-}
-
 static void count_row(const struct open_process *process, const struct totals_row *row,
                       struct event_counts *counts)
 {
@@ -148,7 +176,7 @@ struct loaded {
 /* Other ranks are opened too, so that a device has the same index under every filter. */
 static void load_process(struct open_process *process, void *result)
 {
-    if (!has_rank(process->run, process->record))
+    if (!has_rank(process->run, &process->record->identity))
         return;
     /* So that every view gives the same answer on whether the trace is complete. */
     trace_reader_verify(process->reader);
@@ -173,26 +201,38 @@ static void merge_status(struct run *run, const struct open_process *process)
         warnings_add(&run->warnings, notice->id, incomplete, "%s", notice->message);
         record->lacks_data |= incomplete;
     }
-    for (size_t i = 0; i < found->property_count; i++) {
-        if (strcmp(found->properties[i].key, "api") != 0)
-            continue;
-        record->has_arguments = strcmp(found->properties[i].value, "args") == 0;
-        record->has_all_calls =
-            record->has_arguments || strcmp(found->properties[i].value, "all") == 0;
-    }
+    recorded_read(run, process);
+}
+
+struct merging {
+    struct run *run;
+    /* Of all processes, if there are guests. */
+    struct launch_sites sites;
+};
+
+static void merge_samples(struct merging *merging, struct open_process *process,
+                          const struct totals *selected)
+{
+    struct sample_counts counts = samples_add_process(&merging->run->samples, process, selected);
+    process->record->all.samples = counts.all;
+    process->record->selected.samples = counts.selected;
+    process->record->unmatched_samples = counts.unmatched;
+    if (merging->run->guests.count)
+        launch_sites_add(&merging->sites, process, selected);
 }
 
 static void merge_process(struct open_process *process, void *result, void *context)
 {
-    struct run *run = context;
-    if (!has_rank(run, process->record))
+    struct merging *merging = context;
+    struct run *run = merging->run;
+    if (!has_rank(run, &process->record->identity))
         return;
     merge_status(run, process);
 
     struct totals *scanned = ((struct loaded *)result)->scanned;
-    const struct totals *stored = trace_reader_totals(process->reader);
+    const struct totals *totals = scanned ? scanned : trace_reader_totals(process->reader);
     size_t count;
-    const struct totals_row *rows = totals_rows(scanned ? scanned : stored, &count);
+    const struct totals_row *rows = totals_rows(totals, &count);
     for (size_t i = 0; i < count; i++) {
         if (!select_key(process, &rows[i].key))
             continue;
@@ -200,6 +240,7 @@ static void merge_process(struct open_process *process, void *result, void *cont
         tally_add(&run->totals, &key, &rows[i]);
         count_row(process, &rows[i], &process->record->selected);
     }
+    merge_samples(merging, process, totals);
     if (scanned)
         totals_destroy(scanned);
 }
@@ -227,7 +268,7 @@ static void drop_other_ranks(struct run *run)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run->processes.count; i++) {
-        if (has_rank(run, &run->processes.items[i]))
+        if (has_rank(run, &run->processes.items[i].identity))
             run->processes.items[kept++] = run->processes.items[i];
         else
             free(run->processes.items[i].folder);
@@ -245,7 +286,10 @@ static struct error *load(struct run *run, const char *const *traces, size_t tra
     run->from = filter->from ? sum_of(run->base_time, filter->from) : 0;
     run->to = filter->to != NONE64 ? sum_of(run->base_time, filter->to) : NONE64;
 
-    pass_run(run, &pass, run);
+    struct merging merging = {.run = run};
+    pass_run(run, &pass, &merging);
+    guests_join(run, &merging.sites);
+    launch_sites_deinit(&merging.sites);
     drop_other_ranks(run);
     if (filter->device != NONE32 && filter->device >= run->devices.count)
         return error_create("the trace has no device %" PRIu32 "; `kernpath report summary` lists "
@@ -280,6 +324,15 @@ void run_close(struct run *run)
     for (size_t i = 0; i < run->processes.count; i++)
         free(run->processes.items[i].folder);
     free(run->processes.items);
+    for (size_t i = 0; i < run->guests.count; i++)
+        free(run->guests.items[i].folder);
+    free(run->guests.items);
+    for (size_t i = 0; i < run->kept_stalls.count; i++) {
+        stall_counts_deinit(run->kept_stalls.items[i]);
+        free(run->kept_stalls.items[i]);
+    }
+    free(run->kept_stalls.items);
+    samples_deinit(&run->samples);
     free(run->devices.items);
     intern_deinit(&run->device_keys);
     tally_deinit(&run->totals);

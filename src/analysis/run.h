@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "analysis/filter.h"
+#include "analysis/samples.h"
 #include "analysis/tally.h"
 #include "analysis/warnings.h"
 #include "base/error.h"
@@ -21,12 +22,13 @@ struct event_counts {
     uint64_t untimed, whole_graphs;
     /* The sum of all work's durations. */
     uint64_t gpu_ns;
+    uint64_t samples;
 };
 
 struct run_process {
     char *folder;
     /* Texts are never NULL, and live as long as the run. */
-    const char *name;
+    const char *name, *trace;
     struct trace_identity identity;
     struct trace_status status;
     uint64_t losses[LOSS_CAUSE_COUNT];
@@ -36,6 +38,14 @@ struct run_process {
     bool lacks_data;
     /* It was recorded with --api=all or args; with args. */
     bool has_all_calls, has_arguments;
+    bool is_light;
+    /* Between two PC samples; 0 when the process took none, or does not say. */
+    uint64_t sample_period_cycles;
+    /* Selected samples of kernels that no launch in the run names. */
+    uint64_t unmatched_samples;
+    /* --capture, or NULL if it recorded all the time; else how often, and how long in all. */
+    const char *capture;
+    uint64_t windows, recorded_ns;
     /* Of the whole process, and of what passes the filter. */
     struct event_counts all, selected;
 };
@@ -58,6 +68,8 @@ struct run {
     struct definitions *definitions;
     /* Those of the filter's rank, by rank, host and start. */
     ARRAY(struct run_process) processes;
+    /* Processes of other runs, of the same rank. Only their samples count. */
+    ARRAY(struct run_process) guests;
     /* All, whatever the filter. */
     ARRAY(struct run_device) devices;
     struct intern device_keys;
@@ -66,16 +78,28 @@ struct run {
      * the graph's number; and `queue` is 0.
      */
     struct tally totals;
+    struct samples samples;
     struct warnings warnings;
+    /* What run_keep_stalls() gave. */
+    ARRAY(struct stall_counts *) kept_stalls;
 };
 
-/* Traces after the first add the processes of the same run, and no others. */
+/* Traces after the first add the processes of the same run, and the samples of other runs. */
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result);
 void run_close(struct run *run);
 
 /* A copy of `text` that lives as long as the run. */
 const char *run_keep_text(struct run *run, const char *text);
+
+/* The same for the stalls of a sum; NULL if it is not sampled. */
+const struct stall_counts *run_keep_stalls(struct run *run, const struct work_samples *sum);
+
+/* Turns the key of some work into the key to sum it under, or returns false to leave it out. */
+typedef bool work_grouping(struct run *run, struct totals_key *key, void *context);
+
+/* Adds all the run's work and samples to `ledger`. */
+void run_group_work(struct run *run, work_grouping *group, void *context, struct ledger *ledger);
 
 /* NULL for 0. */
 const char *run_string(const struct run *run, uint32_t id);

@@ -16,7 +16,7 @@ bool select_needs_scan(const struct run *run)
     return run->filter.from > 0 || run->filter.to != NONE64 || filter_selects_work(&run->filter);
 }
 
-static bool has_region(const struct definitions *definitions, uint32_t path, const char *wanted)
+bool select_has_region(const struct definitions *definitions, uint32_t path, const char *wanted)
 {
     const struct trace_path *node;
     for (; (node = definitions_get(definitions, TRACE_PATH, path)); path = node->parent) {
@@ -35,13 +35,14 @@ static bool select_region(struct open_process *process, uint32_t region)
         return true;
     uint64_t verdict = map_get(&process->region_verdicts, region);
     if (verdict == VERDICT_NONE) {
-        verdict = has_region(process->definitions, region, wanted) ? VERDICT_YES : VERDICT_NO;
+        verdict =
+            select_has_region(process->definitions, region, wanted) ? VERDICT_YES : VERDICT_NO;
         map_put(&process->region_verdicts, region, verdict);
     }
     return verdict == VERDICT_YES;
 }
 
-static bool select_kernel(struct open_process *process, uint32_t kind, uint32_t symbol)
+bool select_kernel(struct open_process *process, uint32_t kind, uint32_t symbol)
 {
     if (!process->run->filter.kernel)
         return true;
@@ -94,16 +95,24 @@ static void reduce_key(struct totals_key *key, void *context)
 {
     struct open_process *process = context;
     const struct filter *filter = &process->run->filter;
+    if (process->keeps_places && key->event_kind == TRACE_WORK)
+        return;
     if (!keeps_region(filter->detail, key))
         key->region = stand_in_for(process, key->region);
     if (filter->detail == DETAIL_REGIONS) {
         key->path = 0;
-        key->name = filter->kernel ? key->name : 0;
+        key->name = filter->kernel || process->keeps_kernels ? key->name : 0;
     }
 }
 
 struct totals_reducer select_reducer(struct open_process *process)
 {
+    size_t count;
+    const struct trace_samples *samples = trace_reader_samples(process->reader, &count);
+    process->keeps_kernels = count > 0;
+    process->keeps_places = process->run->guests.count > 0;
+    for (size_t i = 0; i < count; i++)
+        process->keeps_places |= samples[i].key.attribution != SAMPLES_OF_PROCESS;
     return (struct totals_reducer){reduce_key, process};
 }
 
@@ -119,7 +128,7 @@ bool select_samples(struct open_process *process, const struct trace_samples_key
     const struct trace_instruction *instruction =
         definitions_get(process->definitions, TRACE_INSTRUCTION, key->instruction);
     uint32_t device = process->run->filter.device;
-    return (device == NONE32 || process->devices[key->device] == device) &&
+    return (device == NONE32 || process_device(process, key->device) == device) &&
            (key->attribution == SAMPLES_OF_PROCESS || select_region(process, key->region)) &&
            select_kernel(process, WORK_KERNEL, instruction ? instruction->function : 0);
 }

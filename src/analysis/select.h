@@ -6,6 +6,12 @@
 /* Whether the stored totals are enough to apply the filter. If not, select_totals() scans. */
 bool select_needs_scan(const struct run *run);
 
+/* Whether a path of regions, in any definitions, has one of this name. */
+bool select_has_region(const struct definitions *definitions, uint32_t path, const char *wanted);
+
+/* Whether work of this enum work_kind and symbol passes --kernel. */
+bool select_kernel(struct open_process *process, uint32_t kind, uint32_t symbol);
+
 /* Whether a row passes all but the window. */
 bool select_key(struct open_process *process, const struct totals_key *key);
 

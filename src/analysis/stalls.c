@@ -97,6 +97,12 @@ void stall_counts_add(struct stall_counts *counts, const char *name, uint64_t sa
     list[at] = sum;
 }
 
+void stall_counts_merge(struct stall_counts *counts, const struct stall_counts *more)
+{
+    for (size_t i = 0; i < more->list.count; i++)
+        stall_counts_add(counts, more->list.items[i].name, more->list.items[i].samples);
+}
+
 char *stall_counts_json(const struct stall_counts *counts)
 {
     struct buffer json = {0};

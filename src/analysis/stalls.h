@@ -33,6 +33,7 @@ struct stall_counts {
 
 void stall_counts_deinit(struct stall_counts *counts);
 void stall_counts_add(struct stall_counts *counts, const char *name, uint64_t samples);
+void stall_counts_merge(struct stall_counts *counts, const struct stall_counts *more);
 
 /* An object from reason to samples. The caller frees it. */
 char *stall_counts_json(const struct stall_counts *counts);

@@ -74,6 +74,11 @@ const uint32_t *cell_dimensions(const struct column *column, const void *row)
     return cell(column, row);
 }
 
+const struct stall_counts *cell_stalls(const struct column *column, const void *row)
+{
+    return *(const struct stall_counts *const *)cell(column, row);
+}
+
 bool column_holds_text(const struct column *column)
 {
     return column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL ||
@@ -84,6 +89,8 @@ bool cell_is_null(const struct column *column, const void *row)
 {
     if (column_holds_text(column))
         return !cell_text(column, row);
+    if (column->type == COLUMN_STALLS)
+        return !cell_stalls(column, row);
     if (column->type == COLUMN_SHARE)
         return !isfinite(cell_share(column, row));
     return cell_number(column, row) == NONE64;
@@ -162,7 +169,7 @@ const struct column *schema_column(const struct schema *schema, const char *key)
 static bool is_sortable(const struct column *column)
 {
     return column->type != COLUMN_STACK && column->type != COLUMN_REGIONS &&
-           column->type != COLUMN_DIMENSIONS;
+           column->type != COLUMN_DIMENSIONS && column->type != COLUMN_STALLS;
 }
 
 struct error *schema_sort_column(const struct schema *schema, const char *key,

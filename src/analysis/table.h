@@ -12,6 +12,7 @@
 #include "base/error.h"
 
 struct run;
+struct stall_counts;
 
 enum column_type {
     /* uint32_t or uint64_t; NONE32 or NONE64 is null. */
@@ -38,6 +39,8 @@ enum column_type {
     COLUMN_REGIONS,
     /* uint32_t[3]; NONE32 is null. */
     COLUMN_DIMENSIONS,
+    /* const struct stall_counts *, which outlives the table; NULL is null. */
+    COLUMN_STALLS,
 };
 
 /* When text shows a column. The other formats show them all. */
@@ -80,7 +83,7 @@ struct schema {
     const char *sort;
     /* How many rows text shows unless it is told. */
     size_t text_rows;
-    /* Text draws the rows as a tree, from the columns stack, name, count and total_ns. */
+    /* Text draws the rows as a tree, from the columns that the tree view has. */
     bool is_tree;
     /* For a part of another table: its key in JSON. */
     const char *key;
@@ -158,6 +161,7 @@ double cell_share(const struct column *column, const void *row);
 bool column_holds_text(const struct column *column);
 const char *cell_text(const struct column *column, const void *row);
 const uint32_t *cell_dimensions(const struct column *column, const void *row);
+const struct stall_counts *cell_stalls(const struct column *column, const void *row);
 bool cell_is_null(const struct column *column, const void *row);
 
 /* In the order of table_sort(). */

@@ -11,6 +11,7 @@ void translator_deinit(struct translator *translator)
     map_deinit(&translator->frames);
     map_deinit(&translator->paths);
     map_deinit(&translator->kernel_names);
+    map_deinit(&translator->instructions);
 }
 
 static uint32_t translate_string(struct translator *translator, uint32_t id)
@@ -91,6 +92,47 @@ uint32_t translate_kernel_name(struct translator *translator, uint32_t symbol)
     known = definitions_add_string(translator->to, name && *name ? name : "[unnamed kernel]");
     map_put(&translator->kernel_names, symbol, known);
     return known;
+}
+
+uint32_t translate_instruction(struct translator *translator, uint32_t id)
+{
+    uint32_t known = (uint32_t)map_get(&translator->instructions, id);
+    const struct trace_instruction *found =
+        definitions_get(translator->from, TRACE_INSTRUCTION, id);
+    if (known || !found)
+        return known;
+    struct trace_instruction instruction = {
+        .cubin = found->cubin,
+        .offset = found->offset,
+        .function = translate_string(translator, found->function),
+        .function_index = found->function_index,
+        .source = translate_path(translator, found->source),
+    };
+    known = definitions_add(translator->to, TRACE_INSTRUCTION, &instruction);
+    map_put(&translator->instructions, id, known);
+    return known;
+}
+
+uint32_t translate_stall(struct translator *translator, uint32_t id)
+{
+    const struct trace_stall *found = definitions_get(translator->from, TRACE_STALL, id);
+    if (!found)
+        return 0;
+    struct trace_stall stall = {found->index, translate_string(translator, found->name)};
+    return definitions_add(translator->to, TRACE_STALL, &stall);
+}
+
+void translate_source_lines(struct translator *translator)
+{
+    for (size_t id = 1; id <= definitions_count(translator->from, TRACE_SOURCE_LINE); id++) {
+        const struct trace_source_line *found =
+            definitions_get(translator->from, TRACE_SOURCE_LINE, id);
+        if (!found)
+            continue;
+        struct trace_source_line line = {translate_string(translator, found->file),
+                                         translate_string(translator, found->text), found->line};
+        definitions_add(translator->to, TRACE_SOURCE_LINE, &line);
+    }
 }
 
 static uint32_t translate_function(struct translator *translator, uint32_t id)

@@ -15,7 +15,7 @@
 struct translator {
     const struct definitions *from;
     struct definitions *to;
-    struct map frames, paths, kernel_names;
+    struct map frames, paths, kernel_names, instructions;
 };
 
 void translator_deinit(struct translator *translator);
@@ -24,6 +24,13 @@ uint32_t translate_path(struct translator *translator, uint32_t path);
 
 /* From a kernel's symbol to its whole, demangled name. */
 uint32_t translate_kernel_name(struct translator *translator, uint32_t symbol);
+
+/* Both give 0 for what is not defined. An instruction's function stays a symbol. */
+uint32_t translate_instruction(struct translator *translator, uint32_t id);
+uint32_t translate_stall(struct translator *translator, uint32_t id);
+
+/* All of them, since nothing refers to one. */
+void translate_source_lines(struct translator *translator);
 
 /* A key as `struct run` describes those of its totals. */
 struct totals_key translate_key(struct translator *translator, const struct totals_key *key);

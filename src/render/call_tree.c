@@ -12,19 +12,19 @@ struct node_key {
     uint32_t line, kind;
 };
 
-struct cost {
-    uint64_t count, timed, total_ns;
-};
-
-static void charge(struct call_node *node, const struct cost *cost)
+void call_cost_add(struct call_cost *sum, const struct call_cost *more)
 {
-    node->count = sum_of(node->count, cost->count);
-    node->timed = sum_of(node->timed, cost->timed);
-    node->total_ns = sum_of(node->total_ns, cost->total_ns);
+    sum->rows += more->rows;
+    sum->counted += more->counted;
+    sum->timed += more->timed;
+    sum->sampled += more->sampled;
+    sum->count = sum_of(sum->count, more->count);
+    sum->total_ns = sum_of(sum->total_ns, more->total_ns);
+    sum->samples = sum_of(sum->samples, more->samples);
 }
 
 static uint32_t descend(struct call_tree *tree, uint32_t parent, const struct call_node *like,
-                        const struct cost *cost)
+                        const struct call_cost *cost)
 {
     const struct stack_frame *frame = &like->frame;
     struct node_key key = {like->name,    frame->function, frame->file, frame->module,
@@ -36,7 +36,7 @@ static uint32_t descend(struct call_tree *tree, uint32_t parent, const struct ca
         ARRAY_PUSH(&tree->nodes.items[parent].children, index);
     }
     tree->nodes.items[index].inferred |= like->inferred;
-    charge(&tree->nodes.items[index], cost);
+    call_cost_add(&tree->nodes.items[index].cost, cost);
     return index;
 }
 
@@ -48,13 +48,14 @@ static bool ends_inference(const struct stack *stack, size_t index)
            (index + 1 == stack->frames.count || !(frame[1].flags & FRAME_INFERRED));
 }
 
-static void add_path(struct call_tree *tree, const struct stack *stack, const char *name,
-                     const struct cost *cost, bool bottom_up)
+/* Returns the node of the kernel or copy. */
+static uint32_t add_path(struct call_tree *tree, const struct stack *stack, const char *name,
+                         const struct call_cost *cost, bool bottom_up)
 {
     struct call_node leaf = {.name = name};
     size_t count = stack->frames.count;
-    charge(&tree->nodes.items[0], cost);
-    uint32_t node = bottom_up ? descend(tree, 0, &leaf, cost) : 0;
+    call_cost_add(&tree->nodes.items[0].cost, cost);
+    uint32_t top = bottom_up ? descend(tree, 0, &leaf, cost) : 0, node = top;
     for (size_t i = 0; i < count; i++) {
         size_t index = bottom_up ? count - 1 - i : i;
         struct call_node like = {
@@ -63,8 +64,7 @@ static void add_path(struct call_tree *tree, const struct stack *stack, const ch
         };
         node = descend(tree, node, &like, cost);
     }
-    if (!bottom_up)
-        descend(tree, node, &leaf, cost);
+    return bottom_up ? top : descend(tree, node, &leaf, cost);
 }
 
 static int compare_children(const void *left, const void *right, void *nodes)
@@ -77,23 +77,45 @@ static int compare_children(const void *left, const void *right, void *nodes)
     return a < b ? -1 : 1;
 }
 
-static void weigh(struct call_tree *tree, bool by_count)
+static void weigh(struct call_tree *tree, const char *order)
 {
     struct call_node *nodes = tree->nodes.items;
-    for (size_t i = 0; i < tree->nodes.count; i++)
-        nodes[i].weight = by_count ? nodes[i].count : nodes[i].total_ns;
+    bool by_count = strcmp(order, "count") == 0;
+    bool by_samples = strcmp(order, "samples") == 0;
+    bool by_time = !by_count && !by_samples && nodes[0].cost.timed;
+    by_count |= !nodes[0].cost.samples;
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const struct call_cost *cost = &nodes[i].cost;
+        nodes[i].weight = by_time ? cost->total_ns : by_count ? cost->count : cost->samples;
+    }
     for (size_t i = 0; i < tree->nodes.count; i++)
         if (nodes[i].children.count)
             qsort_r(nodes[i].children.items, nodes[i].children.count, sizeof(uint32_t),
                     compare_children, nodes);
 }
 
+/* Returns whether the cell has a number, which is otherwise 0. */
+static bool read_cell(const struct table *table, const char *key, const void *row, uint64_t *number)
+{
+    uint64_t found = cell_number(schema_column(table->schema, key), row);
+    *number = found == NONE64 ? 0 : found;
+    return found != NONE64;
+}
+
+static struct call_cost cost_of(const struct table *table, const void *row)
+{
+    struct call_cost cost = {.rows = 1};
+    cost.counted = read_cell(table, "count", row, &cost.count);
+    cost.timed = read_cell(table, "total_ns", row, &cost.total_ns);
+    cost.sampled = read_cell(table, "samples", row, &cost.samples);
+    return cost;
+}
+
 void call_tree_init(struct call_tree *tree, const struct page *page, const struct table *table)
 {
     const struct column *path = schema_column(table->schema, "stack");
     const struct column *name = schema_column(table->schema, "name");
-    const struct column *count = schema_column(table->schema, "count");
-    const struct column *total = schema_column(table->schema, "total_ns");
+    const struct column *stalls = schema_column(table->schema, "stalls");
     *tree = (struct call_tree){0};
     ARRAY_PUSH(&tree->nodes, (struct call_node){0});
 
@@ -107,17 +129,21 @@ void call_tree_init(struct call_tree *tree, const struct page *page, const struc
             fold_stack(&folder, &stack);
         tree->is_folded |= stack.frames.count < depth;
 
-        bool timed = !cell_is_null(total, row);
-        struct cost cost = {cell_number(count, row), timed, timed ? cell_number(total, row) : 0};
-        add_path(tree, &stack, cell_text(name, row), &cost, page->options->bottom_up);
+        struct call_cost cost = cost_of(table, row);
+        uint32_t leaf =
+            add_path(tree, &stack, cell_text(name, row), &cost, page->options->bottom_up);
+        if (cost.sampled)
+            stall_counts_merge(&tree->nodes.items[leaf].stalls, cell_stalls(stalls, row));
     }
-    weigh(tree, table->order == count || !tree->nodes.items[0].timed);
+    weigh(tree, table->order ? table->order->key : "");
 }
 
 void call_tree_deinit(struct call_tree *tree)
 {
-    for (size_t i = 0; i < tree->nodes.count; i++)
+    for (size_t i = 0; i < tree->nodes.count; i++) {
         free(tree->nodes.items[i].children.items);
+        stall_counts_deinit(&tree->nodes.items[i].stalls);
+    }
     free(tree->nodes.items);
     intern_deinit(&tree->keys);
 }
@@ -129,7 +155,7 @@ const struct call_node *call_tree_next_in_branch(const struct call_tree *tree,
     if (node->children.count != 1)
         return NULL;
     const struct call_node *child = &tree->nodes.items[node->children.items[0]];
-    return child->count == node->count ? child : NULL;
+    return child->cost.rows == node->cost.rows ? child : NULL;
 }
 
 const struct call_node *call_tree_branch_end(const struct call_tree *tree,

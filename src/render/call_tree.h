@@ -7,6 +7,14 @@
 #include "analysis/stack.h"
 #include "render/page.h"
 
+/* A sum of rows. `counted`, `timed` and `sampled` say how many of them had each number. */
+struct call_cost {
+    uint64_t rows, counted, timed, sampled;
+    uint64_t count, total_ns, samples;
+};
+
+void call_cost_add(struct call_cost *sum, const struct call_cost *more);
+
 /* Nodes name each other by index, and the root is 0. */
 struct call_node {
     /* A kernel or a copy; if NULL, `frame` says what the node is. */
@@ -16,8 +24,10 @@ struct call_node {
     bool inferred;
     /* It starts a branch that was chosen. */
     bool shown;
-    uint64_t count, timed, total_ns;
-    /* Its count if the rows were sorted by that or have no times, else its time. */
+    struct call_cost cost;
+    /* Only of a kernel. */
+    struct stall_counts stalls;
+    /* What the rows were sorted by, or else the first that they have of time, samples and count. */
     uint64_t weight;
     /* Heaviest first. */
     ARRAY(uint32_t) children;

@@ -56,6 +56,11 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         buffer_printf(out, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
         break;
     }
+    case COLUMN_STALLS: {
+        AUTO_FREE char *object = stall_counts_json(cell_stalls(column, row));
+        escape_csv(out, object);
+        break;
+    }
     default:
         buffer_append_decimal(out, cell_number(column, row), 1);
     }

@@ -1,6 +1,7 @@
 /* One object, with a line for each row. */
 #include <inttypes.h>
 
+#include "analysis/recorded.h"
 #include "analysis/stack.h"
 #include "base/escape.h"
 #include "render/report.h"
@@ -92,6 +93,11 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         buffer_printf(out, "[%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]", size[0], size[1], size[2]);
         break;
     }
+    case COLUMN_STALLS: {
+        AUTO_FREE char *object = stall_counts_json(cell_stalls(column, row));
+        buffer_append_text(out, object);
+        break;
+    }
     default:
         append_number(out, cell_number(column, row));
     }
@@ -133,6 +139,17 @@ static void append_warnings(struct buffer *out, const struct warnings *warnings)
     buffer_append_text(out, warnings->list.count ? "\n]" : "]");
 }
 
+static void append_coverage(struct buffer *out, const struct run *run)
+{
+    struct coverage coverage = recorded_coverage(run);
+    if (!coverage.capture)
+        return;
+    buffer_append_text(out, ", \"capture\": {\"when\": ");
+    append_text(out, coverage.capture);
+    buffer_printf(out, ", \"windows\": %" PRIu64 ", \"recorded_ns\": %" PRIu64 "}",
+                  coverage.windows, coverage.recorded_ns);
+}
+
 void render_json(FILE *stream, const struct report *report)
 {
     const struct run *run = report->run;
@@ -143,6 +160,7 @@ void render_json(FILE *stream, const struct report *report)
         buffer_printf(&head, "\"%" PRIu64 "\"", run->base_time);
     else
         buffer_append_text(&head, "null");
+    append_coverage(&head, run);
     append_warnings(&head, &run->warnings);
     fputs(buffer_text(&head), stream);
 

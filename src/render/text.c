@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/recorded.h"
 #include "render/amounts.h"
 #include "render/page.h"
 
@@ -40,6 +41,21 @@ static void put_headline(const struct page *page, const struct health *health)
     append_counted(&line, health->dropped, "dropped, ", "dropped, ");
     append_counted(&line, page->run->processes.count, "process", "processes");
     append_reasons(page, &line);
+    page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
+}
+
+static void put_coverage(const struct page *page)
+{
+    struct coverage coverage = recorded_coverage(page->run);
+    if (!coverage.capture)
+        return;
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_append_text(&line, "recorded only in ");
+    append_counted(&line, coverage.windows, "window", "windows");
+    buffer_printf(&line, ", %s in all (--capture=",
+                  amount_duration(page->terminal, coverage.recorded_ns).text);
+    page_append_text(page, &line, STYLE_PLAIN, coverage.capture);
+    buffer_append_text(&line, ")");
     page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
 }
 
@@ -87,6 +103,32 @@ static void put_rows(struct page *page, const struct table *table)
         page_put_table(page, table);
 }
 
+static bool has_estimates(const struct table *table)
+{
+    const struct column *estimated = schema_column(table->schema, "estimated");
+    for (size_t i = 0; estimated && i < table->rows.count; i++)
+        if (cell_number(estimated, table->rows.items[i]))
+            return true;
+    for (size_t i = 0; i < table->parts.count; i++)
+        if (has_estimates(table->parts.items[i]))
+            return true;
+    return false;
+}
+
+static void put_estimates(const struct page *page)
+{
+    bool is_light = false;
+    for (size_t i = 0; i < page->run->processes.count; i++) {
+        const struct run_process *process = &page->run->processes.items[i];
+        is_light |= process->is_light && process->all.samples;
+    }
+    page_put_paragraph(page, STYLE_DIM,
+                       is_light ? "GPU times are estimated from PC samples, and tend to be low. A "
+                                  "kernel's samples are split over its launches by their number."
+                                : "Samples are estimated: a kernel's are split over its launches "
+                                  "by GPU time.");
+}
+
 void render_text(FILE *stream, const struct report *report, const struct text_options *options)
 {
     struct page page = {
@@ -97,6 +139,7 @@ void render_text(FILE *stream, const struct report *report, const struct text_op
     };
     const struct table *table = report->table;
     put_headline(&page, &report->health);
+    put_coverage(&page);
     if (report->found_trace)
         put_found_trace(&page, report->found_trace);
     put_filter(&page);
@@ -105,6 +148,8 @@ void render_text(FILE *stream, const struct report *report, const struct text_op
     put_rows(&page, table);
     for (size_t i = 0; i < table->parts.count; i++)
         put_rows(&page, table->parts.items[i]);
+    if (has_estimates(table))
+        put_estimates(&page);
     if (page.has_unmeasured)
         page_put_paragraph(&page, STYLE_DIM, "A time of " NOT_MEASURED " was not measured.");
 }

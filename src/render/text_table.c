@@ -47,7 +47,8 @@ struct layout {
 static bool is_left_aligned(const struct column *column)
 {
     return column_holds_text(column) || column->type == COLUMN_STACK ||
-           column->type == COLUMN_REGIONS || column->type == COLUMN_SHARE;
+           column->type == COLUMN_REGIONS || column->type == COLUMN_SHARE ||
+           column->type == COLUMN_STALLS;
 }
 
 static void append_stack(const struct page *page, struct buffer *out, uint32_t path, size_t width)
@@ -114,6 +115,12 @@ static void format_cell(const struct layout *layout, struct buffer *out,
     } else if (column_holds_text(column)) {
         page_append_text(page, out, STYLE_PLAIN, cell_text(column, row));
         terminal_cut(page->terminal, out, width);
+    } else if (column->type == COLUMN_STALLS) {
+        AUTO_FREE char *stalls = stall_counts_text(cell_stalls(column, row));
+        page_append_text(page, out, STYLE_PLAIN, stalls);
+        /* Only the first reason is sure to fit. */
+        char *second = strchr(buffer_text(out), ',');
+        out->size = second && width != SIZE_MAX ? (size_t)(second - buffer_text(out)) : out->size;
     } else if (column->type == COLUMN_STACK) {
         append_stack(page, out, (uint32_t)cell_number(column, row), width);
     } else if (column->type == COLUMN_REGIONS) {

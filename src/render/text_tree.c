@@ -46,7 +46,7 @@ struct painter {
     struct guides guides;
     /* There is a limit on lines, and it counts those that wrap. */
     bool is_limited;
-    size_t bar_width, time_width, count_width, numbers_width;
+    size_t bar_width, time_width, count_width, samples_width, numbers_width;
     size_t max_levels, item_width;
     bool has_hidden, has_inferred, has_graph;
 };
@@ -63,20 +63,26 @@ static void append_right(struct buffer *line, const char *text, size_t width)
     append_spaces(line, GAP);
 }
 
+static void append_count(struct buffer *line, uint64_t count, bool is_known, size_t width)
+{
+    if (width)
+        append_right(line, is_known ? amount_count(count).text : NOT_MEASURED, width);
+}
+
 static void append_numbers(struct painter *painter, struct buffer *line,
-                           const struct call_node *node)
+                           const struct call_cost *cost)
 {
     const struct terminal *terminal = painter->page->terminal;
-    uint64_t all_ns = node_at(painter, 0)->total_ns;
-    painter->page->has_unmeasured |= !node->timed;
+    uint64_t all_ns = node_at(painter, 0)->cost.total_ns;
+    painter->page->has_unmeasured |= !cost->timed;
     append_share(terminal, line,
-                 node->timed && all_ns ? (double)node->total_ns / (double)all_ns : NAN,
+                 cost->timed && all_ns ? (double)cost->total_ns / (double)all_ns : NAN,
                  painter->bar_width);
     append_spaces(line, 1);
-    append_right(line, amount_duration(terminal, node->timed ? node->total_ns : NONE64).text,
+    append_right(line, amount_duration(terminal, cost->timed ? cost->total_ns : NONE64).text,
                  painter->time_width);
-    if (painter->count_width)
-        append_right(line, amount_count(node->count).text, painter->count_width);
+    append_count(line, cost->count, cost->counted, painter->count_width);
+    append_count(line, cost->samples, cost->sampled, painter->samples_width);
 }
 
 static void append_item(const struct painter *painter, struct buffer *item,
@@ -112,6 +118,25 @@ static void add_item(const struct painter *painter, struct lines *lines, const c
     struct buffer *line = &lines->list.items[lines->list.count - 1];
     terminal_append(page->terminal, line, STYLE_DIM, arrow);
     buffer_append_text(line, item);
+}
+
+/* After a kernel's name, or under it. */
+static void add_stalls(const struct painter *painter, struct lines *lines,
+                       const struct call_node *node)
+{
+    const struct page *page = painter->page;
+    AUTO_FREE char *stalls = stall_counts_text(&node->stalls);
+    if (!*stalls)
+        return;
+    AUTO_FREE char *text = xasprintf("  (%s)", stalls);
+    AUTO_BUFFER struct buffer item = {0};
+    page_append_text(page, &item, STYLE_PLAIN, text);
+    if (!page->options->full)
+        terminal_cut(page->terminal, &item, painter->item_width);
+    if (!fits_on_last_line(painter, lines, buffer_text(&item)))
+        ARRAY_PUSH(&lines->list, (struct buffer){0});
+    terminal_append(page->terminal, &lines->list.items[lines->list.count - 1], STYLE_DIM,
+                    buffer_text(&item));
 }
 
 /* Passes over the middle of a long chain, and says so. */
@@ -150,6 +175,7 @@ static struct lines wrap_branch(const struct painter *painter, const struct call
             break;
         }
         add_item(painter, &lines, buffer_text(&item));
+        add_stalls(painter, &lines, node);
         lines.has_inferred |= node->inferred;
         lines.has_graph |= node->frame.kind == FRAME_GRAPH;
         has_caller |= !node->name && frame_is_code(&node->frame);
@@ -196,7 +222,7 @@ static void put_branch(struct painter *painter, const struct call_node *node, si
     AUTO_BUFFER struct buffer line = {0};
     for (size_t i = 0; i < lines.list.count; i++) {
         if (i == 0)
-            append_numbers(painter, &line, node);
+            append_numbers(painter, &line, &node->cost);
         else
             append_spaces(&line, painter->numbers_width);
         terminal_append(page->terminal, &line, STYLE_DIM, i == 0 ? first : next);
@@ -211,13 +237,9 @@ static void put_rest(struct painter *painter, const struct call_node *parent, si
                      const char *guides)
 {
     const struct page *page = painter->page;
-    struct call_node rest = {0};
-    for (size_t i = first; i < parent->children.count; i++) {
-        const struct call_node *child = node_at(painter, parent->children.items[i]);
-        rest.count = sum_of(rest.count, child->count);
-        rest.timed = sum_of(rest.timed, child->timed);
-        rest.total_ns = sum_of(rest.total_ns, child->total_ns);
-    }
+    struct call_cost rest = {0};
+    for (size_t i = first; i < parent->children.count; i++)
+        call_cost_add(&rest, &node_at(painter, parent->children.items[i])->cost);
     AUTO_BUFFER struct buffer line = {0};
     AUTO_FREE char *text = xasprintf("%s%s %s more", guides, terminal_ellipsis(page->terminal),
                                      amount_count(parent->children.count - first).text);
@@ -252,14 +274,18 @@ static void put_children(struct painter *painter, const struct call_node *parent
 static void lay_out_numbers(struct painter *painter)
 {
     const struct terminal *terminal = painter->page->terminal;
-    const struct call_node *root = node_at(painter, 0);
+    const struct call_cost *root = &node_at(painter, 0)->cost;
     size_t time_width = text_width(amount_duration(terminal, root->total_ns).text);
     painter->bar_width = terminal->width >= WIDTH_FOR_BARS ? BAR_WIDTH : 0;
     painter->time_width = MAX_OF(TIME_WIDTH, time_width);
     if (terminal->width >= WIDTH_FOR_COUNTS)
         painter->count_width = MAX_OF(strlen("count"), strlen(amount_count(root->count).text));
+    if (root->sampled)
+        painter->samples_width =
+            MAX_OF(strlen("samples"), strlen(amount_count(root->samples).text));
     painter->numbers_width = share_width(painter->bar_width) + 1 + painter->time_width + GAP +
-                             (painter->count_width ? painter->count_width + GAP : 0);
+                             (painter->count_width ? painter->count_width + GAP : 0) +
+                             (painter->samples_width ? painter->samples_width + GAP : 0);
 }
 
 /* The width of names depends on the depth that is shown, and what is shown on how names wrap. */
@@ -293,6 +319,8 @@ static void put_titles(const struct painter *painter)
     append_right(&titles, painter->bar_width ? "GPU time" : "time", painter->time_width + 1);
     if (painter->count_width)
         append_right(&titles, "count", painter->count_width);
+    if (painter->samples_width)
+        append_right(&titles, "samples", painter->samples_width);
     buffer_append_text(&titles, page->options->bottom_up ? "kernel and callers" : "call path");
     terminal_append(page->terminal, &line, STYLE_BOLD, buffer_text(&titles));
     page_put_line(page, &line);

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/opencl/exit.h"
 #include "agent/opencl/route.h"
+#include "agent/window.h"
 
 static void begin(struct opencl_enqueue *enqueue, const struct opencl_request *request,
                   uint64_t correlation)
@@ -101,7 +102,7 @@ static cl_int end(struct opencl_enqueue *enqueue, cl_int result, const struct wi
     if (thread) {
         record_success(thread, enqueue, work);
         agent_leave(thread);
-    } else {
+    } else if (window_is_open()) {
         agent_count_unrecorded();
     }
     if (enqueue->own_event)

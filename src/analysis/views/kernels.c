@@ -8,7 +8,9 @@
 struct row {
     const char *name;
     double share;
-    uint64_t count, untimed, total_ns, mean_ns, min_ns, median_ns, p99_ns, max_ns;
+    uint64_t count, untimed, total_ns, mean_ns, min_ns, median_ns, p99_ns, max_ns, samples;
+    const struct stall_counts *stalls;
+    bool estimated;
     uint32_t grid[3], block[3];
     uint32_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes, device, stream;
 };
@@ -18,6 +20,9 @@ static const struct column columns[] = {
     COLUMN(row, total_ns, COLUMN_DURATION, .title = "total"),
     COLUMN(row, count, COLUMN_COUNT, .title = "count"),
     COLUMN(row, untimed, COLUMN_COUNT, .title = "untimed", .use = SHOW_IF_SET),
+    COLUMN(row, samples, COLUMN_COUNT, .title = "samples", .use = SHOW_IF_SET),
+    COLUMN(row, stalls, COLUMN_STALLS, .title = "top stall", .use = SHOW_IF_SET),
+    COLUMN(row, estimated, COLUMN_BOOL),
     COLUMN(row, mean_ns, COLUMN_DURATION),
     COLUMN(row, min_ns, COLUMN_DURATION, .title = "min", .use = SHOW_IF_FULL),
     COLUMN(row, median_ns, COLUMN_DURATION, .title = "median", .use = SHOW_IF_ROOM),
@@ -88,19 +93,23 @@ static void merge_first_runs(struct open_process *process, void *result, void *c
     free(runs->list.items);
 }
 
-static void add_row(const struct run *run, const struct totals_row *sum, struct table *table)
+static void add_row(struct run *run, struct ledger_line line, struct table *table)
 {
+    const struct totals_row *sum = line.totals;
     struct times times = times_of(sum);
     struct row row = {
         .name = run_string(run, sum->key.name),
-        .count = sum->count,
+        .count = line.count,
         .untimed = sum->count - sum->timed,
-        .total_ns = times.total_ns,
+        .total_ns = line.total_ns,
         .mean_ns = times.mean_ns,
         .min_ns = times.min_ns,
         .median_ns = times.median_ns,
         .p99_ns = times.p99_ns,
         .max_ns = times.max_ns,
+        .samples = work_samples_count(line.samples),
+        .stalls = run_keep_stalls(run, line.samples),
+        .estimated = line.samples->guesses & GUESSED_AMOUNT || line.samples->estimated_ns,
         .device = NONE32,
         .stream = NONE32,
     };
@@ -108,21 +117,26 @@ static void add_row(const struct run *run, const struct totals_row *sum, struct 
     table_add(table, &row);
 }
 
+static bool by_kernel(struct run *run, struct totals_key *key, void *unused)
+{
+    (void)run, (void)unused;
+    bool is_kernel = key->work_kind == WORK_KERNEL;
+    *key = (struct totals_key){.name = key->name};
+    return is_kernel;
+}
+
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
     static const struct pass pass = {sizeof(struct first_runs), find_first_runs, merge_first_runs};
     (void)options;
-    AUTO_TALLY struct tally kernels = {0};
-    for (size_t i = 0; i < run->totals.rows.count; i++) {
-        const struct totals_row *sum = &run->totals.rows.items[i];
-        if (sum->key.event_kind == TRACE_WORK && sum->key.work_kind == WORK_KERNEL)
-            tally_add(&kernels, &(struct totals_key){.name = sum->key.name}, sum);
-    }
+    AUTO_LEDGER struct ledger kernels = {0};
+    run_group_work(run, by_kernel, NULL, &kernels);
 
     CLEANUP(map_deinit) struct map shapeless = {0};
-    for (size_t i = 0; i < kernels.rows.count; i++) {
-        add_row(run, &kernels.rows.items[i], table);
-        map_put(&shapeless, kernels.rows.items[i].key.name, map_value_of(table->rows.items[i]));
+    for (size_t i = 0; i < kernels.samples.count; i++) {
+        struct ledger_line line = ledger_line(&kernels, i);
+        add_row(run, line, table);
+        map_put(&shapeless, line.totals->key.name, map_value_of(table->rows.items[i]));
     }
     pass_run(run, &pass, &shapeless);
     table_set_shares(table, "total_ns");

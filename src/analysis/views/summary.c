@@ -7,11 +7,12 @@
 #include <math.h>
 
 struct row {
-    const char *process, *host, *command, *run_id, *state;
+    const char *process, *host, *command, *run_id, *state, *capture;
     uint32_t pid, rank;
     bool complete;
     uint64_t events, dropped, launches, kernels, untimed;
     uint64_t wall_ns, gpu_active_ns, gpu_busy_ns, gpu_total_ns;
+    uint64_t samples, dropped_samples, full_buffers, windows, recorded_ns;
     double busy_share;
 };
 
@@ -25,6 +26,12 @@ static const struct column columns[] = {
     COLUMN(row, complete, COLUMN_BOOL),
     COLUMN(row, events, COLUMN_COUNT),
     COLUMN(row, dropped, COLUMN_COUNT, .title = "dropped", .use = SHOW_IF_SET),
+    COLUMN(row, samples, COLUMN_COUNT, .title = "samples", .use = SHOW_IF_SET),
+    COLUMN(row, dropped_samples, COLUMN_COUNT, .title = "dropped samples", .use = SHOW_IF_SET),
+    COLUMN(row, full_buffers, COLUMN_COUNT, .title = "full buffers", .use = SHOW_IF_SET),
+    COLUMN(row, capture, COLUMN_TEXT),
+    COLUMN(row, windows, COLUMN_COUNT),
+    COLUMN(row, recorded_ns, COLUMN_DURATION, .title = "recorded", .use = SHOW_IF_SET),
     COLUMN(row, wall_ns, COLUMN_DURATION, .title = "wall"),
     COLUMN(row, gpu_busy_ns, COLUMN_DURATION, .title = "GPU busy"),
     COLUMN(row, busy_share, COLUMN_SHARE, .title = "of wall"),
@@ -65,13 +72,16 @@ struct top_row {
     const char *name;
     uint32_t stack;
     double share;
-    uint64_t count, total_ns;
+    uint64_t count, total_ns, samples;
+    bool estimated;
 };
 
 static const struct column work_columns[] = {
     COLUMN(top_row, share, COLUMN_SHARE, .title = "share"),
     COLUMN(top_row, total_ns, COLUMN_DURATION, .title = "GPU time"),
     COLUMN(top_row, count, COLUMN_COUNT, .title = "count"),
+    COLUMN(top_row, samples, COLUMN_COUNT, .title = "samples", .use = SHOW_IF_SET),
+    COLUMN(top_row, estimated, COLUMN_BOOL),
     COLUMN(top_row, name, COLUMN_KERNEL, .title = "kernel or copy"),
 };
 
@@ -88,6 +98,7 @@ static const struct column line_columns[] = {
     COLUMN(top_row, share, COLUMN_SHARE, .title = "share"),
     COLUMN(top_row, total_ns, COLUMN_DURATION, .title = "GPU time"),
     COLUMN(top_row, count, COLUMN_COUNT, .title = "count"),
+    COLUMN(top_row, estimated, COLUMN_BOOL),
     COLUMN(top_row, stack, COLUMN_STACK, .title = "issued at"),
 };
 
@@ -114,6 +125,7 @@ static void add_process(const struct run *run, const struct run_process *process
 {
     const struct event_counts *counts = &process->selected;
     bool measured = counts->work ? counts->work > counts->untimed : process_measured_gpu(process);
+    bool sampled = process->sample_period_cycles || process->all.samples;
     struct row row = {
         .process = process->name,
         .host = process->identity.host,
@@ -128,13 +140,20 @@ static void add_process(const struct run *run, const struct run_process *process
         .launches = counts->launches,
         .kernels = counts->kernels,
         .untimed = counts->untimed,
+        .samples = sampled ? counts->samples : NONE64,
+        .dropped_samples = sampled ? process->losses[LOSS_SAMPLES_DROPPED] : NONE64,
+        .full_buffers = sampled ? process->losses[LOSS_SAMPLE_BUFFER_FULL] : NONE64,
+        .capture = process->capture,
+        .windows = process->capture ? process->windows : NONE64,
+        .recorded_ns = process->capture ? process->recorded_ns : NONE64,
         .wall_ns = wall_time(run, process),
         .gpu_active_ns = measured ? busy->active_ns : NONE64,
         .gpu_busy_ns = measured ? busy->busy_ns : NONE64,
         .gpu_total_ns = measured ? counts->gpu_ns : NONE64,
         .busy_share = NAN,
     };
-    if (measured && row.wall_ns && row.wall_ns != NONE64)
+    /* Nothing is known of the device between windows. */
+    if (measured && !process->capture && row.wall_ns && row.wall_ns != NONE64)
         row.busy_share = (double)busy->busy_ns / (double)row.wall_ns / MAX_OF(busy->devices, 1);
     table_add(table, &row);
 }
@@ -171,39 +190,54 @@ static uint32_t line_of(struct run *run, struct folder *folder, uint32_t path)
     return definitions_extend_path(run->definitions, 0, &frame);
 }
 
-static void add_top_rows(const struct run *run, const struct tally *tally, struct table *table)
+static void add_top_rows(const struct run *run, const struct ledger *ledger, struct table *table)
 {
-    for (size_t i = 0; i < tally->rows.count; i++) {
-        const struct totals_row *sum = &tally->rows.items[i];
+    bool has_samples = schema_column(table->schema, "samples");
+    for (size_t i = 0; i < ledger->samples.count; i++) {
+        struct ledger_line line = ledger_line(ledger, i);
         struct top_row row = {
-            .name = run_string(run, sum->key.name),
-            .stack = sum->key.path,
-            .count = sum->count,
-            .total_ns = times_of(sum).total_ns,
+            .name = run_string(run, line.totals->key.name),
+            .stack = line.totals->key.path,
+            .count = line.count,
+            .total_ns = line.total_ns,
+            .samples = work_samples_count(line.samples),
+            .estimated = line.samples->estimated_ns ||
+                         (has_samples && line.samples->guesses & GUESSED_AMOUNT),
         };
         table_add(table, &row);
     }
     table_set_shares(table, "total_ns");
 }
 
+static bool by_name(struct run *run, struct totals_key *key, void *unused)
+{
+    (void)run, (void)unused;
+    *key = (struct totals_key){.name = key->name};
+    return true;
+}
+
+static bool by_path(struct run *run, struct totals_key *key, void *unused)
+{
+    (void)run, (void)unused;
+    *key = (struct totals_key){.path = key->path};
+    return true;
+}
+
 static void add_top(struct run *run, struct table *table)
 {
-    AUTO_TALLY struct tally names = {0};
-    AUTO_TALLY struct tally paths = {0};
-    for (size_t i = 0; i < run->totals.rows.count; i++) {
-        const struct totals_row *sum = &run->totals.rows.items[i];
-        if (sum->key.event_kind != TRACE_WORK)
-            continue;
-        tally_add(&names, &(struct totals_key){.name = sum->key.name}, sum);
-        tally_add(&paths, &(struct totals_key){.path = sum->key.path}, sum);
-    }
+    AUTO_LEDGER struct ledger names = {0};
+    AUTO_LEDGER struct ledger paths = {0};
+    run_group_work(run, by_name, NULL, &names);
+    run_group_work(run, by_path, NULL, &paths);
 
-    AUTO_TALLY struct tally lines = {0};
+    AUTO_LEDGER struct ledger lines = {0};
     AUTO_FOLDER struct folder folder = {0};
-    bool has_paths = paths.rows.count > 1 || (paths.rows.count && paths.rows.items[0].key.path);
-    for (size_t i = 0; has_paths && i < paths.rows.count; i++) {
-        const struct totals_row *sum = &paths.rows.items[i];
-        tally_add(&lines, &(struct totals_key){.path = line_of(run, &folder, sum->key.path)}, sum);
+    size_t count = paths.samples.count;
+    bool has_paths = count > 1 || (count && paths.tally.rows.items[0].key.path);
+    for (size_t i = 0; has_paths && i < count; i++) {
+        struct ledger_line path = ledger_line(&paths, i);
+        struct totals_key key = {.path = line_of(run, &folder, path.totals->key.path)};
+        ledger_add(&lines, &key, path.totals, path.samples);
     }
     add_top_rows(run, &names, table_add_part(table, &work_schema));
     add_top_rows(run, &lines, table_add_part(table, &lines_schema));

@@ -6,14 +6,18 @@ struct row {
     uint32_t stack;
     const char *name, *kind;
     double share;
-    uint64_t count, untimed, total_ns, bytes;
+    uint64_t count, untimed, total_ns, bytes, samples;
+    const struct stall_counts *stalls;
+    bool estimated;
 };
 
 static const struct column columns[] = {
     COLUMN(row, name, COLUMN_KERNEL),       COLUMN(row, kind, COLUMN_TEXT),
     COLUMN(row, count, COLUMN_COUNT),       COLUMN(row, untimed, COLUMN_COUNT),
     COLUMN(row, total_ns, COLUMN_DURATION), COLUMN(row, share, COLUMN_SHARE),
-    COLUMN(row, bytes, COLUMN_BYTES),       COLUMN(row, stack, COLUMN_STACK),
+    COLUMN(row, bytes, COLUMN_BYTES),       COLUMN(row, samples, COLUMN_COUNT),
+    COLUMN(row, stalls, COLUMN_STALLS),     COLUMN(row, estimated, COLUMN_BOOL),
+    COLUMN(row, stack, COLUMN_STACK),
 };
 
 static uint32_t stack_of(struct run *run, const struct totals_key *key, bool under_regions)
@@ -27,31 +31,34 @@ static uint32_t stack_of(struct run *run, const struct totals_key *key, bool und
     return stack_store(&stack, run->definitions, key->region);
 }
 
+static bool by_path(struct run *run, struct totals_key *key, void *under_regions)
+{
+    *key = (struct totals_key){
+        .path = stack_of(run, key, *(bool *)under_regions),
+        .work_kind = key->work_kind,
+        .name = key->name,
+    };
+    return true;
+}
+
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
-    AUTO_TALLY struct tally paths = {0};
-    for (size_t i = 0; i < run->totals.rows.count; i++) {
-        const struct totals_row *sum = &run->totals.rows.items[i];
-        if (sum->key.event_kind != TRACE_WORK)
-            continue;
-        struct totals_key key = {
-            .path = stack_of(run, &sum->key, options->regions),
-            .work_kind = sum->key.work_kind,
-            .name = sum->key.name,
-        };
-        tally_add(&paths, &key, sum);
-    }
-
-    for (size_t i = 0; i < paths.rows.count; i++) {
-        const struct totals_row *sum = &paths.rows.items[i];
+    AUTO_LEDGER struct ledger paths = {0};
+    run_group_work(run, by_path, &(bool){options->regions}, &paths);
+    for (size_t i = 0; i < paths.samples.count; i++) {
+        struct ledger_line line = ledger_line(&paths, i);
+        const struct totals_row *sum = line.totals;
         struct row row = {
             .stack = sum->key.path,
             .name = run_string(run, sum->key.name),
             .kind = work_kind_name(sum->key.work_kind),
-            .count = sum->count,
+            .count = line.count,
             .untimed = sum->count - sum->timed,
-            .total_ns = times_of(sum).total_ns,
+            .total_ns = line.total_ns,
             .bytes = sum->key.work_kind == WORK_KERNEL ? NONE64 : sum->bytes,
+            .samples = work_samples_count(line.samples),
+            .stalls = run_keep_stalls(run, line.samples),
+            .estimated = line.samples->guesses || line.samples->estimated_ns,
         };
         table_add(table, &row);
     }
@@ -60,7 +67,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 
 const struct view tree_view = {
     .name = "tree",
-    .summary = "GPU time by call path",
+    .summary = "GPU time and PC samples by call path",
     .schema = {SCHEMA_OF(row, columns), .noun = "path", .nouns = "call paths", .sort = "total_ns",
                .text_rows = 40, .is_tree = true},
     .detail = DETAIL_PATHS_ELSE_REGIONS,

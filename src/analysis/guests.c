@@ -1,0 +1,70 @@
+#include "analysis/guests.h"
+
+#include <inttypes.h>
+
+#include "analysis/pass.h"
+
+struct visit {
+    struct run *run;
+    const struct launch_sites *sites;
+};
+
+static void verify(struct open_process *guest, void *result)
+{
+    (void)result;
+    trace_reader_verify(guest->reader);
+}
+
+/* Only what bears on its samples: its times are not used. */
+static void pass_on_faults(struct run *run, const struct open_process *guest)
+{
+    const struct trace_process *found = trace_reader_process(guest->reader);
+    if (found->damaged_bytes || found->missing_segments || found->status.state != PROCESS_ENDED ||
+        found->losses[LOSS_SAMPLES_DROPPED] || found->losses[LOSS_SAMPLE_BUFFER_FULL])
+        warnings_add(&run->warnings, "joined-incomplete", true,
+                     "%s may lack samples. `kernpath report` on it alone says why.",
+                     guest->record->trace);
+}
+
+static void merge(struct open_process *guest, void *result, void *context)
+{
+    (void)result;
+    struct visit *visit = context;
+    struct sample_counts counts = samples_add_guest(&visit->run->samples, guest, visit->sites);
+    guest->record->all.samples = counts.all;
+    guest->record->selected.samples = counts.selected;
+    guest->record->unmatched_samples = counts.unmatched;
+    if (counts.all)
+        pass_on_faults(visit->run, guest);
+}
+
+static void judge_trace(struct run *run, const char *trace)
+{
+    uint64_t all = 0, unmatched = 0;
+    for (size_t i = 0; i < run->guests.count; i++) {
+        const struct run_process *guest = &run->guests.items[i];
+        if (guest->trace == trace) {
+            all = sum_of(all, guest->all.samples);
+            unmatched = sum_of(unmatched, guest->unmatched_samples);
+        }
+    }
+    if (!all)
+        warnings_add(&run->warnings, "other-run", false,
+                     "%s holds another run, whose times are left out, and it has no samples to "
+                     "add. Report on it by itself.",
+                     trace);
+    if (unmatched)
+        warnings_add(&run->warnings, "unmatched-samples", false,
+                     "%" PRIu64 " of the %" PRIu64 " samples in %s are of kernels that the first "
+                     "trace does not have. Check that both are of the same program.",
+                     unmatched, all, trace);
+}
+
+void guests_join(struct run *run, const struct launch_sites *sites)
+{
+    static const struct pass pass = {.result_size = 1, .measure = verify, .merge = merge};
+    pass_run_guests(run, &pass, &(struct visit){run, sites});
+    for (size_t i = 0; i < run->guests.count; i++)
+        if (i == 0 || run->guests.items[i].trace != run->guests.items[i - 1].trace)
+            judge_trace(run, run->guests.items[i].trace);
+}

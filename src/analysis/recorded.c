@@ -1,0 +1,78 @@
+#include "analysis/recorded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_PERIOD = 31
+};
+
+const char *recorded_property(const struct open_process *process, const char *key)
+{
+    const struct trace_process *found = trace_reader_process(process->reader);
+    for (size_t i = found->property_count; i-- > 0;)
+        if (strcmp(found->properties[i].key, key) == 0)
+            return found->properties[i].value;
+    return NULL;
+}
+
+static bool has_value(const struct open_process *process, const char *key, const char *value)
+{
+    const char *found = recorded_property(process, key);
+    return found && strcmp(found, value) == 0;
+}
+
+/* One that was never closed has several rows with no end, and lasts as long as the recording. */
+static void count_windows(const struct open_process *process, struct run_process *record)
+{
+    struct trace_query query = {.kinds = 1U << TRACE_WINDOW, .to = NONE64, .with_repeats = true};
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
+    uint64_t start = NONE64, length = 0;
+    uint64_t last = record->status.time == NONE64 ? 0 : record->status.time;
+    bool has_end = false;
+    for (const struct trace_event *event; (event = trace_scan_next(scan));) {
+        if (event->span.start != start) {
+            record->windows++;
+            record->recorded_ns = sum_of(record->recorded_ns, length);
+            start = event->span.start;
+            has_end = false;
+        }
+        if (has_end)
+            continue;
+        has_end = trace_span_has_end(&event->span);
+        length = (has_end ? event->span.end : MAX_OF(last, start)) - start;
+    }
+    record->recorded_ns = sum_of(record->recorded_ns, length);
+    trace_scan_destroy(scan);
+}
+
+void recorded_read(struct run *run, const struct open_process *process)
+{
+    struct run_process *record = process->record;
+    record->has_arguments = has_value(process, "api", "args");
+    record->has_all_calls = record->has_arguments || has_value(process, "api", "all");
+    record->is_light = has_value(process, PROPERTY_LIGHT, "1");
+
+    const char *period = recorded_property(process, PROPERTY_PC_PERIOD);
+    unsigned long exponent = period ? strtoul(period, NULL, 10) : 0;
+    if (exponent > 0 && exponent <= LONGEST_PERIOD)
+        record->sample_period_cycles = UINT64_C(1) << exponent;
+
+    const char *capture = recorded_property(process, PROPERTY_CAPTURE);
+    if (capture) {
+        record->capture = run_keep_text(run, capture);
+        count_windows(process, record);
+    }
+}
+
+struct coverage recorded_coverage(const struct run *run)
+{
+    struct coverage coverage = {0};
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        coverage.capture = coverage.capture ? coverage.capture : process->capture;
+        coverage.windows = sum_of(coverage.windows, process->windows);
+        coverage.recorded_ns = sum_of(coverage.recorded_ns, process->recorded_ns);
+    }
+    return coverage;
+}

@@ -1,0 +1,18 @@
+/* How a process was recorded: its options, and its windows. */
+#pragma once
+
+#include "analysis/pass.h"
+
+/* Fills in those members of the process's record. */
+void recorded_read(struct run *run, const struct open_process *process);
+
+/* The value, which lasts as long as the reader, or NULL. */
+const char *recorded_property(const struct open_process *process, const char *key);
+
+/* Of the run's processes that have windows. `capture` is NULL when none has. */
+struct coverage {
+    const char *capture;
+    uint64_t windows, recorded_ns;
+};
+
+struct coverage recorded_coverage(const struct run *run);
