@@ -4,7 +4,6 @@
 
 #include "agent/agent.h"
 #include "agent/stack/capture.h"
-#include "base/clock.h"
 
 static inline void *reserve(struct agent_thread *thread, enum wire_kind kind, size_t size)
 {
@@ -17,7 +16,7 @@ static inline void *reserve(struct agent_thread *thread, enum wire_kind kind, si
 /* Stamps the record last, so that a wait for room is no part of the call that follows. */
 static inline uint64_t commit(struct agent_thread *thread, struct wire_header *header)
 {
-    uint64_t now = clock_now();
+    uint64_t now = thread_clock_now(&thread->clock);
     header->time = now;
     ring_commit(&thread->ring, header);
     return now;
@@ -40,7 +39,7 @@ uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *ca
     struct wire_call_begin *record =
         reserve(thread, WIRE_CALL_BEGIN, sizeof(*record) + inputs.size);
     if (!record)
-        return clock_now();
+        return thread_clock_now(&thread->clock);
     record->header.depth = depth;
     record->function = thread->is_outside_window ? WIRE_OUTSIDE_WINDOW : call->function;
     record->stack = call->stack;
@@ -81,7 +80,7 @@ uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
 
 uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome)
 {
-    uint64_t now = clock_now();
+    uint64_t now = thread_clock_now(&thread->clock);
     emit_call_end_with(thread, now, result, outcome, 0, (struct call_bytes){0});
     return now;
 }

@@ -14,7 +14,6 @@
 #include "agent/regions.h"
 #include "agent/stack/capture.h"
 #include "agent/window.h"
-#include "base/clock.h"
 
 static _Atomic bool not_recording;
 _Atomic bool *_Atomic agent_recording_flag = &not_recording;
@@ -48,7 +47,7 @@ static bool announce(struct agent_thread *thread)
         ring_reserve(&thread->ring, WIRE_THREAD_BEGIN, sizeof(*begin));
     if (!begin)
         return false;
-    begin->header.time = clock_now();
+    begin->header.time = thread_clock_now(&thread->clock);
     begin->tid = thread->tid;
     memset(begin->name, 0, sizeof(begin->name));
     prctl(PR_GET_NAME, begin->name);
@@ -89,7 +88,7 @@ static void end_thread(void *value)
     free(thread->copier);
     struct wire_header *end = ring_reserve(&thread->ring, WIRE_THREAD_END, sizeof(*end));
     if (end) {
-        end->time = clock_now();
+        end->time = thread_clock_now(&thread->clock);
         ring_commit(&thread->ring, end);
     }
     current = NULL;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/thread_clock.h"
 #include "wire/ring.h"
 
 struct copier;
@@ -12,6 +13,8 @@ struct stack_thread;
 /* Only its own thread touches it. */
 struct agent_thread {
     struct ring_writer ring;
+    /* Stamps its records. */
+    struct thread_clock clock;
     /* Set between agent_enter() and agent_leave(). */
     bool inside;
     /* The outermost open call, or else this hook, began while no window was open. */

@@ -19,7 +19,6 @@
 #include "agent/settings.h"
 #include "agent/stack/capture.h"
 #include "agent/window.h"
-#include "base/clock.h"
 
 /* The thread's outermost call that is work. */
 struct open_work {
@@ -154,7 +153,7 @@ static void learn_kernel_name(const struct site *site)
 /* `outcome` is that of a success. */
 static inline void end_call(const struct site *site, enum outcome outcome)
 {
-    uint64_t now = clock_now();
+    uint64_t now = thread_clock_now(&site->thread->clock);
     const int32_t *returned = site->data->functionReturnValue;
     int32_t result = returned && !site->function->has_no_result ? *returned : CUDA_SUCCESS;
     /* The runtime has the same values for these two. */

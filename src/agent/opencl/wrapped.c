@@ -10,7 +10,6 @@
 #include "agent/publish/publish.h"
 #include "agent/settings.h"
 #include "agent/tables/opencl.h"
-#include "base/clock.h"
 
 static _Thread_local struct opencl_wrapped *innermost;
 
@@ -132,7 +131,7 @@ void opencl_wrapped_end(struct opencl_wrapped *wrapped, cl_int result, void *ret
     if (!thread)
         return;
     if (wrapped->is_open) {
-        uint64_t time = wrapped->end_time ? wrapped->end_time : clock_now();
+        uint64_t time = wrapped->end_time ? wrapped->end_time : thread_clock_now(&thread->clock);
         wrapped->arguments.returned = returned;
         api_call_end(thread, time, opencl_result_name(result),
                      result == CL_SUCCESS ? wrapped->outcome : OUTCOME_FAILED, &wrapped->arguments);
@@ -157,7 +156,7 @@ uint64_t opencl_wrapped_emit_end(struct agent_thread *thread, cl_int result, enu
     if (!wrapped || !wrapped->is_open || wrapped->depth != thread->depth)
         return emit_call_end(thread, opencl_result_name(result), outcome);
     wrapped->outcome = outcome;
-    return wrapped->end_time = clock_now();
+    return wrapped->end_time = thread_clock_now(&thread->clock);
 }
 
 const void *opencl_context_vendor(const cl_context_properties *properties, cl_uint device_count,

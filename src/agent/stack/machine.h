@@ -1,4 +1,4 @@
-/* All that the unwinder knows about the processor. Registers go by their DWARF numbers. */
+/* All that the agent knows about the processor. Registers go by their DWARF numbers. */
 #pragma once
 
 #include <stdint.h>
@@ -45,4 +45,10 @@ static inline __attribute__((always_inline)) void machine_capture(struct registe
                      :
                      : "r"(registers->values)
                      : "rax", "memory");
+}
+
+/* A counter that runs at a steady rate on most machines. It waits for no instruction. */
+static inline uint64_t machine_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
 }

@@ -13,7 +13,6 @@
 #include "agent/sycl/functions.h"
 #include "agent/sycl/runtime.h"
 #include "agent/sycl/ur_arguments.h"
-#include "base/clock.h"
 
 static atomic_bool has_pi_results;
 
@@ -66,7 +65,7 @@ void sycl_adapter_hear_ur(uint16_t type, struct xpti_event *parent, struct xpti_
     struct agent_thread *thread = agent_enter();
     if (!thread)
         return;
-    uint64_t time = type == XPTI_FUNCTION_WITH_ARGS_END ? clock_now() : 0;
+    uint64_t time = type == XPTI_FUNCTION_WITH_ARGS_END ? thread_clock_now(&thread->clock) : 0;
     struct sycl_function *function = sycl_function_called(call);
     struct ur_arguments arguments;
     if (function && !time) {
@@ -114,7 +113,7 @@ static void hear_pi(bool is_end, const char *name, const struct xpti_function *c
     struct agent_thread *thread = agent_enter();
     if (!thread)
         return;
-    uint64_t time = is_end ? clock_now() : 0;
+    uint64_t time = is_end ? thread_clock_now(&thread->clock) : 0;
     const struct sycl_function *function =
         call ? sycl_function_called(call) : sycl_function(SOURCE_SYCL_ADAPTER, name);
     if (function && !is_end) {
