@@ -1,7 +1,8 @@
 """What --api=all and --api=args add to the cheapest call, and whether the collector keeps up.
 
-On a GPU the call is cudaGetDevice(), and the floor is a CUPTI client whose callbacks are empty. On
-PoCL it is clGetKernelInfo(), and the floor is the untraced program.
+On a GPU the call is cudaGetDevice(), and the floor is a CUPTI client whose callbacks are empty. A
+driver call is nested in it, and the targets are for each of the two. On PoCL it is
+clGetKernelInfo(), and the floor is the untraced program.
 """
 
 from dataclasses import replace
@@ -39,18 +40,20 @@ def empty_callbacks(session: Session) -> Profiler:
     return replace(floor, variables={**floor.variables, "FLOOR_EVERY_CALL": "1"})
 
 
-def finish(session: Session, worker: Worker) -> tuple[int, int]:
-    """Returns how many calls of the timed function the trace has, and its bytes."""
+def finish(session: Session, worker: Worker) -> tuple[list[int], int]:
+    """Returns how many calls of each function the trace has, and its bytes."""
     # A trace with no kernel counts as incomplete.
     worker.run("launch", 1)
     size = worker.finish().bytes
-    return max(row["count"] for row in session.report("api", worker.trace)["rows"]), size
+    return [row["count"] for row in session.report("api", worker.trace)["rows"]], size
 
 
-def doubt_about(session: Session, workers: Sequence[Worker], name: str) -> str:
+def audit(session: Session, workers: Sequence[Worker], name: str) -> tuple[int, str]:
+    """Returns how many calls are recorded for each one made, and any doubt about them."""
     made = session.rounds * (CALL.untimed + CALL.timed)
     counts = [finish(session, worker)[0] for worker in workers if worker.profiler.name == name]
-    return "calls were lost" if any(count < made for count in counts) else ""
+    nested = min(sum(count >= made for count in each) for each in counts)
+    return max(nested, 1), "" if nested else "calls were lost"
 
 
 def measure_cost(session: Session) -> None:
@@ -63,8 +66,10 @@ def measure_cost(session: Session) -> None:
         comparison = compare(session, workers, CALL, session.rounds)
         for api, profiler in ours.items():
             if comparison.has(floor, profiler.name):
-                added = intervals.weighted_sum(comparison.samples, {profiler.name: 1, floor: -1})
-                doubt = doubt_about(session, workers, profiler.name)
+                calls, doubt = audit(session, workers, profiler.name)
+                print(f"  {profiler.name} records {calls} for each call that is made")
+                weights = {profiler.name: 1 / calls, floor: -1 / calls}
+                added = intervals.weighted_sum(comparison.samples, weights)
                 session.results.judge(LIMITS[api], added, doubt)
 
 
@@ -73,7 +78,8 @@ def measure_loss(session: Session) -> None:
     with started(session, [recorder(session, "args")], session.launch_program()) as workers:
         for worker in workers:
             each_ns = worker.run(CALL.name, made)
-            kept, size = finish(session, worker)
+            counts, size = finish(session, worker)
+            kept = max(counts)
             session.results.raw["calls at full rate"] = {"made": made, "kept": kept, "ns": each_ns}
             print(f"\n{made:,} calls at {1e3 / each_ns:.1f} million a second, with arguments: "
                   f"{size / made:.1f} bytes each")
