@@ -112,7 +112,7 @@ static inline int64_t cursor_sleb(struct cursor *cursor)
 static inline const char *cursor_string(struct cursor *cursor)
 {
     size_t left = cursor_left(cursor);
-    size_t length = left ? strnlen((const char *)cursor->position, left) : 0;
+    size_t length = cursor->position ? strnlen((const char *)cursor->position, left) : 0;
     const uint8_t *text = cursor_take(cursor, length + 1);
     return text ? (const char *)text : "";
 }

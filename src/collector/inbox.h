@@ -15,7 +15,7 @@
 struct inbox;
 
 /* `ring_count` has been checked against the size of the memory. */
-struct error *inbox_create(struct wire_shared *shared, uint32_t ring_count, struct inbox **inbox);
+struct error *inbox_create(struct wire_shared *shared, uint32_t ring_count, struct inbox **result);
 
 /* Only after the last round. */
 void inbox_destroy(struct inbox *inbox);
