@@ -22,13 +22,19 @@ static inline uint64_t commit(struct agent_thread *thread, struct wire_header *h
     return now;
 }
 
+/* All of `record` but its header. */
+static inline void copy_members(struct wire_header *to, const void *record, size_t size)
+{
+    memcpy(to + 1, (const char *)record + sizeof(*to), size - sizeof(*to));
+}
+
 static inline void emit_copy(struct agent_thread *thread, enum wire_kind kind, const void *record,
                              size_t size)
 {
     struct wire_header *header = reserve(thread, kind, size);
     if (!header)
         return;
-    memcpy(header + 1, (const char *)record + sizeof(*header), size - sizeof(*header));
+    copy_members(header, record, size);
     commit(thread, header);
 }
 
@@ -179,4 +185,35 @@ void emit_window_edge(struct agent_thread *thread, enum wire_kind kind)
     struct wire_header *record = reserve(thread, kind, sizeof(*record));
     if (record)
         commit(thread, record);
+}
+
+bool emit_cubin_piece(struct agent_thread *thread, const struct wire_cubin_piece *piece,
+                      const void *bytes)
+{
+    struct wire_cubin_piece *record =
+        ring_reserve(&thread->ring, WIRE_CUBIN_PIECE, sizeof(*record) + piece->length);
+    if (!record)
+        return false;
+    copy_members(&record->header, piece, sizeof(*piece));
+    memcpy(record->bytes, bytes, piece->length);
+    commit(thread, &record->header);
+    return true;
+}
+
+void emit_stretch(struct agent_thread *thread, uint32_t device, bool is_one_launch)
+{
+    struct wire_stretch record = {.device = device, .is_one_launch = is_one_launch};
+    emit_copy(thread, WIRE_STRETCH, &record, sizeof(record));
+}
+
+void emit_samples(struct agent_thread *thread, const struct wire_samples *samples,
+                  const struct wire_stall_count *stalls)
+{
+    size_t size = samples->stall_count * sizeof(*stalls);
+    struct wire_samples *record = reserve(thread, WIRE_SAMPLES, sizeof(*record) + size);
+    if (!record)
+        return;
+    copy_members(&record->header, samples, sizeof(*samples));
+    memcpy(record->stalls, stalls, size);
+    commit(thread, &record->header);
 }

@@ -53,3 +53,10 @@ void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, s
 
 /* WIRE_WINDOW_BEGIN or WIRE_WINDOW_END. */
 void emit_window_edge(struct agent_thread *thread, enum wire_kind kind);
+
+/* False when the ring is full, which is not counted as a loss. */
+bool emit_cubin_piece(struct agent_thread *thread, const struct wire_cubin_piece *piece,
+                      const void *bytes);
+void emit_stretch(struct agent_thread *thread, uint32_t device, bool is_one_launch);
+void emit_samples(struct agent_thread *thread, const struct wire_samples *samples,
+                  const struct wire_stall_count *stalls);

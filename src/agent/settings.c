@@ -74,6 +74,38 @@ static void read_capture(const char *name, struct settings *settings, const char
     settings->capture = has_name ? CAPTURE_REGIONS : read_choice(name, modes, invalid);
 }
 
+static uint32_t read_number(const char *name, uint32_t least, uint32_t greatest, uint32_t fallback,
+                            const char **invalid)
+{
+    const char *value = variable(name);
+    if (!value)
+        return fallback;
+    char *end;
+    unsigned long number = strtoul(value, &end, 10);
+    if (!*end && number >= least && number <= greatest)
+        return (uint32_t)number;
+    *invalid = name;
+    return fallback;
+}
+
+static void read_sampling(struct sampling_settings *sampling, const char **invalid)
+{
+    static const char *const modes[] = {"continuous", "region", "serial", NULL};
+    static const char *const flag[] = {"0", "1", NULL};
+    const uint32_t usual_batch = 4096, largest_batch = 1 << 20;
+
+    sampling->is_light = read_choice("KERNPATH_LIGHT", flag, invalid);
+    if (!sampling->is_light && !variable("KERNPATH_PC_SAMPLING"))
+        return;
+    sampling->period = read_number("KERNPATH_PC_SAMPLING", PC_PERIOD_LEAST, PC_PERIOD_GREATEST,
+                                   PC_PERIOD_DEFAULT, invalid);
+    sampling->mode = read_choice("KERNPATH_PC_MODE", modes, invalid);
+    sampling->batch_size = read_number("TIMEMORY_CUPTI_PCSAMPLING_NUM_COLLECT", 1, largest_batch,
+                                       usual_batch, invalid);
+    const char *stalls = variable("KERNPATH_STALLS");
+    sampling->stalls = stalls ? strdup(stalls) : NULL;
+}
+
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
@@ -90,6 +122,10 @@ const char *settings_read(struct settings *settings)
     settings->stacks_of = read_choice("KERNPATH_STACKS_OF", stacks_of, &invalid);
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
     read_capture("KERNPATH_CAPTURE", settings, &invalid);
+    read_sampling(&settings->sampling, &invalid);
+    /* With no records there are no nodes to follow. */
+    if (settings->sampling.is_light)
+        settings->graphs = GRAPHS_WHOLE;
     settings->sources = read_sources("KERNPATH_SOURCES", &invalid);
     settings->cupti = cupti ? strdup(cupti) : NULL;
     return invalid;

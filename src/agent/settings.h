@@ -35,6 +35,24 @@ enum capture_mode {
     CAPTURE_REGIONS,
 };
 
+enum sampling_mode {
+    SAMPLING_CONTINUOUS,
+    SAMPLING_REGION,
+    SAMPLING_SERIAL,
+};
+
+struct sampling_settings {
+    /* The exponent, or 0 for no sampling. */
+    uint32_t period;
+    enum sampling_mode mode;
+    /* A regular expression, or NULL for all reasons. */
+    const char *stalls;
+    /* How many instructions are fetched at a time. */
+    uint32_t batch_size;
+    /* Launches are counted and not timed. */
+    bool is_light;
+};
+
 struct settings {
     /* KERNPATH_OUTPUT is set; without it the agent does nothing. */
     bool has_output;
@@ -44,6 +62,7 @@ struct settings {
     enum stack_mode stacks;
     enum stack_scope stacks_of;
     enum graph_mode graphs;
+    struct sampling_settings sampling;
     enum capture_mode capture;
     /* As the user wrote it. */
     char capture_text[WIRE_MAX_REGION_NAME];

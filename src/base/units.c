@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 
 #define DIGITS "0123456789"
 
@@ -94,4 +95,16 @@ bool units_parse_size(const char *text, uint64_t *bytes)
         {NULL, 0},
     };
     return parse_quantity(text, units, bytes);
+}
+
+bool units_parse_switch(const char *text, bool *is_on)
+{
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *is_on = i % 2;
+            return true;
+        }
+    }
+    return false;
 }

@@ -133,6 +133,16 @@ enum severity {
     SEVERITY_INCOMPLETE,
 };
 
+/* A sampling period is 2^n cycles; these are values of n. */
+enum {
+    PC_PERIOD_LEAST = 5,
+    PC_PERIOD_GREATEST = 31,
+    PC_PERIOD_DEFAULT = 18,
+};
+
+/* How a device's name for a stall reason begins. */
+#define STALL_NAME_PREFIX "smsp__pcsamp_warps_issue_stalled_"
+
 /* The keys of a process's properties on PC sampling. Each is absent where it does not apply. */
 
 /* Set once a device is being sampled: the exponent of the period in cycles, and --pc-mode. */

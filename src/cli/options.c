@@ -113,13 +113,9 @@ char *option_format(const struct option_spec *option, const void *values)
 static const char *store(const struct option_spec *option, const char *text, void *values)
 {
     void *member = (char *)values + option->offset;
-    int position;
     switch (option->kind) {
     case OPTION_SWITCH:
-        if (!parse_choice("0|1|false|true|no|yes|off|on", text, &position))
-            return "1 or 0";
-        *(bool *)member = position % 2;
-        return NULL;
+        return units_parse_switch(text, member) ? NULL : "1 or 0";
     case OPTION_TEXT:
         *(const char **)member = text;
         return *text ? NULL : "a value";
@@ -170,6 +166,8 @@ static struct error *read_value(struct parser *parser, size_t index, const char 
         parser->texts[index] = attached;
     else if (option->kind == OPTION_SWITCH)
         parser->texts[index] = "1";
+    else if (option->implied)
+        parser->texts[index] = option->implied;
     else if (*parser->rest && strncmp(*parser->rest, "--", 2) != 0)
         parser->texts[index] = *parser->rest++;
     else
@@ -226,7 +224,7 @@ static void print_option(const struct option_spec *option)
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     column += printf("--%s", option->name);
     if (option->value)
-        column += printf(" %s", option->value);
+        column += printf(option->implied ? "[=%s]" : " %s", option->value);
     for (const char *word = option->help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         bool is_first = word == option->help;

@@ -43,6 +43,8 @@ struct option_spec {
     /* What --help calls the value; NULL for a switch. */
     const char *value;
     const char *help;
+    /* If set, the value is optional and follows only an equals sign; without one it is this. */
+    const char *implied;
     enum option_kind kind;
     /* The one-letter form, or 0. */
     char letter;

@@ -48,6 +48,16 @@ const struct option_spec recording_option_table[] = {
     ROW("capture", OPTION_TEXT, capture, .value = "WHEN",
         .help = "all (default); api: from kernpath_start or cudaProfilerStart to their stop; "
                 "regions: while any region is open; region:NAME: while one of that name is"),
+    ROW("pc-sampling", OPTION_TEXT, sampling.period, .value = "PERIOD", .implied = "on",
+        .help = "sample the GPU's instructions and why they stall, every 2^PERIOD cycles: 5 to 31 "
+                "(default 18)"),
+    ROW("pc-mode", OPTION_CHOICE, sampling.mode, .value = "continuous|region|serial",
+        .help = "sample all the time (default); also wait at each region's edges, to measure "
+                "regions; or wait for each kernel, to measure launches"),
+    ROW("stalls", OPTION_TEXT, sampling.stalls, .value = "REGEX",
+        .help = "the stall reasons to tell apart (default: all); see `kernpath list stalls`"),
+    ROW("light", OPTION_SWITCH, sampling.light,
+        .help = "no device timeline: launch counts, call paths and PC samples only"),
     ROW("subscriber", OPTION_LIST, subscribers, .value = "LIB",
         .help = "load an XPTI subscriber, which hears every API call; repeatable"),
     ROW("quiet", OPTION_SWITCH, quiet, .letter = 'q', .help = "no summary; warnings still print"),
@@ -179,6 +189,8 @@ struct error *recording_init(struct recording *recording, const struct usage *us
     if (operands->helped)
         return NULL;
     leave_enclosing_recording(options, operands);
+    TRY(sampling_options_resolve(&options->sampling, flag_was_given(operands, "pc-mode"),
+                                 flag_was_given(operands, "stalls")));
     return recording_resolve(recording);
 }
 
@@ -197,6 +209,7 @@ void recording_deinit(struct recording *recording)
     free(recording->agent);
     free(recording->run_id);
     free(recording->cupti);
+    sampling_options_deinit(&recording->options.sampling);
     free(recording->options.subscribers);
     free(recording->inherited_subscribers);
 }

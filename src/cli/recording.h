@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "cli/options.h"
+#include "cli/sampling_options.h"
 #include "trace/directory.h"
 
 enum env_format {
@@ -24,6 +25,7 @@ enum {
 struct recording_options {
     const char *output, *run_id, *sources, *cupti, *capture;
     char *subscribers;
+    struct sampling_options sampling;
     int api, stacks, stacks_of, graphs;
     bool force, share, quiet, strict;
     /* `env` alone has it. */

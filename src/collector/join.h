@@ -10,11 +10,13 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/intern.h"
 #include "base/map.h"
 #include "collector/ids.h"
 #include "collector/issued.h"
 #include "collector/joiner.h"
 #include "collector/paths.h"
+#include "collector/spool.h"
 #include "collector/stacks.h"
 #include "wire/ring.h"
 
@@ -79,6 +81,25 @@ struct windows {
     uint64_t last_end;
 };
 
+/* What the launches have in common that a device's samples can now be of. */
+struct stretch {
+    enum sample_attribution attribution;
+    uint32_t path, region;
+    bool has_launch;
+};
+
+struct samples {
+    struct spool spool;
+    /* NULL until the first sample. It has been given the cubins in `located_cubins`. */
+    struct cubins *cubins;
+    struct map located_cubins;
+    /* A key's id, less 1, is the place of its instruction's id. */
+    struct intern keys;
+    ARRAY(uint32_t) instructions;
+    /* By device. */
+    ARRAY(struct stretch) stretches;
+};
+
 struct joiner {
     struct trace_writer *writer;
     struct definitions *definitions;
@@ -105,6 +126,7 @@ struct joiner {
     struct windows windows;
     struct issued issued;
     struct graphs graphs;
+    struct samples samples;
     uint64_t work_known_until[SOURCE_COUNT];
 
     /* From an address to its struct trace_memory. */
@@ -191,6 +213,14 @@ bool graphs_take_node_end(struct joiner *joiner, struct thread *thread, const vo
 /* Moves replayed work, which has its call's path and regions, to those of its node. */
 void graphs_place(struct joiner *joiner, const struct wire_work *record, struct trace_work *work);
 void graphs_deinit(struct graphs *graphs);
+
+/* join_samples.c */
+bool samples_take(struct joiner *joiner, struct thread *thread, const void *record);
+bool samples_take_stretch(struct joiner *joiner, struct thread *thread, const void *record);
+bool samples_take_cubin_piece(struct joiner *joiner, struct thread *thread, const void *record);
+/* For each launch that ran. */
+void samples_note_launch(struct joiner *joiner, const struct issue *launch);
+void samples_deinit(struct samples *samples);
 
 /* join_memory.c */
 bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const void *record);

@@ -56,7 +56,11 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
 void work_call_returned(struct joiner *joiner, const struct open_call *call)
 {
     struct issue *issue = issued_find(&joiner->issued, call->correlation);
-    if (!issue || issue->call != call->row.id || issue->in_queue != ISSUES_WAITING)
+    if (!issue || issue->call != call->row.id)
+        return;
+    if (issue->call && issue->is_launch && call->row.outcome == OUTCOME_OK)
+        samples_note_launch(joiner, issue);
+    if (issue->in_queue != ISSUES_WAITING)
         return;
     if (call->row.outcome == OUTCOME_OK)
         issue->has_returned = true;
@@ -72,6 +76,8 @@ static void set_times(struct joiner *joiner, const struct wire_work *record,
     uint64_t delivered = join_time(joiner, record->header.time);
     span->state = EVENT_UNTIMED;
     span->end = NONE64;
+    if (record->is_only_counted)
+        return;
     if (record->start == 0 || record->end == 0 || end < start) {
         joiner_count_loss(joiner, LOSS_UNTIMED_WORK, 1);
     } else if (start < span->start - CLOCK_TOLERANCE_NS || end > delivered + CLOCK_TOLERANCE_NS) {

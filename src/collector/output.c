@@ -18,7 +18,8 @@ enum {
 static bool switch_is_on(const char *variable)
 {
     const char *value = system_variable(variable);
-    return value && (strchr("1ty", *value) || strcmp(value, "on") == 0);
+    bool is_on;
+    return value && units_parse_switch(value, &is_on) && is_on;
 }
 
 /* The words of a command line, with spaces between. */
@@ -46,10 +47,21 @@ static void add_hook_notices(struct trace_writer *writer)
     }
 }
 
+static void keep_timemory_switch(struct trace_writer *writer, const char *variable, const char *key)
+{
+    const char *value = system_variable(variable);
+    bool is_on;
+    if (value && units_parse_switch(value, &is_on))
+        trace_writer_add_property(writer, &(struct trace_property){key, is_on ? "1" : "0"});
+}
+
 static void apply_settings(struct trace_writer *writer)
 {
     const char *api = system_variable("KERNPATH_API");
     trace_writer_add_property(writer, &(struct trace_property){"api", api ? api : "work"});
+    keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_PER_LINE", PROPERTY_TIMEMORY_PER_LINE);
+    keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_REGION_TOTALS",
+                         PROPERTY_TIMEMORY_REGION_TOTALS);
 
     const char *ring_size = system_variable("KERNPATH_RING_SIZE");
     uint64_t bytes;

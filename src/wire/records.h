@@ -46,6 +46,9 @@ enum wire_kind {
     /* Only a header. A process that sends neither records all the time. */
     WIRE_WINDOW_BEGIN,
     WIRE_WINDOW_END,
+    WIRE_CUBIN_PIECE,
+    WIRE_STRETCH,
+    WIRE_SAMPLES,
 
     WIRE_KIND_COUNT,
 };
@@ -56,6 +59,8 @@ enum {
     WIRE_MAX_STRING = 64 * 1024,
     WIRE_MAX_REGION_NAME = 4096,
     WIRE_MAX_CALL_DEPTH = 32,
+    /* It fits the smallest ring. */
+    WIRE_MAX_CUBIN_PIECE = 15 * 1024,
 };
 
 /* Copies `kept` of a text's `length` bytes, and marks a cut. */
@@ -181,6 +186,8 @@ struct wire_work {
     uint32_t name;
     struct launch_shape shape;
     uint8_t kind, direction, from_memory, to_memory;
+    /* It stands for a launch whose times nobody asked the device for. */
+    uint8_t is_only_counted;
 };
 
 /* All work of the source that ended before `until` has been reported. */
@@ -238,4 +245,38 @@ struct wire_region_begin {
 struct wire_region_end {
     struct wire_header header;
     uint64_t id;
+};
+
+/* Device code that the program has loaded. A cubin's pieces come in order, and only once. */
+struct wire_cubin_piece {
+    struct wire_header header;
+    /* The CRC that samples name it by. */
+    uint64_t cubin;
+    uint64_t cubin_size, position;
+    uint32_t length, unused;
+    uint8_t bytes[];
+};
+
+/* Until the next of these, the device's samples are of the launches that begin after this one. */
+struct wire_stretch {
+    struct wire_header header;
+    uint32_t device;
+    uint32_t is_one_launch;
+};
+
+struct wire_stall_count {
+    /* The device's number for the reason, and a string; 0 for the reasons that were left out. */
+    uint32_t index, name;
+    /* As in struct trace_samples. */
+    uint64_t count, not_issued;
+};
+
+/* New PC samples of one instruction. */
+struct wire_samples {
+    struct wire_header header;
+    uint64_t cubin, offset;
+    /* The function's symbol, a string. */
+    uint32_t function, function_index;
+    uint32_t device, stall_count;
+    struct wire_stall_count stalls[];
 };

@@ -24,7 +24,7 @@
 struct open_work {
     /* How many calls that are work have been entered and not left. */
     uint32_t depth;
-    uint32_t stack;
+    uint32_t stack, name, queue;
     uint64_t correlation;
     bool made_node;
     bool issued_work;
@@ -99,7 +99,10 @@ static void begin_work(const struct site *site, const struct cuda_driver_call *d
     struct call call = {.stack = stack_capture(site->thread),
                         .correlation = site->function->issues_work ? correlation : 0};
     cuda_details_describe(site->thread, driver_call, &call);
-    site->open->work = (struct open_work){.stack = call.stack, .correlation = call.correlation};
+    site->open->work = (struct open_work){.stack = call.stack,
+                                          .name = call.name,
+                                          .queue = call.queue,
+                                          .correlation = call.correlation};
     begin_call(site, &call);
 }
 
@@ -127,6 +130,31 @@ static bool was_captured(const struct site *site)
     return site->open->work.made_node && site->function->function_class != CLASS_COMPILE;
 }
 
+static uint64_t replayed_graph(const struct site *site)
+{
+    CUgraphExec executable = ((const cuGraphLaunch_params *)site->data->functionParams)->hGraph;
+    uint32_t id;
+    bool has_id = cupti.GetGraphExecId && cupti.GetGraphExecId(executable, &id) == CUPTI_SUCCESS;
+    return has_id ? id : (uintptr_t)executable;
+}
+
+/* Under --light no record will come, so the launch stands for its work. */
+static void count_launch(const struct site *site)
+{
+    const struct open_work *work = &site->open->work;
+    bool is_replay = site->function->detail == DETAIL_GRAPH_LAUNCH;
+    emit_work(site->thread, &(struct wire_work){
+                                .correlation = work->correlation,
+                                .bytes = NONE64,
+                                .graph = is_replay ? replayed_graph(site) : 0,
+                                .queue = work->queue,
+                                .name = work->name,
+                                .shape = unknown_launch_shape,
+                                .kind = is_replay ? WORK_GRAPH : WORK_KERNEL,
+                                .is_only_counted = true,
+                            });
+}
+
 static void on_driver_exit(const struct site *site)
 {
     /* A captured call allocates, frees and signals nothing until its graph runs. */
@@ -139,7 +167,9 @@ static void on_driver_exit(const struct site *site)
     site->open->work.issued_work = true;
     bool is_kernel =
         function->detail == DETAIL_LAUNCH || function->detail == DETAIL_LAUNCH_WITH_CONFIG;
-    if (is_kernel && !site->thread->is_outside_window)
+    if (agent_settings.sampling.is_light)
+        count_launch(site);
+    else if (is_kernel && !site->thread->is_outside_window)
         cuda_activity_expect(site->open->work.correlation);
 }
 
@@ -180,7 +210,7 @@ static __attribute__((noinline)) void on_work_exit(const struct site *site)
                  site->function->issues_work && !work->issued_work ? OUTCOME_NO_WORK : OUTCOME_OK);
 }
 
-static inline void record(const struct site *site)
+static inline void record_call(const struct site *site)
 {
     bool is_work = site->function->is_work;
     if (site->data->callbackSite == CUPTI_API_ENTER) {
@@ -195,6 +225,17 @@ static inline void record(const struct site *site)
         on_work_exit(site);
     else if (!is_work && agent_settings.api != API_WORK && site->open->depth)
         end_call(site, OUTCOME_OK);
+}
+
+static inline void record(const struct site *site)
+{
+    enum sampling_role role = site->function->role;
+    bool is_entry = site->data->callbackSite == CUPTI_API_ENTER;
+    if (role && is_entry)
+        cuda_sampling_enter(site->thread, role, site->data);
+    record_call(site);
+    if (role && !is_entry)
+        cuda_sampling_exit(site->thread, role, site->data, site->open->work.issued_work);
 }
 
 /* Subscribers run outside the recorded call, so that its duration has none of their time. */

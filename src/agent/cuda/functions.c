@@ -184,7 +184,9 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
         return;
     while (rule->pattern && fnmatch(rule->pattern, name, 0) != 0)
         rule++;
-    if (!rule->pattern)
+    function->role = cuda_sampling_role_of(name);
+    if (!rule->pattern ||
+        (agent_settings.sampling.is_light && rule->function_class != CLASS_LAUNCH))
         return;
 
     function->is_work = true;
@@ -236,7 +238,8 @@ static bool enable_domain(const struct domain *domain, bool enable)
     if (domain->is_whole)
         return CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id);
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
-        if (!domain->functions[callback].is_work && !domain->functions[callback].control)
+        const struct cuda_function *function = &domain->functions[callback];
+        if (!function->is_work && !function->control && !function->role)
             continue;
         CUptiResult result = cupti.EnableCallback(enable, cupti.subscriber, domain->id, callback);
         /* A CUPTI of a later minor release names functions that the driver does not have. */

@@ -7,6 +7,7 @@
 
 #include "agent/arguments/table.h"
 #include "agent/cuda/details.h"
+#include "agent/cuda/sampling.h"
 #include "agent/publish/publish.h"
 
 /* What a call tells of a kernel's name. */
@@ -45,6 +46,7 @@ struct cuda_function {
     bool is_published;
     enum publish_api streams;
     enum cuda_naming naming;
+    enum sampling_role role;
 };
 
 /* Asks CUPTI which functions there are. */

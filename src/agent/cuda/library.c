@@ -11,6 +11,7 @@
 #include "base/cupti_search.h"
 
 struct cupti cupti;
+static void *cupti_library;
 
 /* CUpti_SubscriberParams, which the headers of release 12 lack. */
 struct subscriber_names {
@@ -35,7 +36,7 @@ void *cuda_driver_symbol(const char *name)
     return driver ? dlsym(driver, name) : NULL;
 }
 
-static const char *result_name(CUptiResult result)
+const char *cupti_result_name(CUptiResult result)
 {
     const char *name = NULL;
     return cupti.GetResultString(result, &name) == CUPTI_SUCCESS && name ? name : "an error";
@@ -59,7 +60,7 @@ bool cupti_check(CUptiResult result, const char *function)
     if (result != CUPTI_SUCCESS)
         agent_notice(SEVERITY_INCOMPLETE, "cupti-failed",
                      "CUDA work is missing: %s failed with %s (%d). %s.", function,
-                     result_name(result), (int)result, remedy_for(result));
+                     cupti_result_name(result), (int)result, remedy_for(result));
     return result == CUPTI_SUCCESS;
 }
 
@@ -83,16 +84,34 @@ static bool refuse_as_too_new(struct attempt *attempt, const char *path, int maj
     return refuse(attempt, "%s is for CUDA %d, which is newer than the driver", path, major);
 }
 
-/* Returns the name of a function that is missing, or NULL. */
-static const char *bind_functions(void *library)
-{
 #define BIND(name)                                                                                 \
     cupti.name = (__typeof__(cupti.name))dlsym(library, "cupti" #name);                            \
     if (!cupti.name)                                                                               \
         return "cupti" #name;
+
+/* Both return the name of a function that is missing, or NULL. */
+static const char *bind_functions(void *library)
+{
+    cupti_library = library;
+    cupti.GetGraphExecId = (__typeof__(cupti.GetGraphExecId))dlsym(library, "cuptiGetGraphExecId");
     CUPTI_FUNCTIONS(BIND)
-#undef BIND
     return NULL;
+}
+
+static const char *bind_sampling_functions(void *library)
+{
+    CUPTI_SAMPLING_FUNCTIONS(BIND)
+    return NULL;
+}
+
+bool cupti_bind_sampling(void)
+{
+    const char *missing = bind_sampling_functions(cupti_library);
+    if (missing)
+        agent_notice(SEVERITY_INCOMPLETE, "sampling-failed",
+                     "PC samples are missing: this CUPTI has no %s. Name another with --cupti.",
+                     missing);
+    return !missing;
 }
 
 static CUptiResult subscribe(void *library, struct attempt *attempt)
@@ -136,7 +155,7 @@ static bool try_candidate(const struct cupti_candidate *candidate, void *context
 
     CUptiResult result = cupti.GetVersion(&cupti.version);
     if (result != CUPTI_SUCCESS)
-        return refuse(attempt, "%s: cuptiGetVersion gave %s", path, result_name(result));
+        return refuse(attempt, "%s: cuptiGetVersion gave %s", path, cupti_result_name(result));
     int major = cupti_major_of(cupti.version);
     if (major < 12)
         return refuse(attempt, "%s is older than CUDA 12", path);
@@ -150,7 +169,7 @@ static bool try_candidate(const struct cupti_candidate *candidate, void *context
     }
     if (result != CUPTI_SUCCESS)
         return refuse(attempt, "%s (API version %u): cuptiSubscribe gave %s", path, cupti.version,
-                      result_name(result));
+                      cupti_result_name(result));
     attempt->subscribed = true;
     return true;
 }

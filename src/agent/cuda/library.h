@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -26,19 +27,38 @@
     X(Subscribe)                                                                                   \
     X(Unsubscribe)
 
+#define CUPTI_SAMPLING_FUNCTIONS(X)                                                                \
+    X(GetCubinCrc)                                                                                 \
+    X(PCSamplingDisable)                                                                           \
+    X(PCSamplingEnable)                                                                            \
+    X(PCSamplingGetData)                                                                           \
+    X(PCSamplingGetNumStallReasons)                                                                \
+    X(PCSamplingGetStallReasons)                                                                   \
+    X(PCSamplingSetConfigurationAttribute)                                                         \
+    X(PCSamplingStart)                                                                             \
+    X(PCSamplingStop)
+
 struct cupti {
 #define DECLARE(name) __typeof__(&cupti##name) name; /* NOLINT(bugprone-macro-parentheses) */
     CUPTI_FUNCTIONS(DECLARE)
+    CUPTI_SAMPLING_FUNCTIONS(DECLARE)
 #undef DECLARE
+    /* NULL before 12.3. */
+    CUptiResult (*GetGraphExecId)(CUgraphExec executable, uint32_t *id);
     uint32_t version;
     CUpti_SubscriberHandle subscriber;
 };
 
-/* Constant once cupti_open() has succeeded. Never call it while holding a lock. */
+/* Constant once cupti_open() has succeeded. Only sampling.c calls it while holding a lock. */
 extern struct cupti cupti;
 
 /* Loads the first CUPTI that works with this driver and subscribes, or tells the user why not. */
 bool cupti_open(CUpti_CallbackFunc callback);
+
+/* Adds the functions of PC sampling, or tells the user why not. */
+bool cupti_bind_sampling(void);
+
+const char *cupti_result_name(CUptiResult result);
 
 /* Tells the user of the first call that fails. */
 bool cupti_check(CUptiResult result, const char *function);

@@ -11,10 +11,13 @@
 #include "agent/agent.h"
 #include "agent/cuda/activity.h"
 #include "agent/cuda/calls.h"
+#include "agent/cuda/cubins.h"
 #include "agent/cuda/functions.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
+#include "agent/cuda/sampling.h"
+#include "agent/settings.h"
 #include "agent/sources.h"
 #include "base/clock.h"
 
@@ -42,6 +45,13 @@ static const CUpti_CallbackId resource_callbacks[] = {
     CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,         CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
 };
 
+static const CUpti_CallbackId sampling_callbacks[] = {
+    CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+    CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_MODULE_LOADED,
+};
+
+static bool is_sampling;
 static atomic_bool is_measuring;
 /* CUPTI has shut down or was given up. Another call could start it again. */
 static atomic_bool is_gone;
@@ -62,6 +72,12 @@ static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
     if (callback == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING ||
         callback == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         cuda_handles_forget();
+    else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        cuda_sampling_add_context(data->context);
+    else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+        cuda_sampling_remove_context(thread, data->context);
+    else if (callback == CUPTI_CBID_RESOURCE_MODULE_LOADED && data->resourceDescriptor)
+        cuda_cubins_send(thread, data->resourceDescriptor);
     else if (data->resourceDescriptor)
         cuda_graphs_handle(thread, callback, data->resourceDescriptor);
 }
@@ -84,13 +100,22 @@ static void CUPTIAPI on_callback(void *context, CUpti_CallbackDomain domain,
     agent_leave(thread);
 }
 
+static bool enable_resource_callbacks(const CUpti_CallbackId *callbacks, size_t count, bool enable)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!CUPTI_TRY(EnableCallback, enable, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                       callbacks[i]))
+            return false;
+    return true;
+}
+
 static bool enable_callbacks(bool enable)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(resource_callbacks); i++)
-        if (!CUPTI_TRY(EnableCallback, enable, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                       resource_callbacks[i]))
-            return false;
-    return cuda_functions_enable(enable);
+    size_t for_sampling = is_sampling ? ARRAY_LENGTH(sampling_callbacks) : 0;
+    return enable_resource_callbacks(resource_callbacks, ARRAY_LENGTH(resource_callbacks),
+                                     enable) &&
+           enable_resource_callbacks(sampling_callbacks, for_sampling, enable) &&
+           cuda_functions_enable(enable);
 }
 
 /* Leaves CUPTI free for the program's own profiler. */
@@ -106,7 +131,7 @@ static void give_up(void)
  */
 static void start(void)
 {
-    if (is_gone || is_measuring)
+    if (is_gone || is_measuring || agent_settings.sampling.is_light)
         return;
     is_measuring = cuda_activity_enable(true);
     if (!is_measuring) {
@@ -145,26 +170,39 @@ static bool is_alive(void)
 
 static void poll(void)
 {
-    if (is_alive())
-        cuda_activity_flush();
+    if (!is_alive())
+        return;
+    cuda_activity_flush();
+    cuda_sampling_poll();
 }
 
 static void finish(uint64_t deadline)
 {
-    if (is_alive())
-        cuda_activity_finish(MIN_OF(clock_now() + EXIT_WAIT_NS, deadline - EXIT_RESERVE_NS));
+    if (!is_alive())
+        return;
+    cuda_activity_finish(MIN_OF(clock_now() + EXIT_WAIT_NS, deadline - EXIT_RESERVE_NS));
+    cuda_sampling_finish();
 }
 
 static void attach(void)
 {
     static const struct agent_source source = {
-        .source = SOURCE_CUDA, .start = start, .detach = detach, .poll = poll, .finish = finish};
+        .source = SOURCE_CUDA,
+        .start = start,
+        .stop = cuda_sampling_stop,
+        .detach = detach,
+        .poll = poll,
+        .finish = finish,
+        .region_edge = cuda_sampling_region_edge,
+        .sample = cuda_sampling_sample,
+    };
     if (!agent_open(SOURCE_CUDA) || !cupti_open(on_callback))
         return;
     /* Releases before 12.2 refuse this, and lose nothing else by it. */
     cupti.EnableCallback(true, cupti.subscriber, (CUpti_CallbackDomain)DOMAIN_STATE,
                          STATE_FATAL_ERROR);
     cuda_handles_init();
+    is_sampling = cuda_sampling_init();
     if (cuda_functions_init() && cuda_activity_init() && enable_callbacks(true))
         agent_attach(&source);
     else

@@ -102,7 +102,7 @@ void activity_cut_short(CUpti_Activity *record, uint64_t now)
 }
 
 /* A record's name is CUPTI's own copy, which outlives the module. */
-static const char *lasting_name(const char *name)
+const char *activity_lasting_name(const char *name)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct CUfunc_st names[MAX_NAMES];
@@ -133,7 +133,7 @@ static void describe(const struct operation *operation, CUstream stream, uint64_
         record->kernel = (CUpti_ActivityKernel9){
             COMMON_MEMBERS(CONCURRENT_KERNEL),
             .graphNodeId = operation->node,
-            .name = lasting_name(operation->name),
+            .name = activity_lasting_name(operation->name),
             .gridX = (int32_t)operation->grid[0],
             .gridY = (int32_t)operation->grid[1],
             .gridZ = (int32_t)operation->grid[2],

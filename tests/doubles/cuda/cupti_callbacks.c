@@ -69,6 +69,12 @@ static void on_resource(CUpti_CallbackId callback, CUpti_ResourceData *data)
     notify(CUPTI_CB_DOMAIN_RESOURCE, callback, data);
 }
 
+static void on_work(const struct operation *operation, CUstream stream, uint64_t start)
+{
+    activity_record(operation, stream, start);
+    sampling_record(operation, stream, start);
+}
+
 void callbacks_fail_fatally(void)
 {
     struct {
@@ -82,14 +88,14 @@ void callbacks_fail_fatally(void)
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     FAIL_IF_ASKED();
-    *version = DOUBLE_MAJOR == 13 ? 130001 : 26;
+    *version = (uint32_t)double_setting("CUDA_DOUBLE_CUPTI", DOUBLE_MAJOR == 13 ? 130001 : 26);
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata)
 {
-    static const struct observer observer = {on_call, on_resource, activity_record,
+    static const struct observer observer = {on_call, on_resource, on_work,
                                              activity_traces_whole_graphs};
     FAIL_IF_ASKED();
     if (double_setting("CUDA_DOUBLE_DRIVER", 13000) / 1000 < DOUBLE_MAJOR)

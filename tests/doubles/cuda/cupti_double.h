@@ -20,6 +20,10 @@ void callbacks_fail_fatally(void);
 void activity_record(const struct operation *operation, CUstream stream, uint64_t start);
 bool activity_traces_whole_graphs(void);
 void activity_shut_down(void);
+/* A copy that outlives the module. */
+const char *activity_lasting_name(const char *name);
+
+void sampling_record(const struct operation *operation, CUstream stream, uint64_t start);
 
 /* Copies a record that is complete at time `end` into a buffer, or counts it as dropped. */
 void buffers_append(const void *record, size_t size, uint64_t end);

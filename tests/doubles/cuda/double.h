@@ -13,7 +13,8 @@
 
 enum {
     DEVICE_MEMORY_BYTES = 1 << 30,
-    MAX_BLOCK_THREADS = 1024
+    MAX_BLOCK_THREADS = 1024,
+    MAX_DEVICES = 8,
 };
 
 struct CUstream_st {
@@ -94,6 +95,16 @@ void double_observe(const struct observer *observer);
 /* The device's time, which is the time of day. */
 uint64_t double_now(void);
 void double_step_clock(int64_t ns);
+
+/* Breaks every open capture, as a wait would. */
+void double_upset_capture(void);
+
+/* The code of the module that was loaded last. */
+struct module_image {
+    const char *data;
+    size_t size;
+};
+struct module_image double_module_image(void);
 
 long double_setting(const char *variable, long fallback);
 

@@ -10,15 +10,11 @@
 #include "base/clock.h"
 #include "double.h"
 
-enum {
-    MAX_DEVICES = 8
-};
-
 static const struct observer *_Atomic observer;
 static const char *failing;
 static _Atomic int64_t clock_step;
 static CUcontext primary_contexts[MAX_DEVICES];
-static _Thread_local CUcontext current_context;
+static _Thread_local CUcontext current_context, pushed_over;
 
 __attribute__((constructor)) static void read_failure(void)
 {
@@ -216,6 +212,25 @@ CUresult cuCtxSetCurrent(CUcontext ctx)
     return CUDA_SUCCESS;
 }
 
+/* One deep. */
+CUresult cuCtxPushCurrent_v2(CUcontext ctx)
+{
+    pushed_over = current_context;
+    return cuCtxSetCurrent(ctx);
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *pctx)
+{
+    *pctx = current_context;
+    return cuCtxSetCurrent(pushed_over);
+}
+
+static void announce_context(CUpti_CallbackId callback, CUcontext context)
+{
+    if (observer)
+        observer->resource(callback, &(CUpti_ResourceData){.context = context});
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     static uint32_t last_id;
@@ -224,6 +239,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
         *context = (struct CUctx_st){.id = ++last_id, .device = (uint32_t)dev};
         context->null_stream = double_create_stream(context);
         primary_contexts[dev] = context;
+        announce_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, context);
     }
     *pctx = primary_contexts[dev];
     return CUDA_SUCCESS;
@@ -235,6 +251,7 @@ static CUresult reset(CUdevice device)
     if (!context)
         return CUDA_SUCCESS;
     double_wait_for_context(context);
+    announce_context(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, context);
     double_announce(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, NULL);
     for (CUstream stream = context->streams, next; stream; stream = next) {
         next = stream->next;

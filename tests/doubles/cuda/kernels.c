@@ -1,5 +1,6 @@
 /* Modules and launches. A kernel's name says what it does: see tests/programs/cuda/gpu.h. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "double.h"
@@ -17,8 +18,49 @@ struct CUmod_st {
 
 static struct CUmod_st the_module;
 
+static struct module_image the_image = {"no code", sizeof("no code")};
+
+__attribute__((constructor)) static void read_image(void)
+{
+    const char *path = getenv("CUDA_DOUBLE_CUBIN");
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    if (!file)
+        return;
+    fseek(file, 0, SEEK_END);
+    size_t size = (size_t)ftell(file);
+    char *data = double_allocate(size);
+    fseek(file, 0, SEEK_SET);
+    the_image = (struct module_image){data, fread(data, 1, size, file)};
+    fclose(file);
+}
+
+struct module_image double_module_image(void)
+{
+    return the_image;
+}
+
+static void announce_loaded(struct module_image image)
+{
+    double_announce(CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                    &(CUpti_ModuleResourceData){.cubinSize = image.size, .pCubin = image.data});
+}
+
+/* As a framework's libraries do: a megabyte each, all different, and never launched. */
+static void load_unused_modules(long count)
+{
+    const size_t size = 1 << 20;
+    long *image = count ? double_allocate(size) : NULL;
+    for (long i = 0; i < count; i++) {
+        *image = i;
+        announce_loaded((struct module_image){(const char *)image, size});
+    }
+    free(image);
+}
+
 static CUresult load(CUmodule *module)
 {
+    load_unused_modules(double_setting("CUDA_DOUBLE_UNUSED_MODULES", 0));
+    announce_loaded(the_image);
     *module = &the_module;
     return CUDA_SUCCESS;
 }

@@ -118,6 +118,12 @@ static CUresult break_capture(void)
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
+void double_upset_capture(void)
+{
+    if (open_captures)
+        break_capture();
+}
+
 static CUresult wait_for_stream(CUstream stream)
 {
     return stream->capture ? break_capture() : wait_until(stream->busy_until);

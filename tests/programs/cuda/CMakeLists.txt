@@ -6,7 +6,8 @@ endif()
 set(CMAKE_SKIP_BUILD_RPATH ON)
 add_compile_options(-O0 -g)
 
-add_executable(cuda_scenes main.c gpu.c graphs.c process.c work.c)
+add_executable(cuda_scenes main.c gpu.c graphs.c process.c sampled.c work.c)
+target_include_directories(cuda_scenes PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cuda_scenes PRIVATE cuda_double)
 add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)
 
@@ -16,8 +17,10 @@ target_link_libraries(cuda_runtime_calls_double PRIVATE cudart_double)
 add_executable(cuda_arguments_double arguments.c gpu.c)
 target_link_libraries(cuda_arguments_double PRIVATE cudart_double)
 
-add_executable(cuda_print_events print_events.c)
-target_link_libraries(cuda_print_events PRIVATE kernpath_core)
+foreach(name events samples)
+  add_executable(cuda_print_${name} print_${name}.c)
+  target_link_libraries(cuda_print_${name} PRIVATE kernpath_core)
+endforeach()
 
 find_library(CUDART_STATIC libcudart_static.a
   HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)

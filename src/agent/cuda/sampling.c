@@ -1,0 +1,411 @@
+/*
+ * A context is sampled in stretches. A launch begins one if there is none, and the modes differ
+ * only in what ends it:
+ *
+ *     continuous   the end of the window, the context or the program
+ *     region       also a region's edge
+ *     serial       also the return of each launch
+ *
+ * Ending waits for the context and then fetches all its samples, so they are of the launches in
+ * the stretch, which the collector knows. Where those disagree on the region or the path, as when
+ * two threads launch, the collector claims less.
+ *
+ * While any stream of the process is being captured, nothing waits, starts or stops: that would
+ * break the capture. What falls due is done when the last capture ends.
+ *
+ * One lock guards it all, after the sources' lock. Unlike the agent's others it is held across
+ * calls to CUPTI and the driver, so whoever may hold one of their locks gives up after a while.
+ */
+#include "agent/cuda/sampling.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "agent/agent.h"
+#include "agent/cuda/handles.h"
+#include "agent/cuda/sampler.h"
+#include "agent/define.h"
+#include "agent/emit.h"
+#include "agent/settings.h"
+#include "agent/window.h"
+#include "base/clock.h"
+
+/* What a kill can cost. Each drain sends every instruction that was sampled since the last. */
+#define DRAIN_NS (250 * NS_PER_MS)
+#define LOCK_PATIENCE_NS NS_PER_S
+
+enum {
+    MAX_CONTEXTS = 256
+};
+
+struct slot {
+    /* Written last when a context is added, which takes no lock. */
+    _Atomic(CUcontext) context;
+    struct sampler *sampler;
+    atomic_bool is_taken, is_in_stretch;
+    bool is_end_due;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct slot slots[MAX_CONTEXTS];
+static _Atomic uint32_t slots_used;
+static uint32_t open_captures;
+static bool has_begun;
+static atomic_bool is_on;
+
+/* Launches that ran in a window and outside a stretch. */
+static struct {
+    uint64_t graphs, collectives, during_capture;
+} skipped;
+
+/* This thread holds the lock until its launch returns. */
+static _Thread_local bool is_launching;
+
+#define EACH_SLOT(slot) for (struct slot *slot = slots; slot < slots + slots_used; slot++)
+
+static enum sampling_mode mode(void)
+{
+    return agent_settings.sampling.mode;
+}
+
+static bool lock_patiently(void)
+{
+    struct timespec give_up = timespec_of(clock_read(CLOCK_REALTIME) + LOCK_PATIENCE_NS);
+    return pthread_mutex_timedlock(&lock, &give_up) == 0;
+}
+
+/* False once the recording has ended: a launch that was under way then never lets go. */
+static bool take_lock(void)
+{
+    while (is_on && agent_is_recording()) {
+        if (lock_patiently())
+            return true;
+    }
+    return false;
+}
+
+static struct slot *slot_of(CUcontext context)
+{
+    EACH_SLOT (slot) {
+        if (context && slot->context == context)
+            return slot;
+    }
+    return NULL;
+}
+
+bool cuda_sampling_init(void)
+{
+    if (agent_settings.sampling.is_light)
+        define_property(PROPERTY_LIGHT, "1");
+    is_on = agent_settings.sampling.period && samplers_init();
+    return is_on;
+}
+
+enum sampling_role cuda_sampling_role_of(const char *driver_function)
+{
+    static const struct {
+        const char *pattern;
+        enum sampling_role role;
+    } rules[] = {
+        {"cuLaunch?(Grid*|*Kernel*)", ROLE_KERNEL},    {"cuGraphLaunch*", ROLE_GRAPH},
+        {"cuStreamBeginCapture*", ROLE_BEGIN_CAPTURE}, {"cuStreamEndCapture*", ROLE_END_CAPTURE},
+        {"cu@(Module|Library)Unload*", ROLE_UNLOAD},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(rules) && is_on; i++) {
+        if (fnmatch(rules[i].pattern, driver_function, FNM_EXTMATCH) == 0)
+            return rules[i].role;
+    }
+    return ROLE_NONE;
+}
+
+static void announce_sampling(void)
+{
+    static const char *const modes[] = {"continuous", "region", "serial"};
+    char period[16];
+    snprintf(period, sizeof(period), "%" PRIu32, agent_settings.sampling.period);
+    define_property(PROPERTY_PC_PERIOD, period);
+    define_property(PROPERTY_PC_MODE, modes[mode()]);
+    if (!agent_settings.sampling.is_light)
+        agent_notice(SEVERITY_WARNING, "stalls-shifted",
+                     "timing a kernel adds instructions to it, which can shift a short kernel's "
+                     "stall shares by several points. --light samples kernels as they are.");
+}
+
+static void begin_stretch(struct agent_thread *thread, struct slot *slot,
+                          const CUpti_CallbackData *call)
+{
+    if (!has_begun)
+        announce_sampling();
+    has_begun = true;
+    /* Earlier work is no part of it. The usual case has none, and must never wait. */
+    if (mode() != SAMPLING_CONTINUOUS || agent_settings.capture != CAPTURE_ALL)
+        sampler_wait(slot->sampler);
+    uint32_t device = cuda_handles_device(call);
+    sampler_start(slot->sampler, thread, device);
+    if (mode() != SAMPLING_CONTINUOUS)
+        emit_stretch(thread, device, mode() == SAMPLING_SERIAL);
+    slot->is_in_stretch = true;
+}
+
+static void end_stretch(struct agent_thread *thread, struct slot *slot)
+{
+    slot->is_end_due = slot->is_in_stretch && open_captures;
+    if (!slot->is_in_stretch || open_captures)
+        return;
+    slot->is_in_stretch = false;
+    sampler_wait(slot->sampler);
+    sampler_stop(slot->sampler, thread);
+}
+
+static void end_stretches(struct agent_thread *thread)
+{
+    if (!take_lock())
+        return;
+    EACH_SLOT (slot)
+        end_stretch(thread, slot);
+    pthread_mutex_unlock(&lock);
+}
+
+static void drain_stretches(struct agent_thread *thread)
+{
+    EACH_SLOT (slot) {
+        if (!slot->is_in_stretch)
+            continue;
+        sampler_drain(slot->sampler, thread);
+        if (sampler_has_overflowed(slot->sampler))
+            slot->is_in_stretch = false;
+    }
+}
+
+/* Its ranks wait for each other, so one that is held up can hang them all. */
+static bool is_collective(const CUpti_CallbackData *call)
+{
+    return call->symbolName &&
+           (strstr(call->symbolName, "nccl") || strstr(call->symbolName, "nvshmem"));
+}
+
+static bool is_left_out(enum sampling_role role, const CUpti_CallbackData *call)
+{
+    return mode() == SAMPLING_SERIAL && (role == ROLE_GRAPH || is_collective(call));
+}
+
+static void enter_launch(struct agent_thread *thread, enum sampling_role role,
+                         const CUpti_CallbackData *call)
+{
+    struct slot *slot = slot_of(call->context);
+    if (!slot || (slot->is_in_stretch && mode() == SAMPLING_CONTINUOUS))
+        return;
+    if (is_launching || !window_is_open() || !take_lock())
+        return;
+    is_launching = true;
+    if (slot->context && !slot->is_in_stretch && !open_captures && !is_left_out(role, call) &&
+        window_is_open())
+        begin_stretch(thread, slot, call);
+    /* Only the other modes must keep a stretch from ending between here and the launch. */
+    if (mode() == SAMPLING_CONTINUOUS && slot->is_in_stretch) {
+        is_launching = false;
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+static void count_skipped(enum sampling_role role, const CUpti_CallbackData *call)
+{
+    if (is_left_out(role, call))
+        *(role == ROLE_GRAPH ? &skipped.graphs : &skipped.collectives) += 1;
+    else if (open_captures)
+        skipped.during_capture++;
+}
+
+static void exit_launch(struct agent_thread *thread, enum sampling_role role,
+                        const CUpti_CallbackData *call, bool did_run)
+{
+    if (!is_launching)
+        return;
+    struct slot *slot = slot_of(call->context);
+    if (slot && !slot->is_in_stretch && did_run)
+        count_skipped(role, call);
+    if (slot && mode() == SAMPLING_SERIAL)
+        end_stretch(thread, slot);
+    is_launching = false;
+    pthread_mutex_unlock(&lock);
+}
+
+static void begin_capture(void)
+{
+    if (!take_lock())
+        return;
+    open_captures++;
+    pthread_mutex_unlock(&lock);
+}
+
+static void end_capture(struct agent_thread *thread)
+{
+    if (!take_lock())
+        return;
+    open_captures -= open_captures > 0;
+    EACH_SLOT (slot) {
+        if (slot->is_end_due)
+            end_stretch(thread, slot);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void cuda_sampling_enter(struct agent_thread *thread, enum sampling_role role,
+                         const CUpti_CallbackData *call)
+{
+    if (role == ROLE_KERNEL || role == ROLE_GRAPH)
+        enter_launch(thread, role, call);
+    else if (role == ROLE_BEGIN_CAPTURE)
+        begin_capture();
+    else if (role == ROLE_UNLOAD && take_lock()) {
+        /* The next module may get this one's addresses. */
+        drain_stretches(thread);
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+/* A capture that went wrong ends too. One that the call did not find goes on, if there is one. */
+static bool has_ended_capture(CUresult result)
+{
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+           result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+}
+
+void cuda_sampling_exit(struct agent_thread *thread, enum sampling_role role,
+                        const CUpti_CallbackData *call, bool did_run)
+{
+    CUresult result = *(const CUresult *)call->functionReturnValue;
+    if (role == ROLE_KERNEL || role == ROLE_GRAPH)
+        exit_launch(thread, role, call, did_run);
+    else if ((role == ROLE_BEGIN_CAPTURE && result != CUDA_SUCCESS) ||
+             (role == ROLE_END_CAPTURE && has_ended_capture(result)))
+        end_capture(thread);
+}
+
+void cuda_sampling_add_context(CUcontext context)
+{
+    for (uint32_t index = 0; index < MAX_CONTEXTS && is_on; index++) {
+        struct slot *slot = &slots[index];
+        if (atomic_exchange(&slot->is_taken, true))
+            continue;
+        slot->sampler = sampler_create(context);
+        slot->context = slot->sampler ? context : NULL;
+        slot->is_taken = slot->sampler != NULL;
+        uint32_t used = slots_used;
+        while (used <= index && !atomic_compare_exchange_weak(&slots_used, &used, index + 1))
+            continue;
+        return;
+    }
+}
+
+static void retire(struct agent_thread *thread, struct slot *slot)
+{
+    slot->context = NULL;
+    slot->is_in_stretch = slot->is_end_due = false;
+    if (open_captures)
+        sampler_drain(slot->sampler, thread);
+    else
+        sampler_stop(slot->sampler, thread);
+}
+
+static void tell_of_stuck_lock(void)
+{
+    agent_notice(SEVERITY_INCOMPLETE, "sampling-stuck",
+                 "the last PC samples are missing: another thread was still waiting for the GPU. "
+                 "Let its kernels end first, or use --pc-mode=continuous.");
+}
+
+void cuda_sampling_remove_context(struct agent_thread *thread, CUcontext context)
+{
+    struct slot *slot = is_on ? slot_of(context) : NULL;
+    if (!slot)
+        return;
+    if (lock_patiently()) {
+        if (slot->context) {
+            retire(thread, slot);
+            sampler_destroy(slot->sampler, thread);
+            slot->is_taken = false;
+        }
+        pthread_mutex_unlock(&lock);
+    } else {
+        /* The slot stays taken, since the other thread may be using its sampler. */
+        slot->context = NULL;
+        slot->is_in_stretch = false;
+        tell_of_stuck_lock();
+    }
+}
+
+void cuda_sampling_stop(void)
+{
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread)
+        end_stretches(visit.thread);
+    agent_visit_end(visit);
+}
+
+void cuda_sampling_region_edge(struct agent_thread *thread)
+{
+    if (mode() == SAMPLING_REGION)
+        end_stretches(thread);
+}
+
+void cuda_sampling_sample(struct agent_thread *thread)
+{
+    if (!take_lock())
+        return;
+    EACH_SLOT (slot) {
+        if (slot->is_in_stretch && !open_captures)
+            sampler_flush(slot->sampler, thread);
+    }
+    drain_stretches(thread);
+    pthread_mutex_unlock(&lock);
+}
+
+void cuda_sampling_poll(void)
+{
+    static uint64_t next;
+    if (!is_on || clock_now() < next || pthread_mutex_trylock(&lock) != 0)
+        return;
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread)
+        drain_stretches(visit.thread);
+    agent_visit_end(visit);
+    pthread_mutex_unlock(&lock);
+    next = clock_now() + DRAIN_NS;
+}
+
+static void tell_of_skipped(void)
+{
+    if (skipped.graphs || skipped.collectives)
+        agent_notice(SEVERITY_WARNING, "serial-skipped",
+                     "serial mode took no samples of graph replays (%" PRIu64 ") and collectives "
+                     "(%" PRIu64 "). --pc-mode=continuous samples them.",
+                     skipped.graphs, skipped.collectives);
+    if (skipped.during_capture)
+        agent_notice(SEVERITY_WARNING, "capture-skipped",
+                     "launches that were not sampled because a stream was being captured, when "
+                     "the sampler cannot start: %" PRIu64 ".",
+                     skipped.during_capture);
+}
+
+/* The samplers are not destroyed: that would wait for kernels that may never end. */
+void cuda_sampling_finish(void)
+{
+    if (!atomic_exchange(&is_on, false))
+        return;
+    if (!lock_patiently()) {
+        tell_of_stuck_lock();
+        return;
+    }
+    struct agent_visit visit = agent_visit_begin();
+    EACH_SLOT (slot) {
+        if (slot->context && visit.thread)
+            retire(visit.thread, slot);
+    }
+    tell_of_skipped();
+    agent_visit_end(visit);
+    pthread_mutex_unlock(&lock);
+}

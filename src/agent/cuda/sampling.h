@@ -1,0 +1,42 @@
+/* When each context is sampled. Without --pc-sampling or --light, all of these do nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "agent/cuda/library.h"
+#include "agent/thread.h"
+
+/* What a driver call means to sampling. */
+enum sampling_role {
+    ROLE_NONE,
+    ROLE_KERNEL,
+    ROLE_GRAPH,
+    ROLE_BEGIN_CAPTURE,
+    ROLE_END_CAPTURE,
+    ROLE_UNLOAD,
+};
+
+/* Before the hooks are on. Returns whether sampling is wanted and CUPTI has it. */
+bool cuda_sampling_init(void);
+
+enum sampling_role cuda_sampling_role_of(const char *driver_function);
+
+/*
+ * Around a call that has a role, and outside what is recorded of it. `did_run` is false for a
+ * launch that failed or was captured.
+ */
+void cuda_sampling_enter(struct agent_thread *thread, enum sampling_role role,
+                         const CUpti_CallbackData *call);
+void cuda_sampling_exit(struct agent_thread *thread, enum sampling_role role,
+                        const CUpti_CallbackData *call, bool did_run);
+
+void cuda_sampling_add_context(CUcontext context);
+void cuda_sampling_remove_context(struct agent_thread *thread, CUcontext context);
+
+/* The namesakes of a struct agent_source's. */
+void cuda_sampling_stop(void);
+void cuda_sampling_poll(void);
+void cuda_sampling_finish(void);
+void cuda_sampling_region_edge(struct agent_thread *thread);
+void cuda_sampling_sample(struct agent_thread *thread);
