@@ -92,7 +92,7 @@ static void read_sampling(struct sampling_settings *sampling, const char **inval
 {
     static const char *const modes[] = {"continuous", "region", "serial", NULL};
     static const char *const flag[] = {"0", "1", NULL};
-    const uint32_t usual_batch = 4096, largest_batch = 1 << 20;
+    const uint32_t usual_batch = 4096;
 
     sampling->is_light = read_choice("KERNPATH_LIGHT", flag, invalid);
     if (!sampling->is_light && !variable("KERNPATH_PC_SAMPLING"))
@@ -100,7 +100,7 @@ static void read_sampling(struct sampling_settings *sampling, const char **inval
     sampling->period = read_number("KERNPATH_PC_SAMPLING", PC_PERIOD_LEAST, PC_PERIOD_GREATEST,
                                    PC_PERIOD_DEFAULT, invalid);
     sampling->mode = read_choice("KERNPATH_PC_MODE", modes, invalid);
-    sampling->batch_size = read_number("TIMEMORY_CUPTI_PCSAMPLING_NUM_COLLECT", 1, largest_batch,
+    sampling->batch_size = read_number("TIMEMORY_CUPTI_PCSAMPLING_NUM_COLLECT", 1, PC_LARGEST_BATCH,
                                        usual_batch, invalid);
     const char *stalls = variable("KERNPATH_STALLS");
     sampling->stalls = stalls ? strdup(stalls) : NULL;

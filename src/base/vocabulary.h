@@ -140,6 +140,9 @@ enum {
     PC_PERIOD_DEFAULT = 18,
 };
 
+/* The most instructions whose samples are fetched at a time. */
+#define PC_LARGEST_BATCH (1 << 20)
+
 /* How a device's name for a stall reason begins. */
 #define STALL_NAME_PREFIX "smsp__pcsamp_warps_issue_stalled_"
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/stalls.h"
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/pattern.h"
@@ -49,6 +50,16 @@ static struct error *read_switch(const char *variable, bool *is_on)
     return NULL;
 }
 
+static struct error *check_batch_size(const char *variable)
+{
+    const char *text = system_variable(variable);
+    uint64_t size;
+    if (!text || (units_parse_count(text, &size) && size >= 1 && size <= PC_LARGEST_BATCH))
+        return NULL;
+    return error_create("%s takes a number from 1 to %d, not '%s'", variable, PC_LARGEST_BATCH,
+                        text);
+}
+
 /* timemory takes a list of expressions, each of which must match a name's end. */
 static char *pattern_of_list(const char *list)
 {
@@ -62,12 +73,24 @@ static char *pattern_of_list(const char *list)
     return pattern.size ? buffer_release(&pattern) : NULL;
 }
 
+/* Against the reasons of all GPUs. The agent checks again, against the device's own. */
 static struct error *check_stalls(const char *origin, const char *text)
 {
     regex_t pattern;
     TRY(pattern_compile(origin, text, &pattern));
+    bool has_match = false;
+    AUTO_BUFFER struct buffer valid = {0};
+    for (const struct stall_reason *reason = stall_reasons; reason->name; reason++) {
+        AUTO_FREE char *device_name = xasprintf(STALL_NAME_PREFIX "%s", reason->name);
+        has_match |= regexec(&pattern, reason->name, 0, NULL, 0) == 0 ||
+                     regexec(&pattern, device_name, 0, NULL, 0) == 0;
+        buffer_printf(&valid, "%s%s", valid.size ? ", " : "", reason->name);
+    }
     regfree(&pattern);
-    return NULL;
+    if (has_match)
+        return NULL;
+    return error_create("%s '%s' matches no stall reason; they are %s", origin, text,
+                        buffer_text(&valid));
 }
 
 static struct error *resolve_stalls(struct sampling_options *options)
@@ -87,7 +110,9 @@ struct error *sampling_options_resolve(struct sampling_options *options, bool ha
     if (!options->period && !options->light && !has_mode_flag && !has_stalls_flag)
         return NULL;
 
+    /* The agent and the collector read the first three themselves. */
     bool is_on;
+    TRY(check_batch_size(TIMEMORY("NUM_COLLECT")));
     TRY(read_switch(TIMEMORY("PER_LINE"), &is_on));
     TRY(read_switch(TIMEMORY("REGION_TOTALS"), &is_on));
     TRY(read_switch(TIMEMORY("SERIALIZED"), &is_on));

@@ -68,7 +68,6 @@ static void window(long unused)
         SPIN(100);
         kernpath_start();
         SPIN(20);
-        kernpath_sample();
         kernpath_stop();
     }
     SPIN(100);
