@@ -88,7 +88,7 @@ struct stretch {
     bool has_launch;
 };
 
-struct samples {
+struct sampling {
     struct spool spool;
     /* NULL until the first sample. It has been given the cubins in `located_cubins`. */
     struct cubins *cubins;
@@ -126,7 +126,7 @@ struct joiner {
     struct windows windows;
     struct issued issued;
     struct graphs graphs;
-    struct samples samples;
+    struct sampling sampling;
     uint64_t work_known_until[SOURCE_COUNT];
 
     /* From an address to its struct trace_memory. */
@@ -215,12 +215,12 @@ void graphs_place(struct joiner *joiner, const struct wire_work *record, struct 
 void graphs_deinit(struct graphs *graphs);
 
 /* join_samples.c */
-bool samples_take(struct joiner *joiner, struct thread *thread, const void *record);
-bool samples_take_stretch(struct joiner *joiner, struct thread *thread, const void *record);
-bool samples_take_cubin_piece(struct joiner *joiner, struct thread *thread, const void *record);
+bool sampling_take(struct joiner *joiner, struct thread *thread, const void *record);
+bool sampling_take_stretch(struct joiner *joiner, struct thread *thread, const void *record);
+bool sampling_take_cubin_piece(struct joiner *joiner, struct thread *thread, const void *record);
 /* For each launch that ran. */
-void samples_note_launch(struct joiner *joiner, const struct issue *launch);
-void samples_deinit(struct samples *samples);
+void sampling_note_launch(struct joiner *joiner, const struct issue *launch);
+void sampling_deinit(struct sampling *sampling);
 
 /* join_memory.c */
 bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const void *record);

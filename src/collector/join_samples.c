@@ -13,43 +13,43 @@ struct instruction_key {
     uint32_t function, function_index;
 };
 
-void samples_deinit(struct samples *samples)
+void sampling_deinit(struct sampling *sampling)
 {
-    if (samples->cubins)
-        cubins_destroy(samples->cubins);
-    spool_deinit(&samples->spool);
-    map_deinit(&samples->located_cubins);
-    intern_deinit(&samples->keys);
-    free(samples->instructions.items);
-    free(samples->stretches.items);
+    if (sampling->cubins)
+        cubins_destroy(sampling->cubins);
+    spool_deinit(&sampling->spool);
+    map_deinit(&sampling->located_cubins);
+    intern_deinit(&sampling->keys);
+    free(sampling->instructions.items);
+    free(sampling->stretches.items);
 }
 
-bool samples_take_cubin_piece(struct joiner *joiner, struct thread *thread, const void *record)
+bool sampling_take_cubin_piece(struct joiner *joiner, struct thread *thread, const void *record)
 {
     (void)thread;
-    return spool_add(&joiner->samples.spool, record);
+    return spool_add(&joiner->sampling.spool, record);
 }
 
-bool samples_take_stretch(struct joiner *joiner, struct thread *thread, const void *data)
+bool sampling_take_stretch(struct joiner *joiner, struct thread *thread, const void *data)
 {
     (void)thread;
     const struct wire_stretch *record = data;
     uint32_t device = id_table_get(&joiner->devices, record->device);
-    ARRAY_EXTEND(&joiner->samples.stretches, (size_t)device + 1);
-    joiner->samples.stretches.items[device] = (struct stretch){
+    ARRAY_EXTEND(&joiner->sampling.stretches, (size_t)device + 1);
+    joiner->sampling.stretches.items[device] = (struct stretch){
         .attribution = record->is_one_launch ? SAMPLES_OF_LAUNCH : SAMPLES_OF_REGION};
     return true;
 }
 
 static struct stretch *stretch_of(const struct joiner *joiner, uint32_t device)
 {
-    const struct samples *samples = &joiner->samples;
-    return device < samples->stretches.count ? &samples->stretches.items[device] : NULL;
+    const struct sampling *sampling = &joiner->sampling;
+    return device < sampling->stretches.count ? &sampling->stretches.items[device] : NULL;
 }
 
-void samples_note_launch(struct joiner *joiner, const struct issue *launch)
+void sampling_note_launch(struct joiner *joiner, const struct issue *launch)
 {
-    if (!joiner->samples.stretches.count)
+    if (!joiner->sampling.stretches.count)
         return;
     const struct trace_queue *queue =
         definitions_get(joiner->definitions, TRACE_QUEUE, launch->queue);
@@ -77,7 +77,7 @@ static void attribute(const struct joiner *joiner, struct trace_samples_key *key
 
 static void tell_of_missing_cubin(struct joiner *joiner)
 {
-    int failure = joiner->samples.spool.failure;
+    int failure = joiner->sampling.spool.failure;
     AUTO_FREE char *message =
         failure ? xasprintf("some sampled kernels have no source lines: their code could not be "
                             "kept in a temporary file (%s). Set TMPDIR to a folder with room.",
@@ -90,28 +90,28 @@ static void tell_of_missing_cubin(struct joiner *joiner)
 
 static uint32_t locate(struct joiner *joiner, const struct instruction_key *key)
 {
-    struct samples *samples = &joiner->samples;
-    if (!samples->cubins)
-        samples->cubins = cubins_create(joiner->writer);
+    struct sampling *sampling = &joiner->sampling;
+    if (!sampling->cubins)
+        sampling->cubins = cubins_create(joiner->writer);
     AUTO_BUFFER struct buffer image = {0};
-    if (!map_get(&samples->located_cubins, key->cubin)) {
-        map_put(&samples->located_cubins, key->cubin, 1);
-        if (!spool_read(&samples->spool, key->cubin, &image))
+    if (!map_get(&sampling->located_cubins, key->cubin)) {
+        map_put(&sampling->located_cubins, key->cubin, 1);
+        if (!spool_read(&sampling->spool, key->cubin, &image))
             tell_of_missing_cubin(joiner);
     }
     const char *function = definitions_string(joiner->definitions, key->function);
-    return cubins_locate(samples->cubins, key->cubin, (struct bytes){image.data, image.size},
+    return cubins_locate(sampling->cubins, key->cubin, (struct bytes){image.data, image.size},
                          function ? function : "", key->offset);
 }
 
 static uint32_t instruction_of(struct joiner *joiner, const struct wire_samples *record)
 {
-    struct samples *samples = &joiner->samples;
+    struct sampling *sampling = &joiner->sampling;
     struct instruction_key key = {record->cubin, record->offset,
                                   id_table_get(&joiner->strings, record->function),
                                   record->function_index};
     bool added;
-    uint32_t number = intern_add(&samples->keys, &key, sizeof(key), &added);
+    uint32_t number = intern_add(&sampling->keys, &key, sizeof(key), &added);
     if (added) {
         struct trace_instruction instruction = {
             .cubin = key.cubin,
@@ -120,10 +120,10 @@ static uint32_t instruction_of(struct joiner *joiner, const struct wire_samples 
             .function_index = key.function_index,
             .source = locate(joiner, &key),
         };
-        ARRAY_PUSH(&samples->instructions,
+        ARRAY_PUSH(&sampling->instructions,
                    definitions_add(joiner->definitions, TRACE_INSTRUCTION, &instruction));
     }
-    return samples->instructions.items[number - 1];
+    return sampling->instructions.items[number - 1];
 }
 
 static uint32_t stall_of(struct joiner *joiner, const struct wire_stall_count *row)
@@ -132,7 +132,7 @@ static uint32_t stall_of(struct joiner *joiner, const struct wire_stall_count *r
     return stall.name ? definitions_add(joiner->definitions, TRACE_STALL, &stall) : 0;
 }
 
-bool samples_take(struct joiner *joiner, struct thread *thread, const void *data)
+bool sampling_take(struct joiner *joiner, struct thread *thread, const void *data)
 {
     (void)thread;
     const struct wire_samples *record = data;

@@ -59,7 +59,7 @@ void work_call_returned(struct joiner *joiner, const struct open_call *call)
     if (!issue || issue->call != call->row.id)
         return;
     if (issue->call && issue->is_launch && call->row.outcome == OUTCOME_OK)
-        samples_note_launch(joiner, issue);
+        sampling_note_launch(joiner, issue);
     if (issue->in_queue != ISSUES_WAITING)
         return;
     if (call->row.outcome == OUTCOME_OK)

@@ -38,9 +38,9 @@ static const struct record_kind {
     [WIRE_MARK] = {sizeof(struct wire_region_begin), regions_take_mark},
     [WIRE_WINDOW_BEGIN] = {sizeof(struct wire_header), windows_take_begin},
     [WIRE_WINDOW_END] = {sizeof(struct wire_header), windows_take_end},
-    [WIRE_CUBIN_PIECE] = {sizeof(struct wire_cubin_piece), samples_take_cubin_piece},
-    [WIRE_STRETCH] = {sizeof(struct wire_stretch), samples_take_stretch},
-    [WIRE_SAMPLES] = {sizeof(struct wire_samples), samples_take},
+    [WIRE_CUBIN_PIECE] = {sizeof(struct wire_cubin_piece), sampling_take_cubin_piece},
+    [WIRE_STRETCH] = {sizeof(struct wire_stretch), sampling_take_stretch},
+    [WIRE_SAMPLES] = {sizeof(struct wire_samples), sampling_take},
 };
 
 struct joiner *joiner_create(struct trace_writer *writer, int64_t time_offset)
@@ -81,7 +81,7 @@ void joiner_destroy(struct joiner *joiner)
     map_deinit(&joiner->events);
     issued_deinit(&joiner->issued);
     graphs_deinit(&joiner->graphs);
-    samples_deinit(&joiner->samples);
+    sampling_deinit(&joiner->sampling);
     paths_deinit(&joiner->paths);
     stacks_destroy(joiner->stacks);
     id_table_deinit(&joiner->strings);
