@@ -60,6 +60,14 @@ def nvidia_opencl_loader() -> Path:
     return root / "targets/x86_64-linux/lib/libOpenCL.so.1"
 
 
+def nvdisasm() -> Path:
+    if installed := shutil.which("nvdisasm"):
+        return Path(installed)
+    root = CACHE / "cuda-nvdisasm"
+    install(root, "nvdisasm", "--no-deps", "cuda-nvdisasm=13.0")
+    return root / "bin/nvdisasm"
+
+
 @dataclass(frozen=True)
 class Toolchain:
     year: int

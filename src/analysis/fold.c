@@ -54,6 +54,15 @@ static const char *const plumbing_native_files[] = {
     NULL,
 };
 
+/* Triton's library, and CUDA's headers as Python packages bring them. */
+static const char *const kernel_libraries[] = {
+    "*/triton/language/*",
+    "*/triton_helpers.py",
+    "*/nvidia/*/include/*",
+    "*/cupy/_core/include/*",
+    NULL,
+};
+
 static const char *const plumbing_modules[] = {
     "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*", "*/torchinductor_*/*", "*/.triton/*", NULL,
 };
@@ -201,4 +210,25 @@ void fold_to_line(struct folder *folder, struct stack *stack)
         index--;
     stack->frames.items[0] = stack->frames.items[index];
     stack->frames.count = 1;
+}
+
+static enum standing kernel_standing(const char *file)
+{
+    if (!file || matches(plumbing_native_files, file) || matches(kernel_libraries, file))
+        return STANDING_PLUMBING;
+    return matches(installed_files, file) ? STANDING_NAMED : STANDING_OWN;
+}
+
+uint32_t fold_kernel_path(const struct definitions *definitions, uint32_t path)
+{
+    uint32_t kept = path;
+    enum standing best = STANDING_PLUMBING;
+    for (; path; path = path_parent(definitions, path)) {
+        enum standing standing = kernel_standing(path_frame(definitions, path).file);
+        if (standing > best) {
+            best = standing;
+            kept = path;
+        }
+    }
+    return kept;
 }

@@ -123,16 +123,6 @@ bool select_work(struct open_process *process, const struct trace_work *work)
            select_kernel(process, work->kind, work->name);
 }
 
-bool select_samples(struct open_process *process, const struct trace_samples_key *key)
-{
-    const struct trace_instruction *instruction =
-        definitions_get(process->definitions, TRACE_INSTRUCTION, key->instruction);
-    uint32_t device = process->run->filter.device;
-    return (device == NONE32 || process_device(process, key->device) == device) &&
-           (key->attribution == SAMPLES_OF_PROCESS || select_region(process, key->region)) &&
-           select_kernel(process, WORK_KERNEL, instruction ? instruction->function : 0);
-}
-
 bool select_time(const struct run *run, uint64_t start)
 {
     return start >= run->from && start < run->to;

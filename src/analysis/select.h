@@ -22,9 +22,6 @@ struct totals_reducer select_reducer(struct open_process *process);
 /* Whether the work is an execution and passes all but the window. */
 bool select_work(struct open_process *process, const struct trace_work *work);
 
-/* Whether PC samples pass all but the window and, where they do not know theirs, the region. */
-bool select_samples(struct open_process *process, const struct trace_samples_key *key);
-
 bool select_time(const struct run *run, uint64_t start);
 
 /* Yields the work that overlaps the window, selected or not. */

@@ -73,6 +73,12 @@ struct column {
         .size = sizeof(((struct row *)0)->member), .type = __VA_ARGS__                             \
     }
 
+enum listing_kind {
+    LISTING_NONE,
+    LISTING_OF_LINES,
+    LISTING_OF_INSTRUCTIONS,
+};
+
 struct schema {
     /* Text cuts the last column that it shows to fit, so names and paths go last. */
     const struct column *columns;
@@ -85,6 +91,8 @@ struct schema {
     size_t text_rows;
     /* Text draws the rows as a tree, from the columns that the tree view has. */
     bool is_tree;
+    /* Text draws the rows, which are those of listing.h, as annotated code. */
+    enum listing_kind listing;
     /* For a part of another table: its key in JSON. */
     const char *key;
     /* For a part: a brief report can do without it. */

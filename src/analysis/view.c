@@ -12,7 +12,9 @@
     VIEW(errors)                                                                                   \
     VIEW(copies)                                                                                   \
     VIEW(graphs)                                                                                   \
-    VIEW(regions)
+    VIEW(regions)                                                                                  \
+    VIEW(lines)                                                                                    \
+    VIEW(instructions)
 
 #define DECLARE(name) extern const struct view name##_view;
 #define ADDRESS(name) &name##_view,

@@ -9,6 +9,8 @@ struct view_options {
     bool regions;
     /* People will read it, not programs. */
     bool is_for_text;
+    /* Only so many rows will be shown, in the schema's order; or 0. */
+    size_t top;
 };
 
 struct view {

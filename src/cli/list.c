@@ -1,6 +1,7 @@
 /* kernpath list: what can be measured. */
 #include <string.h>
 
+#include "analysis/stalls.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/probe.h"
@@ -24,11 +25,12 @@ static const struct option_spec options[] = {
 };
 
 static const struct usage usage = {
-    .synopsis = "devices [OPTIONS]",
-    .description = "Lists the CUDA and OpenCL devices that this machine's drivers offer.\n",
+    .synopsis = "devices|stalls [OPTIONS]",
+    .description = "Lists the CUDA and OpenCL devices that this machine's drivers offer, or the\n"
+                   "reasons for a stall that PC sampling reports, each with its usual cure.\n",
     .options = options,
     .examples = "  kernpath list devices\n"
-                "  kernpath list devices --format json\n",
+                "  kernpath list stalls --format json\n",
 };
 
 struct device_row {
@@ -120,6 +122,42 @@ static void list_devices(enum format format)
     table_destroy(table);
 }
 
+static const struct column stall_columns[] = {
+    COLUMN(stall_reason, name, COLUMN_TEXT),
+    COLUMN(stall_reason, meaning, COLUMN_TEXT),
+    COLUMN(stall_reason, cure, COLUMN_TEXT),
+};
+
+static const struct schema stall_schema = {SCHEMA_OF(stall_reason, stall_columns)};
+
+static void print_stalls(void)
+{
+    struct terminal terminal = terminal_detect(stdout);
+    struct page page = {.stream = stdout, .terminal = &terminal};
+    for (const struct stall_reason *reason = stall_reasons; reason->name; reason++) {
+        fputs(reason == stall_reasons ? "" : "\n", stdout);
+        page_put_paragraph(&page, STYLE_BOLD, reason->name);
+        page_put_paragraph(&page, STYLE_PLAIN, reason->meaning);
+        page_put_paragraph(&page, STYLE_PLAIN, reason->cure);
+    }
+}
+
+static void list_stalls(enum format format)
+{
+    if (format == FORMAT_TEXT) {
+        print_stalls();
+        return;
+    }
+    struct run nothing = {.base_time = NONE64};
+    struct table *table = table_create(&stall_schema);
+    for (const struct stall_reason *reason = stall_reasons; reason->name; reason++)
+        table_add(table, reason);
+    struct report report = {
+        .view = "stalls", .run = &nothing, .health.complete = true, .table = table};
+    (format == FORMAT_JSON ? render_json : render_csv)(stdout, &report);
+    table_destroy(table);
+}
+
 static struct error *run(int argc, char **argv, int *status)
 {
     (void)status;
@@ -128,15 +166,20 @@ static struct error *run(int argc, char **argv, int *status)
     TRY(options_parse(&usage, argc, argv, &request, &operands));
     if (operands.helped)
         return NULL;
-    if (operands.count != 1 || strcmp(operands.words[0], "devices") != 0)
-        return error_create("list takes one word: 'kernpath list devices'");
-    list_devices(request.format);
+    const char *subject = operands.count == 1 ? operands.words[0] : "";
+    if (strcmp(subject, "devices") == 0)
+        list_devices(request.format);
+    else if (strcmp(subject, "stalls") == 0)
+        list_stalls(request.format);
+    else
+        return error_create(
+            "list takes one word: 'kernpath list devices' or 'kernpath list stalls'");
     return NULL;
 }
 
 const struct command list_command = {
     .name = "list",
-    .summary = "list the devices that can be measured",
+    .summary = "list devices, or the reasons for a stall",
     .error_status = EXIT_BAD_INPUT,
     .run = run,
 };

@@ -65,7 +65,7 @@ static char *describe(void)
         &text, "Prints one view of a trace: by default, the summary of the newest trace here.\n"
                "Traces that are parts of one run are merged.\n\nViews:\n");
     for (const struct view *const *view = views; *view; view++)
-        buffer_printf(&text, "  %-10s%s\n", (*view)->name, (*view)->summary);
+        buffer_printf(&text, "  %-14s%s\n", (*view)->name, (*view)->summary);
     return buffer_release(&text);
 }
 
@@ -153,7 +153,8 @@ static struct error *finish_output(void)
 static struct error *print_report(const struct request *request, struct run *run)
 {
     struct view_options view_options = {.regions = request->regions,
-                                        .is_for_text = request->format == FORMAT_TEXT};
+                                        .is_for_text = request->format == FORMAT_TEXT,
+                                        .top = request->order ? 0 : row_limit(request)};
     struct table *table = view_build(request->view, run, &view_options);
     if (request->order || view_options.is_for_text)
         table_gather(table, request->order, row_limit(request));

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "render/amounts.h"
 #include "render/signature.h"
 
 #define PACKAGES "-packages/"
@@ -136,4 +137,15 @@ size_t page_row_limit(const struct page *page, const struct schema *schema)
     if (page->options->top)
         return page->options->top;
     return page->options->full ? SIZE_MAX : schema->text_rows;
+}
+
+void page_put_rest(const struct page *page, const struct schema *schema, size_t count)
+{
+    if (!count)
+        return;
+    AUTO_FREE char *text =
+        xasprintf("%s %s more %s%s", terminal_ellipsis(page->terminal), amount_count(count).text,
+                  count == 1 ? schema->noun : schema->nouns,
+                  page->options->is_brief ? "" : " (--top 0 shows all)");
+    page_put_paragraph(page, STYLE_DIM, text);
 }

@@ -32,5 +32,9 @@ const char *page_arrow(const struct page *page, bool to_caller);
 
 size_t page_row_limit(const struct page *page, const struct schema *schema);
 
+/* Says that `count` rows are not shown, unless that is 0. */
+void page_put_rest(const struct page *page, const struct schema *schema, size_t count);
+
+void page_put_listing(struct page *page, const struct table *table);
 void page_put_table(struct page *page, const struct table *table);
 void page_put_tree(struct page *page, const struct table *table);

@@ -99,6 +99,8 @@ static void put_rows(struct page *page, const struct table *table)
     fputc('\n', page->stream);
     if (table->schema->is_tree)
         page_put_tree(page, table);
+    else if (table->schema->listing)
+        page_put_listing(page, table);
     else
         page_put_table(page, table);
 }

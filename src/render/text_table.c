@@ -280,20 +280,6 @@ static void put_row(const struct layout *layout, const struct shown_row *shown)
     page_put_line(layout->page, &line);
 }
 
-static void put_rest(const struct layout *layout)
-{
-    const struct table *table = layout->table;
-    const struct page *page = layout->page;
-    size_t left = table->omitted + table->rows.count - layout->rows.count;
-    if (!left)
-        return;
-    AUTO_FREE char *text =
-        xasprintf("%s %s more %s%s", terminal_ellipsis(page->terminal), amount_count(left).text,
-                  left == 1 ? table->schema->noun : table->schema->nouns,
-                  page->options->is_brief ? "" : " (--top 0 shows all)");
-    page_put_paragraph(page, STYLE_DIM, text);
-}
-
 /* Rows by their place in the table, counting from 1, so that 0 is the top level. */
 struct nesting {
     size_t first_child, next_sibling;
@@ -337,7 +323,7 @@ void page_put_table(struct page *page, const struct table *table)
     put_titles(&layout);
     for (size_t i = 0; i < layout.rows.count; i++)
         put_row(&layout, &layout.rows.items[i]);
-    put_rest(&layout);
+    page_put_rest(page, table->schema, table->omitted + table->rows.count - layout.rows.count);
     short_names_deinit(&layout.names);
     free(layout.rows.items);
     free(layout.fields.items);
