@@ -1,12 +1,13 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import calls, dispatcher, endurance, launch, size, sycl, training
+from . import calls, dispatcher, endurance, launch, sampling, size, sycl, training
 
 SUITES = {
     "launch": launch,
     "calls": calls,
     "training": training,
     "size": size,
+    "sampling": sampling,
     "endurance": endurance,
     "dispatcher": dispatcher,
     "sycl": sycl,

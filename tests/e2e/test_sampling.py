@@ -16,6 +16,7 @@ from harness import line_of
 PERIOD = 16
 SAMPLING = f"--pc-sampling={PERIOD}"
 MODES = ["continuous", "region", "serial"]
+FUNCTIONS = "Enable GetNumStallReasons GetStallReasons SetConfigurationAttribute Start Stop GetData"
 TIMEMORY = "TIMEMORY_CUPTI_PCSAMPLING_"
 PREFIX = "smsp__pcsamp_warps_issue_stalled_"
 
@@ -225,10 +226,7 @@ def test_restricted_counters_are_explained_and_the_rest_is_kept(double, flag):
     assert (row["count"], row["total_ns"]) == (2, None if flag == "--light" else 100 * MS)
 
 
-@pytest.mark.parametrize(
-    "function",
-    "Enable GetNumStallReasons GetStallReasons SetConfigurationAttribute Start Stop GetData".split(),
-)
+@pytest.mark.parametrize("function", FUNCTIONS.split())
 def test_failing_call_costs_only_samples(double, function):
     env = {"CUDA_DOUBLE_FAIL": f"cuptiPCSampling{function}=999"}
     trace = double.play("sampled-regions", flags=["--pc-mode=region"], env=env)
