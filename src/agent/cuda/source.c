@@ -203,10 +203,14 @@ static void attach(void)
                          STATE_FATAL_ERROR);
     cuda_handles_init();
     is_sampling = cuda_sampling_init();
-    if (cuda_functions_init() && cuda_activity_init() && enable_callbacks(true))
-        agent_attach(&source);
-    else
+    if (!cuda_functions_init() || !cuda_activity_init() || !enable_callbacks(true)) {
         give_up();
+        return;
+    }
+    /* CUPTI refuses to turn records on once a context has a sampler, so they cannot wait. */
+    if (is_sampling)
+        start();
+    agent_attach(&source);
 }
 
 /* Always succeeds: whatever goes wrong, the program runs on. */

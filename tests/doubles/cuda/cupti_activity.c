@@ -39,6 +39,8 @@ __attribute__((constructor)) static void read_fault(void)
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     FAIL_IF_ASKED();
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && sampling_is_enabled())
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     enabled[kind] = true;
     return CUPTI_SUCCESS;
 }

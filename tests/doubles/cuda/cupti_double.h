@@ -23,6 +23,7 @@ void activity_shut_down(void);
 /* A copy that outlives the module. */
 const char *activity_lasting_name(const char *name);
 
+bool sampling_is_enabled(void);
 void sampling_record(const struct operation *operation, CUstream stream, uint64_t start);
 
 /* Copies a record that is complete at time `end` into a buffer, or counts it as dropped. */

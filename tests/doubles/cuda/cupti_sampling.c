@@ -67,6 +67,15 @@ static struct device_sampler *sampler_of(CUcontext context)
     return sampler->context == context ? sampler : NULL;
 }
 
+bool sampling_is_enabled(void)
+{
+    for (size_t device = 0; device < MAX_DEVICES; device++) {
+        if (samplers[device].context)
+            return true;
+    }
+    return false;
+}
+
 #define FIND_SAMPLER()                                                                             \
     FAIL_IF_ASKED();                                                                               \
     struct device_sampler *sampler = sampler_of(pParams->ctx);                                     \
