@@ -90,7 +90,8 @@ static uint32_t graph_of(struct joiner *joiner, uint64_t source_id, uint32_t rep
     return id;
 }
 
-static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t replay_path)
+static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t replay_path,
+                        bool is_list)
 {
     uint64_t key = (uint64_t)graph_id << 32 | replay_path;
     uint32_t root = (uint32_t)map_get(&joiner->graphs.roots, key);
@@ -102,7 +103,7 @@ static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t repla
     snprintf(name, sizeof(name), "graph %u", graph->number);
     struct trace_frame frame = {
         .offset = NONE64,
-        .function = definitions_add_string(joiner->definitions, name),
+        .function = definitions_add_string(joiner->definitions, is_list ? "command list" : name),
         .line = NONE32,
         .kind = FRAME_GRAPH,
     };
@@ -113,11 +114,16 @@ static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t repla
 
 void graphs_place(struct joiner *joiner, const struct wire_work *record, struct trace_work *work)
 {
-    work->graph = graph_of(joiner, record->graph, work->span.path);
-    if (work->kind == WORK_GRAPH)
+    /* A source's ids are above all paths. */
+    bool is_list = record->graph == WIRE_COMMAND_LIST;
+    work->graph = graph_of(joiner, is_list ? work->span.path : record->graph, work->span.path);
+    if (work->kind == WORK_GRAPH && !is_list)
         return;
     struct origin origin = origin_of(&joiner->graphs, record->graph_node, work->call);
-    uint32_t root = root_of(joiner, work->graph, work->span.path);
+    uint32_t root = root_of(joiner, work->graph, work->span.path, is_list);
+    /* A list is mostly run in the regions that it was filled in. */
+    if (is_list)
+        origin.region = paths_strip_common(&joiner->paths, origin.region, work->span.region);
     work->span.path = paths_graft(&joiner->paths, root, origin.path);
     work->span.region = paths_graft(&joiner->paths, work->span.region, origin.region);
 }

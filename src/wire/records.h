@@ -171,6 +171,12 @@ static inline uint64_t wire_correlation(enum source source, uint64_t id)
     return (uint64_t)(source + 1) << 56 | (id & (UINT64_MAX >> 8));
 }
 
+/*
+ * The `graph` of work in a command list. Programs refill and swap their lists all the time, so one
+ * has no identity: all that a call path runs count as one graph.
+ */
+#define WIRE_COMMAND_LIST UINT64_C(1)
+
 /* Work that a device finished. Any thread may report it, in any order. */
 struct wire_work {
     struct wire_header header;
