@@ -2,7 +2,8 @@ add_library(kernpath_options INTERFACE)
 target_include_directories(kernpath_options INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(kernpath_options INTERFACE KERNPATH_VERSION="${PROJECT_VERSION}"
-  HAVE_CUDA=${HAVE_CUDA} HAVE_OPENCL=${HAVE_OPENCL} HAVE_UR=${HAVE_UR})
+  HAVE_CUDA=${HAVE_CUDA} HAVE_OPENCL=${HAVE_OPENCL} HAVE_UR=${HAVE_UR}
+  HAVE_LEVEL_ZERO=${HAVE_LEVEL_ZERO})
 target_compile_options(kernpath_options INTERFACE -Wmissing-prototypes)
 
 add_subdirectory(agent)

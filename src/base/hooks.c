@@ -2,18 +2,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/system.h"
 
 const struct hook hooks[] = {
-    {"CUDA_INJECTION64_PATH", SOURCE_CUDA, false},
-    {"NVTX_INJECTION64_PATH", SOURCE_NVTX, false},
+    {"CUDA_INJECTION64_PATH", SOURCE_CUDA, false, AGENT_FILE_NAME},
+    {"NVTX_INJECTION64_PATH", SOURCE_NVTX, false, AGENT_FILE_NAME},
     /* ocl-icd obeys only the first of these, and the CUDA toolkit's loader only the second. */
-    {"OPENCL_LAYERS", SOURCE_OPENCL, true},
-    {"OCL_ICD_FILENAMES", SOURCE_OPENCL, true},
+    {"OPENCL_LAYERS", SOURCE_OPENCL, true, AGENT_FILE_NAME},
+    {"OCL_ICD_FILENAMES", SOURCE_OPENCL, true, AGENT_FILE_NAME},
+    {"LD_AUDIT", SOURCE_LEVEL_ZERO, true, AUDITOR_FILE_NAME},
     /* <kernpath/kernpath.h> reads it. */
-    {"KERNPATH_AGENT", SOURCE_COUNT, false},
+    {"KERNPATH_AGENT", SOURCE_COUNT, false, AGENT_FILE_NAME},
     {0},
 };
 
@@ -24,7 +27,7 @@ static bool split_value(const struct hook *hook, struct buffer *others)
     AUTO_FREE char *copy = xstrdup(value ? value : "");
     bool has_agent = false;
     for (char *rest = copy, *library; (library = strsep(&rest, hook->is_list ? ":" : ""));) {
-        if (strcmp(basename(library), AGENT_FILE_NAME) == 0)
+        if (strcmp(basename(library), hook->file_name) == 0)
             has_agent = true;
         else if (*library && hook->source != SOURCE_COUNT)
             buffer_printf(others, "%s%s", others->size ? ":" : "", library);
@@ -55,6 +58,54 @@ char *hook_value_with(const struct hook *hook, const char *agent)
     struct buffer value = {0};
     split_value(hook, &value);
     if (agent && (hook->is_list || !value.size))
-        buffer_printf(&value, "%s%s", value.size ? ":" : "", agent);
+        buffer_printf(&value, "%s%.*s%s", value.size ? ":" : "", (int)(basename(agent) - agent),
+                      agent, hook->file_name);
     return buffer_release(&value);
+}
+
+static bool is_on_library_path(const char *file_name)
+{
+    const char *chosen = system_variable("LD_LIBRARY_PATH");
+    AUTO_FREE char *folders =
+        xasprintf("%s:/usr/lib:/usr/lib64:/usr/local/lib:/usr/local/lib64", chosen ? chosen : "");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = xasprintf("%s/%s", folder, file_name);
+        if (*folder && access(path, R_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool hooks_find_level_zero_driver(void)
+{
+    /* Those that the loader looks for. */
+    static const char *const drivers[] = {"libze_intel_gpu.so.1", "libze_intel_gpu_legacy1.so.1",
+                                          "libze_intel_npu.so.1", "libze_intel_vpu.so.1"};
+    if (system_variable("ZE_ENABLE_ALT_DRIVERS"))
+        return true;
+    AUTO_BUFFER struct buffer cache = {0};
+    system_read_file("/etc/ld.so.cache", &cache);
+    for (size_t i = 0; i < ARRAY_LENGTH(drivers); i++) {
+        if (is_on_library_path(drivers[i]) ||
+            (cache.size && memmem(cache.data, cache.size, drivers[i], strlen(drivers[i]))))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * With an auditor, glibc lays out thread-local storage before it has seen the program's libraries,
+ * and one such as jemalloc then finds no room. Twice this much would break threads' small stacks.
+ */
+void hooks_each_auditor_variable(void (*set)(const char *name, const char *value, void *context),
+                                 void *context)
+{
+    const char *const tunable = "glibc.rtld.optional_static_tls=";
+    const char *given = system_variable("GLIBC_TUNABLES");
+    AUTO_FREE char *tunables =
+        given && strstr(given, tunable)
+            ? xstrdup(given)
+            : xasprintf("%s%s%s8192", given ? given : "", given ? ":" : "", tunable);
+    set("GLIBC_TUNABLES", tunables, context);
+    set("ZE_ENABLE_TRACING_LAYER", "1", context);
 }

@@ -6,6 +6,8 @@
 #include "base/vocabulary.h"
 
 #define AGENT_FILE_NAME "libkernpath-agent.so"
+/* It lies beside the agent, and loads that when a program initializes Level Zero. */
+#define AUDITOR_FILE_NAME "libkernpath-auditor.so"
 
 struct hook {
     /* NULL ends the table. */
@@ -14,6 +16,8 @@ struct hook {
     enum source source;
     /* It holds several libraries, with colons between. Otherwise one tool has it to itself. */
     bool is_list;
+    /* Ours: the agent, or a library beside it. */
+    const char *file_name;
 };
 
 extern const struct hook hooks[];
@@ -29,3 +33,13 @@ char *hook_conflict(const struct hook *hook);
  * to other tools stays. The caller frees it.
  */
 char *hook_value_with(const struct hook *hook, const char *agent);
+
+/*
+ * An auditor is not free: see hooks_each_auditor_variable(). So Level Zero's hook is set only when
+ * that source is named, or this is true. It loads nothing.
+ */
+bool hooks_find_level_zero_driver(void);
+
+/* The variables that Level Zero's hook needs beside its own. */
+void hooks_each_auditor_variable(void (*set)(const char *name, const char *value, void *context),
+                                 void *context);

@@ -36,6 +36,10 @@ const char *installation_lacks(enum source source)
         return HAVE_OPENCL ? NULL
                            : "kernpath was built without the OpenCL headers; install "
                              "opencl-c-headers and build it again";
+    case SOURCE_LEVEL_ZERO:
+        return HAVE_LEVEL_ZERO ? NULL
+                               : "kernpath was built without the Level Zero headers; install "
+                                 "libze-dev and build it again";
     case SOURCE_NVTX:
     case SOURCE_SYCL:
     case SOURCE_SYCL_ADAPTER:

@@ -40,7 +40,8 @@ const struct option_spec recording_option_table[] = {
     ROW("stacks-of", OPTION_CHOICE, stacks_of, .value = "work|failures",
         .help = "the calls that get a call path: work calls and failures (default), or failures"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",
-        .help = "any of cuda,opencl,nvtx,sycl and auto, the default, which is all but sycl"),
+        .help = "any of cuda,level-zero,opencl,nvtx,sycl and auto, the default, which is all "
+                "but sycl"),
     ROW("cupti", OPTION_TEXT, cupti, .value = "PATH",
         .help = "the CUPTI library to use (default: the program's own, else the toolkit's)"),
     ROW("graphs", OPTION_CHOICE, graphs, .value = "nodes|whole",
@@ -75,8 +76,11 @@ const struct recording_options recording_defaults = {
 static struct error *add_source(const char *name, uint32_t *sources)
 {
     if (strcmp(name, "auto") == 0) {
+        uint32_t unwanted = SYCL_SOURCES;
+        if (!hooks_find_level_zero_driver())
+            unwanted |= 1U << SOURCE_LEVEL_ZERO;
         for (enum source source = 0; source < SOURCE_COUNT; source++)
-            *sources |= installation_lacks(source) ? 0 : 1U << source & ~SYCL_SOURCES;
+            *sources |= installation_lacks(source) ? 0 : 1U << source & ~unwanted;
         return NULL;
     }
     struct suggestion suggestion = {.word = name};
@@ -90,7 +94,8 @@ static struct error *add_source(const char *name, uint32_t *sources)
     }
     if (suggestion.nearest)
         return error_create("unknown source '%s'; did you mean %s?", name, suggestion.nearest);
-    return error_create("--sources takes auto or a list of cuda,opencl,nvtx,sycl, not '%s'", name);
+    return error_create(
+        "--sources takes auto or a list of cuda,level-zero,opencl,nvtx,sycl, not '%s'", name);
 }
 
 static struct error *parse_sources(const char *list, uint32_t *sources)
@@ -306,6 +311,8 @@ void recording_each_variable(const struct recording *recording, bool has_wrapper
         else if (getenv(name))
             set(name, "", context);
     }
+    if (recording->sources & 1U << SOURCE_LEVEL_ZERO)
+        hooks_each_auditor_variable(set, context);
     each_xpti_variable(recording, set, context);
     if (has_wrapper || getenv("KERNPATH_WRAPPER"))
         set("KERNPATH_WRAPPER", has_wrapper ? "1" : "", context);
