@@ -13,6 +13,17 @@ if(HAVE_OPENCL AND OPENCL_LIBRARY)
   target_link_libraries(heat-opencl PRIVATE ${OPENCL_LIBRARY} m)
 endif()
 
+# `kernpath doctor --check level-zero` runs this one, so it lies beside the agent.
+find_library(LEVEL_ZERO_LOADER ze_loader)
+if(HAVE_LEVEL_ZERO AND LEVEL_ZERO_LOADER)
+  add_executable(level-zero-check level_zero/check.c)
+  set_target_properties(level-zero-check PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} SKIP_BUILD_RPATH ON)
+  target_include_directories(level-zero-check SYSTEM PRIVATE ${LEVEL_ZERO_INCLUDE_DIR})
+  target_link_libraries(level-zero-check PRIVATE ${LEVEL_ZERO_LOADER})
+  install(TARGETS level-zero-check RUNTIME DESTINATION lib/kernpath)
+endif()
+
 add_library(count_calls MODULE subscriber/count_calls.c)
 set_target_properties(count_calls PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 target_include_directories(count_calls PRIVATE ${PROJECT_SOURCE_DIR}/include)

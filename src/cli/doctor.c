@@ -15,6 +15,7 @@
 #include "cli/installation.h"
 #include "cli/options.h"
 #include "cli/probe.h"
+#include "cli/self_check.h"
 
 #define DRIVER_FIX "see what nvidia-smi says, and check CUDA_VISIBLE_DEVICES"
 
@@ -26,10 +27,10 @@ enum verdict {
 };
 
 struct doctor {
-    const char *cupti_option;
+    const char *cupti_option, *check;
     /* NULL when there is none that loads. */
     char *agent;
-    struct probed_devices cuda, opencl;
+    struct probed_devices cuda, level_zero, opencl;
     /* The real paths of the CUPTIs so far. */
     struct intern cupti_files;
     unsigned cupti_found, cupti_working;
@@ -40,6 +41,9 @@ struct doctor {
 static const struct option_spec options[] = {
     OPTION("cupti", OPTION_TEXT, struct doctor, cupti_option, .value = "PATH", .has_variable = true,
            .help = "try this CUPTI library, and no other"),
+    OPTION("check", OPTION_TEXT, struct doctor, check, .value = "level-zero",
+           .help = "record a program that times its own work, and compare; exit with 1 if the "
+                   "two differ"),
     {0},
 };
 
@@ -183,6 +187,44 @@ static void check_cuda(struct doctor *doctor)
         doctor->ready |= 1U << SOURCE_CUDA;
 }
 
+static bool check_level_zero_tracer(void)
+{
+    struct probe_outcome tracer;
+    probe_level_zero_tracer(&tracer);
+    if (*tracer.problem)
+        say(BROKEN, "install the libze_tracing_layer.so.1 that belongs to the loader",
+            "the loader cannot trace: %s", tracer.problem);
+    else if (!hooks_find_level_zero_driver())
+        say(NOTE, "add --sources auto,level-zero", "the driver is where `record` does not look");
+    return !*tracer.problem;
+}
+
+static void check_level_zero(struct doctor *doctor)
+{
+    bool is_usable = check_source(doctor, SOURCE_LEVEL_ZERO, "Level Zero");
+    say(NOTE, NULL,
+        "this source has not run on Intel hardware; 'kernpath doctor --check level-zero' tests it");
+    struct probed_devices *found = &doctor->level_zero;
+    probe_level_zero_devices(found);
+    if (!found->outcome.found) {
+        say(NOTE, "if there is an Intel GPU, install libze1", "no loader: %s",
+            found->outcome.problem);
+        return;
+    }
+    if (*found->outcome.library)
+        say(WORKS, NULL, "loader %s", found->outcome.library);
+    for (uint32_t i = 0; i < found->count; i++)
+        say(WORKS, NULL, "device %u: %s", i, found->devices[i].name);
+    if (*found->outcome.problem)
+        say(BROKEN, "update the GPU's driver", "the driver does not work: %s",
+            found->outcome.problem);
+    else if (!found->count)
+        say(NOTE, "if there is an Intel GPU, install its driver and join the group `render`",
+            "no device");
+    else if (is_usable && check_level_zero_tracer())
+        doctor->ready |= 1U << SOURCE_LEVEL_ZERO;
+}
+
 static bool check_opencl_hooks(const char *agent)
 {
     if (probe_opencl_hook("OPENCL_LAYERS", agent)) {
@@ -250,7 +292,6 @@ static void print_conclusion(const struct doctor *doctor)
 
 static struct error *run(int argc, char **argv, int *status)
 {
-    (void)status;
     struct doctor doctor = {0};
     struct operands operands;
     TRY(options_parse(&usage, argc, argv, &doctor, &operands));
@@ -258,11 +299,16 @@ static struct error *run(int argc, char **argv, int *status)
         return NULL;
     if (operands.count)
         return error_create("doctor takes no arguments; see 'kernpath doctor --help'");
+    if (doctor.check && strcmp(doctor.check, source_name(SOURCE_LEVEL_ZERO)) != 0)
+        return error_create("--check takes level-zero, not '%s'", doctor.check);
+    if (doctor.check)
+        return self_check_level_zero(status);
 
     check_agent(&doctor);
     if (system_variable("KERNPATH_OUTPUT"))
         say(NOTE, NULL, "KERNPATH_OUTPUT is set, to %s", system_variable("KERNPATH_OUTPUT"));
     check_cuda(&doctor);
+    check_level_zero(&doctor);
     check_opencl(&doctor);
     if (check_source(&doctor, SOURCE_NVTX, "NVTX"))
         doctor.ready |= 1U << SOURCE_NVTX;

@@ -26,8 +26,9 @@ static const struct option_spec options[] = {
 
 static const struct usage usage = {
     .synopsis = "devices|stalls [OPTIONS]",
-    .description = "Lists the CUDA and OpenCL devices that this machine's drivers offer, or the\n"
-                   "reasons for a stall that PC sampling reports, each with its usual cure.\n",
+    .description =
+        "Lists the CUDA, Level Zero and OpenCL devices that this machine's drivers offer, or the\n"
+        "reasons for a stall that PC sampling reports, each with its usual cure.\n",
     .options = options,
     .examples = "  kernpath list devices\n"
                 "  kernpath list stalls --format json\n",
@@ -99,13 +100,15 @@ static void print_text(const struct report *report)
 
 static void list_devices(enum format format)
 {
-    struct probed_devices cuda, opencl;
+    struct probed_devices cuda, level_zero, opencl;
     probe_cuda_devices(&cuda);
+    probe_level_zero_devices(&level_zero);
     probe_opencl_devices(&opencl);
 
     struct run nothing = {.base_time = NONE64};
     struct table *table = table_create(&device_schema);
     add_devices(table, &nothing.warnings, SOURCE_CUDA, &cuda);
+    add_devices(table, &nothing.warnings, SOURCE_LEVEL_ZERO, &level_zero);
     add_devices(table, &nothing.warnings, SOURCE_OPENCL, &opencl);
     struct report report = {
         .view = "devices",

@@ -59,6 +59,7 @@ struct probed_devices {
 };
 
 void probe_cuda_devices(struct probed_devices *result);
+void probe_level_zero_devices(struct probed_devices *result);
 void probe_opencl_devices(struct probed_devices *result);
 
 struct probed_cupti {
@@ -72,3 +73,6 @@ void probe_cupti(const char *path, bool has_driver, struct probed_cupti *result)
 
 /* Whether the OpenCL loader loads the agent when `variable` names it. */
 bool probe_opencl_hook(const char *variable, const char *agent);
+
+/* Whether the Level Zero loader can make a tracer. */
+void probe_level_zero_tracer(struct probe_outcome *outcome);
