@@ -32,7 +32,10 @@ LIMITS = {
 TARGETS = list(LIMITS.values())
 
 
-def timed(command: list[str], stdout: Path) -> float:
+def timed(command: list[str], stdout: Path, output: Path) -> float:
+    # Emptying the last run's file takes time, and so does closing a file that was emptied.
+    for path in stdout, output:
+        path.unlink(missing_ok=True)
     environment = os.environ | {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
     with stdout.open("w") as file:
         start = time.monotonic()
@@ -63,9 +66,9 @@ def measure(session: Session, toolchain: Toolchain, workload: str, count: int) -
     calls = {}
     for _ in range(session.processes):
         for name, (command, file) in tracers.items():
-            idle = timed([*command, workload, "0"], stdout)
+            idle = timed([*command, workload, "0"], stdout, output)
             idle_calls = count_calls(file)
-            seconds[name].append(timed([*command, workload, str(count)], stdout) - idle)
+            seconds[name].append(timed([*command, workload, str(count)], stdout, output) - idle)
             calls[name] = count_calls(file) - idle_calls
     title = f"DPC++ {toolchain.year}, {workload}"
     session.results.raw[title] = {"seconds": seconds, "calls": calls}
