@@ -13,6 +13,8 @@ enum {
     DURATION_WIDTH = 11,
     GAP = 2,
     CALL_COLUMN = TIME_WIDTH + THREAD_WIDTH + DURATION_WIDTH + GAP,
+    /* Holds the columns with the longest numbers that there are. */
+    COLUMNS_ROOM = 64,
     INDENT = 2,
     FRAME_WIDTH = 120,
 };
@@ -53,51 +55,74 @@ static uint64_t since_start(const struct call_page *page, uint64_t time)
     return time - MIN_OF(time, page->options.base_time);
 }
 
-/* Pads what was appended from `start` on to `width`, with at least one space before it. */
-static void align_right(struct buffer *out, size_t start, size_t width)
+/*
+ * The columns are aligned on the right, so they are written backwards, into a room full of spaces.
+ * Each of these functions takes the first character so far, and returns the new one.
+ */
+static inline char *prepend_text(char *first, const char *text)
 {
-    size_t size = out->size - start, padding = width > size ? width - size : 1;
-    buffer_reserve(out, padding);
-    memmove(out->data + start + padding, out->data + start, size);
-    memset(out->data + start, ' ', padding);
-    out->size += padding;
+    size_t size = strlen(text);
+    return memcpy(first - size, text, size);
 }
 
-static void append_duration(struct buffer *out, uint64_t ns)
+static inline char *prepend_number(char *first, uint64_t number)
 {
-    uint64_t unit = ns < NS_PER_MS ? NS_PER_US : ns < NS_PER_S ? NS_PER_MS : NS_PER_S;
-    buffer_append_decimal(out, ns / unit, 1);
-    buffer_append_byte(out, '.');
-    buffer_append_decimal(out, ns % unit * 1000 / unit, 3);
-    buffer_append_text(out, unit == NS_PER_US ? "us" : unit == NS_PER_MS ? "ms" : "s");
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return first;
+}
+
+/* The number's last digits go behind a point. */
+static inline char *prepend_fixed(char *first, uint64_t number, unsigned decimals)
+{
+    for (; decimals; decimals--, number /= 10)
+        *--first = (char)('0' + number % 10);
+    return prepend_number(prepend_text(first, "."), number);
+}
+
+static char *prepend_duration(char *first, const struct trace_span *span)
+{
+    uint64_t ns = span->end - span->start;
+    if (span->state != EVENT_DONE)
+        return prepend_text(first, NOT_MEASURED);
+    if (ns < NS_PER_MS)
+        return prepend_fixed(prepend_text(first, "us"), ns, 3);
+    if (ns < NS_PER_S)
+        return prepend_fixed(prepend_text(first, "ms"), ns / NS_PER_US, 3);
+    return prepend_fixed(prepend_text(first, "s"), ns / NS_PER_MS, 3);
+}
+
+static char *prepend_thread(char *first, const struct logged_call *call)
+{
+    first =
+        call->tid != NONE32 ? prepend_number(first, call->tid) : prepend_text(first, NOT_MEASURED);
+    return prepend_number(prepend_text(first, "/"), call->pid);
+}
+
+/* Widens the column that ends at `end`, by one space at least. */
+static char *prepend_padding(char *first, char *end, size_t width)
+{
+    return MIN_OF(first - 1, end - width);
 }
 
 static void append_columns(const struct call_page *page, const struct logged_call *call,
                            struct buffer *out)
 {
     const struct trace_span *span = &call->row->span;
+    char room[COLUMNS_ROOM], *end = room + sizeof(room);
+    memset(room, ' ', sizeof(room));
+    char *duration = prepend_padding(prepend_duration(end - GAP, span), end - GAP, DURATION_WIDTH);
+    char *thread = prepend_padding(prepend_thread(duration, call), duration, THREAD_WIDTH);
+    char *time = prepend_fixed(thread, since_start(page, span->start) / NS_PER_US, 6);
+    time = prepend_padding(time, thread, TIME_WIDTH);
+
     terminal_set_style(&page->options.terminal, out, STYLE_DIM);
-    size_t start = out->size;
-    append_seconds(out, since_start(page, span->start));
-    align_right(out, start, TIME_WIDTH);
-
-    start = out->size;
-    buffer_append_decimal(out, call->pid, 1);
-    buffer_append_byte(out, '/');
-    if (call->tid != NONE32)
-        buffer_append_decimal(out, call->tid, 1);
-    else
-        buffer_append_text(out, NOT_MEASURED);
-    align_right(out, start, THREAD_WIDTH);
+    buffer_append(out, time, (size_t)(duration - time));
     terminal_set_style(&page->options.terminal, out, STYLE_PLAIN);
-
-    start = out->size;
-    if (span->state == EVENT_DONE)
-        append_duration(out, span->end - span->start);
-    else
-        buffer_append_text(out, NOT_MEASURED);
-    align_right(out, start, DURATION_WIDTH);
-    append_spaces(out, GAP + (size_t)call->level * INDENT);
+    buffer_append(out, duration, (size_t)(end - duration));
+    if (call->level)
+        append_spaces(out, (size_t)call->level * INDENT);
 }
 
 static void append_returned(const struct call_page *page, const struct logged_call *call,
@@ -130,9 +155,9 @@ static void append_outcome(const struct call_page *page, const struct logged_cal
     }
 }
 
-static void text_line(struct call_page *page, const struct logged_call *call, struct buffer *out)
+static void append_call(const struct call_page *page, const struct logged_call *call,
+                        struct buffer *out)
 {
-    append_columns(page, call, out);
     terminal_set_style(&page->options.terminal, out, call->level ? STYLE_BAR : STYLE_BOLD);
     escape_printable(out, call->name, false);
     terminal_set_style(&page->options.terminal, out, STYLE_PLAIN);
@@ -142,6 +167,16 @@ static void text_line(struct call_page *page, const struct logged_call *call, st
     buffer_append_byte(out, ')');
     append_outcome(page, call, out);
     buffer_append_byte(out, '\n');
+}
+
+static void text_line(struct call_page *page, const struct logged_call *call, struct buffer *out)
+{
+    uint32_t variant = call->level << 1 | call->is_resumed;
+    struct buffer *text = call_memo_find(call->memo, call->row, variant);
+    if (!text->size)
+        append_call(page, call, text);
+    append_columns(page, call, out);
+    buffer_append(out, text->data, text->size);
     call_page_append_path(page, call, CALL_COLUMN + (call->level + 2) * (size_t)INDENT, out);
 }
 
@@ -171,6 +206,18 @@ static inline void json_text(struct buffer *out, const char *key, const char *te
         buffer_append_text(out, "null");
 }
 
+static void json_values(const struct logged_call *call, struct buffer *out)
+{
+    buffer_append_text(out, ",\"args\":");
+    if (!logged_call_arguments(call, ARGUMENTS_JSON, out))
+        buffer_append_text(out, "null");
+    buffer_append_text(out, ",\"returned\":");
+    if (!arguments_append_returned(call->arguments, call->definitions, call->row, ARGUMENTS_JSON,
+                                   out))
+        buffer_append_text(out, "null");
+    json_text(out, ",\"result\":", call->result);
+}
+
 static void json_line(struct call_page *page, const struct logged_call *call, struct buffer *out)
 {
     const struct trace_span *span = &call->row->span;
@@ -184,14 +231,10 @@ static void json_line(struct call_page *page, const struct logged_call *call, st
     json_number(out, ",\"start_ns\":", since_start(page, span->start));
     json_number(out,
                 ",\"end_ns\":", span->state == EVENT_DONE ? since_start(page, span->end) : NONE64);
-    buffer_append_text(out, ",\"args\":");
-    if (!logged_call_arguments(call, ARGUMENTS_JSON, out))
-        buffer_append_text(out, "null");
-    buffer_append_text(out, ",\"returned\":");
-    if (!arguments_append_returned(call->arguments, call->definitions, call->row, ARGUMENTS_JSON,
-                                   out))
-        buffer_append_text(out, "null");
-    json_text(out, ",\"result\":", call->result);
+    struct buffer *values = call_memo_find(call->memo, call->row, 0);
+    if (!values->size)
+        json_values(call, values);
+    buffer_append(out, values->data, values->size);
     if (page->options.errors) {
         buffer_append_text(out, ",\"stack\":");
         json_append_path(out, page->paths, call->path, COLUMN_STACK);

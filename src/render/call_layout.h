@@ -4,6 +4,7 @@
 #include "analysis/arguments.h"
 #include "analysis/location.h"
 #include "render/call_log.h"
+#include "render/call_memo.h"
 
 /* What a layout may use besides the call. */
 struct call_page {
@@ -19,6 +20,7 @@ struct logged_call {
     const struct trace_call *row;
     const struct definitions *definitions;
     struct arguments_printer *arguments;
+    struct call_memo *memo;
     /* As the trace has them. `result` is NULL unless the call returned. */
     const char *name, *result;
     uint32_t source;

@@ -68,8 +68,11 @@ static void append_header(struct call_page *page, const struct logged_call *call
  */
 static char *list_arguments(struct call_page *page, const struct logged_call *call)
 {
+    struct buffer *lines = call_memo_find(call->memo, call->row, 0);
+    if (!lines->size)
+        logged_call_arguments(call, ARGUMENTS_LINES, lines);
     page->scratch.size = 0;
-    logged_call_arguments(call, ARGUMENTS_LINES, &page->scratch);
+    buffer_append(&page->scratch, lines->data, lines->size);
     return page->scratch.size ? buffer_text(&page->scratch) : NULL;
 }
 

@@ -42,6 +42,7 @@ struct known_process {
     ARRAY(struct known_function) functions;
     ARRAY(struct known_thread) threads;
     struct arguments_printer *arguments;
+    struct call_memo *memo;
     struct translator translator;
     /* From the id of a call that was shown as open to its level, plus 1. */
     struct map open_calls;
@@ -81,6 +82,7 @@ static struct known_process *known_process(struct call_log *log, struct followed
     if (!process->context) {
         struct known_process *known = process->context = xcalloc(1, sizeof(*known));
         known->arguments = arguments_printer_create();
+        known->memo = call_memo_create();
         known->translator =
             (struct translator){.from = process->definitions, .to = log->page.paths};
     }
@@ -98,6 +100,7 @@ uint64_t call_log_end_process(struct followed_process *process)
     free(known->functions.items);
     free(known->threads.items);
     arguments_printer_destroy(known->arguments);
+    call_memo_destroy(known->memo);
     translator_deinit(&known->translator);
     map_deinit(&known->open_calls);
     free(known);
@@ -194,6 +197,7 @@ static void show(struct call_log *log, const struct followed_process *process,
     const struct trace_span *span = &call->row->span;
     call->definitions = process->definitions;
     call->arguments = known->arguments;
+    call->memo = known->memo;
     call->pid = process->process->identity.pid;
     call->path = span->path ? translate_path(&known->translator, span->path) : 0;
     if (span->state == EVENT_DONE)

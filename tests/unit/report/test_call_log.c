@@ -2,6 +2,7 @@
 #include "unit/unit.h"
 
 #include "render/call_log.h"
+#include "render/call_memo.h"
 
 struct scripted_call {
     const char *name;
@@ -89,12 +90,74 @@ TEST(a_long_call_resumes_after_what_it_enclosed_and_gaps_are_counted)
     assert_int_equal(assert_log(CALL_FORMAT_TEXT, calls, expected), 2);
 }
 
+TEST(columns_grow_with_their_numbers)
+{
+    static const struct scripted_call calls[] = {
+        {"f", SOURCE_CUDA, NONE32, 0, EVENT_DONE, 1, 0, 999999},
+        {"f", SOURCE_CUDA, 1, 0, EVENT_DONE, 2, 999, 1000000998},
+        {"f", SOURCE_CUDA, NONE32 - 1, 0, EVENT_DONE, 3, NONE64 / 2, NONE64 - 1},
+        {0},
+    };
+    assert_log(CALL_FORMAT_TEXT, calls,
+               "   0.000000             7/-  999.999us  f(...) = OK\n"
+               "   0.000000             7/1  999.999ms  f(...) = OK\n"
+               " 9223372036.854775    7/4294967294 9223372036.854s  f(...) = OK\n");
+}
+
+/* Whether `call` gets the text that `earlier` left. */
+static bool shares_text(struct trace_call earlier, struct trace_call call, uint32_t variant)
+{
+    struct call_memo *memo = call_memo_create();
+    buffer_append_text(call_memo_find(memo, &earlier, 0), "text");
+    bool is_shared = call_memo_find(memo, &call, variant)->size > 0;
+    call_memo_destroy(memo);
+    return is_shared;
+}
+
+TEST(only_calls_that_read_the_same_share_a_text)
+{
+    const struct trace_call call = {.function = 1, .inputs = {"ab", 2}, .outputs = {"cd", 2}};
+    struct trace_call later = call;
+    later.id = later.span.start = later.span.end = 5;
+    assert_true(shares_text(call, later, 0));
+    assert_false(shares_text(call, later, 1));
+
+    uint32_t *members[] = {&later.signature, &later.kernel, &later.span.state, &later.result,
+                           &later.outcome};
+    for (size_t i = 0; i < ARRAY_LENGTH(members); i++) {
+        later = call;
+        *members[i] = 1;
+        assert_false(shares_text(call, later, 0));
+    }
+    later = call;
+    later.outputs.data = "ce";
+    assert_false(shares_text(call, later, 0));
+    later.outputs = (struct bytes){"cd", 1};
+    assert_false(shares_text(call, later, 0));
+}
+
+TEST(calls_that_meet_in_a_slot_do_not_share_a_text)
+{
+    struct call_memo *memo = call_memo_create();
+    for (uint32_t number = 0; number < 20000; number++) {
+        uint32_t input = number % 100;
+        struct trace_call call = {.function = number / 100, .inputs = {&input, sizeof(input)}};
+        struct buffer *text = call_memo_find(memo, &call, 0);
+        assert_int_equal(text->size, 0);
+        buffer_append_text(text, "text");
+    }
+    call_memo_destroy(memo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pi_lines_of_overlapping_threads_come_in_time_order),
         cmocka_unit_test(an_adapters_block_encloses_the_drivers),
         cmocka_unit_test(a_long_call_resumes_after_what_it_enclosed_and_gaps_are_counted),
+        cmocka_unit_test(columns_grow_with_their_numbers),
+        cmocka_unit_test(only_calls_that_read_the_same_share_a_text),
+        cmocka_unit_test(calls_that_meet_in_a_slot_do_not_share_a_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
