@@ -132,15 +132,22 @@ static size_t argument_size_of(const struct trace_event *events, size_t count)
     return size;
 }
 
-static struct trace_event *copy_events(const struct trace_event *events, size_t count, size_t *size)
+/* Makes `events`, which are from malloc(), hold their calls' arguments too. They may move. */
+static struct trace_event *take_in_arguments(struct trace_event *events, size_t count, size_t *size)
 {
     size_t argument_size = argument_size_of(events, count);
     *size = count * sizeof(*events) + argument_size;
-    struct trace_event *copy = memcpy(xmalloc(*size), events, count * sizeof(*events));
-    uint8_t *next = (uint8_t *)(copy + count);
+    events = xreallocarray(events, *size, 1);
+    uint8_t *next = (uint8_t *)(events + count);
     for (size_t i = 0; argument_size && i < count; i++)
-        next = move_bytes(&copy[i].call.outputs, move_bytes(&copy[i].call.inputs, next));
-    return copy;
+        next = move_bytes(&events[i].call.outputs, move_bytes(&events[i].call.inputs, next));
+    return events;
+}
+
+static struct trace_event *copy_events(const struct trace_event *events, size_t count, size_t *size)
+{
+    size_t row_bytes = count * sizeof(*events);
+    return take_in_arguments(memcpy(xmalloc(row_bytes), events, row_bytes), count, size);
 }
 
 /* Replaces what the run holds with the first of `count` events, which are its next ones. */
@@ -187,13 +194,11 @@ static void load(struct trace_scan *scan, struct run *run)
         count++;
     }
     run->has_more = false;
-    if (count && count == rows.count && count <= scan->window && run->skipped == 0 &&
-        argument_size_of(events, count) == 0) {
-        /* The usual case needs no copy. */
-        run->events = xreallocarray(segment_reader_release_rows(&scan->reader->files), count,
-                                    sizeof(*events));
+    if (count && count == rows.count && count <= scan->window && run->skipped == 0) {
+        /* The usual case needs no copy of the rows. */
+        run->events =
+            take_in_arguments(segment_reader_release_rows(&scan->reader->files), count, &run->size);
         run->count = (uint32_t)count;
-        run->size = count * sizeof(*events);
         scan->held += run->size;
     } else if (count > run->skipped) {
         hold(scan, run, events + run->skipped, count - run->skipped);

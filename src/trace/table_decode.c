@@ -90,7 +90,7 @@ static bool decode_numbers(struct decoder *decoder, struct cursor body,
     return true;
 }
 
-static struct bytes next_bytes(struct cursor *texts)
+static inline struct bytes next_bytes(struct cursor *texts)
 {
     uint64_t size = cursor_uleb(texts);
     const uint8_t *data = cursor_take(texts, size);
