@@ -12,6 +12,9 @@
 #include "cli/program.h"
 
 #define POLL_NS (50 * NS_PER_MS)
+/* After a round with this many calls, more are likely to be waiting. */
+#define BUSY_CALLS 10000
+#define BUSY_POLL_NS (5 * NS_PER_MS)
 #define FINISH_POLL_NS (2 * NS_PER_MS)
 
 enum {
@@ -41,7 +44,8 @@ struct tracer {
     struct map told;
     /* The notices that were printed: many processes tend to have the same. */
     struct intern notices;
-    bool saw_calls, is_incomplete;
+    uint64_t call_count;
+    bool is_incomplete;
 };
 
 struct tracer *tracer_create(const char *trace, struct outlet *outlet,
@@ -139,7 +143,7 @@ static void print_due_calls(struct tracer *tracer)
     struct followed_process *process;
     for (const struct trace_event *event;
          (event = trace_follower_next(tracer->follower, &process));) {
-        tracer->saw_calls = true;
+        tracer->call_count++;
         if (!tracer->outlet->has_failed)
             call_log_add(tracer->log, process, &event->call, &tracer->lines);
         if (tracer->lines.size >= WRITE_SIZE)
@@ -172,10 +176,13 @@ static bool print_round(struct tracer *tracer, bool is_last)
 static void *follow(void *argument)
 {
     struct tracer *tracer = argument;
-    for (;;) {
-        struct timespec next = timespec_of(clock_now() + POLL_NS);
+    for (uint64_t busy_until = 0;;) {
+        uint64_t now = clock_now(), count = tracer->call_count;
+        struct timespec next = timespec_of(now + (now < busy_until ? BUSY_POLL_NS : POLL_NS));
         if (!print_round(tracer, sem_clockwait(&tracer->has_ended, CLOCK_MONOTONIC, &next) == 0))
             return NULL;
+        if (tracer->call_count - count >= BUSY_CALLS)
+            busy_until = clock_now() + POLL_NS;
     }
 }
 
@@ -202,10 +209,10 @@ bool tracer_finish(struct tracer *tracer)
 
 bool tracer_saw_calls(const struct tracer *tracer)
 {
-    return tracer->saw_calls;
+    return tracer->call_count > 0;
 }
 
 bool tracer_is_complete(const struct tracer *tracer)
 {
-    return tracer->saw_calls && !tracer->is_incomplete && !tracer->outlet->has_failed;
+    return tracer_saw_calls(tracer) && !tracer->is_incomplete && !tracer->outlet->has_failed;
 }

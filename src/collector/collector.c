@@ -17,6 +17,9 @@
 #include "collector/watch.h"
 
 #define FLUSH_NS (250 * NS_PER_MS)
+/* Once this many records wait, they go out sooner, so that a follower has few left at the end. */
+#define BUSY_RECORDS 65536
+#define BUSY_FLUSH_NS (10 * NS_PER_MS)
 
 struct collector {
     struct wire_shared *shared;
@@ -26,7 +29,7 @@ struct collector {
     struct inbox *inbox;
     /* What the agent's counters read at the last flush. */
     uint64_t agent_losses[LOSS_CAUSE_COUNT];
-    uint64_t next_flush;
+    uint64_t flushed_until, unflushed_records;
 };
 
 static bool map_memory(struct collector *collector)
@@ -109,9 +112,11 @@ static struct error *flush(struct collector *collector, uint64_t until, enum pro
 
 static struct error *flush_if_due(struct collector *collector, uint64_t until)
 {
-    if (until < collector->next_flush)
+    uint64_t interval = collector->unflushed_records < BUSY_RECORDS ? FLUSH_NS : BUSY_FLUSH_NS;
+    if (until < collector->flushed_until + interval)
         return NULL;
-    collector->next_flush = MAX_OF(collector->next_flush + FLUSH_NS, until);
+    collector->flushed_until = until;
+    collector->unflushed_records = 0;
     return flush(collector, until, PROCESS_RUNNING);
 }
 
@@ -120,7 +125,7 @@ static struct error *collect(struct collector *collector)
     TRY(start(collector));
     set_state(collector->shared, COLLECTOR_RUNNING);
 
-    collector->next_flush = clock_now() + FLUSH_NS;
+    collector->flushed_until = clock_now();
     for (;;) {
         struct inbox_round round = inbox_wait(collector->inbox);
         uint32_t ring;
@@ -129,6 +134,7 @@ static struct error *collect(struct collector *collector)
             if (ring != WIRE_DEFINITION_RING)
                 TRY(flush_if_due(collector, record->time));
             joiner_add(collector->joiner, ring, record);
+            collector->unflushed_records++;
         }
 
         if (round.is_last)
