@@ -29,9 +29,9 @@ static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
 
 static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
-    if (size == 0)
-        return;
-    memcpy(buffer_reserve(buffer, size), data, size);
+    uint8_t *room = buffer_reserve(buffer, size);
+    if (size)
+        memcpy(room, data, size);
     buffer->size += size;
 }
 
