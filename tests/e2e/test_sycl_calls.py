@@ -113,6 +113,8 @@ def test_ur_arguments_are_decoded(kp):
 
 @pytest.mark.parametrize(
     "minor, name",
+    choice = named(calls, "urDeviceSelectBinary")[0]["args"]
+    assert [binary["pDeviceTargetSpec"] for binary in choice["pBinaries"]] == ["spir64"]
     [(13, "urUSMFree"), (12, "urQueueFinish"), (12, "urKernelSetArgMemObj"), (12, "urBrandNew")],
     ids=["other version", "more parameters", "fewer parameters", "new function"],
 )

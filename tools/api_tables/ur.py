@@ -90,6 +90,10 @@ def rules_for(headers: Headers, annotations: Annotations) -> Rules:
          array("workDim|newWorkDim|numWorkDim", count=3)),
         (r".*\.pArgValue", kernel_argument),
         (r".*\.pPattern", sized(Kind.BYTES, "patternSize")),
+        # Arrays whose comments lack a range.
+        (r".*\.pSyncPointWaitList", array("numSyncPointsInWaitList")),
+        (r".*\.pBinaries", array("NumBinaries")),
+        (r".*\.pSpecConstants", array("count")),
         (r".*", annotations.ranged),
         (r".*", annotations.queried),
     ]
