@@ -247,9 +247,24 @@ static bool wants(const struct recording *recording, const struct hook *hook)
     return hook->source == SOURCE_COUNT || recording->sources & 1U << hook->source;
 }
 
+/* With either of these a SYCL runtime turns its streams off, and says nothing. */
+static bool warn_of_xpti_variables(void)
+{
+    const char *dispatcher = system_variable(XPTI_DISPATCHER_VARIABLE);
+    if (!xpti_is_enabled_by_environment())
+        message_print("warning: %s=%s hides SYCL's calls; unset it", XPTI_ENABLE_VARIABLE,
+                      system_variable(XPTI_ENABLE_VARIABLE));
+    else if (dispatcher && *dispatcher == '/' && access(dispatcher, R_OK) != 0)
+        message_print("warning: %s=%s cannot be read, which hides SYCL's calls; unset it",
+                      XPTI_DISPATCHER_VARIABLE, dispatcher);
+    else
+        return false;
+    return true;
+}
+
 bool recording_warn_of_conflicts(const struct recording *recording)
 {
-    bool any = false;
+    bool any = recording->sources & SYCL_SOURCES && warn_of_xpti_variables();
     for (const struct hook *hook = hooks; hook->variable; hook++) {
         AUTO_FREE char *conflict = wants(recording, hook) ? hook_conflict(hook) : NULL;
         if (conflict)

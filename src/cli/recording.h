@@ -60,7 +60,7 @@ struct trace_claim recording_claim(const struct recording *recording);
 /* `pattern` from the root, since the program may change its directory. The caller frees it. */
 struct error *recording_absolute_pattern(const char *pattern, char **absolute);
 
-/* Warns of each wanted source whose hook another tool has, and returns whether there was one. */
+/* Warns of each wanted source that a variable keeps out, and returns whether there was one. */
 bool recording_warn_of_conflicts(const struct recording *recording);
 
 /* Calls `set` for each variable. An empty value means that the variable should be unset. */

@@ -93,6 +93,14 @@ def test_errors_show_the_adapters_result_and_the_line(kp, dpcpp):
     assert f"work.cpp:{line('refused')}" in text
 
 
+@pytest.mark.parametrize(
+    "name, value", [("XPTI_TRACE_ENABLE", "0"), ("XPTI_FRAMEWORK_DISPATCHER", "/missing/xpti.so")]
+)
+def test_a_variable_that_hides_the_calls_is_named(kp, name, value):
+    assert f"{name}={value}" in kp.run("trace", "--ur.call", "true", env={name: value}).stderr
+    assert name not in kp.run("trace", "--opencl", "true", env={name: value}).stderr
+
+
 def test_ur_arguments_are_decoded(kp):
     program = work(toolchain(2025))
     if not has_ur_table(kp):
@@ -105,6 +113,8 @@ def test_ur_arguments_are_decoded(kp):
     launch = named(calls, "urEnqueueKernelLaunch")[0]["args"]
     assert (launch["workDim"], launch["pGlobalWorkSize"]) == (1, [256])
     assert named(calls, "urKernelCreate")[0]["args"]["pKernelName"] == "_ZTS4vadd"
+    choice = named(calls, "urDeviceSelectBinary")[0]["args"]
+    assert [binary["pDeviceTargetSpec"] for binary in choice["pBinaries"]] == ["spir64"]
     queries = (call["args"] for call in named(calls, "urDeviceGetInfo"))
     assert "UR_DEVICE_TYPE_CPU" in [
         query["pPropValue"] for query in queries if query["propName"] == "UR_DEVICE_INFO_TYPE"
@@ -113,8 +123,6 @@ def test_ur_arguments_are_decoded(kp):
 
 @pytest.mark.parametrize(
     "minor, name",
-    choice = named(calls, "urDeviceSelectBinary")[0]["args"]
-    assert [binary["pDeviceTargetSpec"] for binary in choice["pBinaries"]] == ["spir64"]
     [(13, "urUSMFree"), (12, "urQueueFinish"), (12, "urKernelSetArgMemObj"), (12, "urBrandNew")],
     ids=["other version", "more parameters", "fewer parameters", "new function"],
 )
