@@ -109,6 +109,9 @@ static struct error *check_request(const struct request *request, const struct o
                             "--errors' shows the calls that fail");
     if (request->format != NOT_GIVEN && request->print_format != NOT_GIVEN)
         return error_create("--format and --print-format both choose the layout; give one");
+    if (request->output && strcmp(request->output, "-") == 0)
+        return error_create("-o takes a file; to mix the calls into the program's own output, give "
+                            "/dev/stdout");
     if (!request->ring_size)
         return error_create("--ring-size takes a size above 0, such as 64M");
     if (!operands->count)

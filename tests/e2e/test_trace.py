@@ -204,6 +204,7 @@ def test_pytorch(tracing):
         (["--ring-size=0"], "a size above 0"),
         (["--api=work"], "unknown option --api"),
         (["-o", "missing/calls"], "cannot write to missing/calls"),
+        (["-o", "-"], "give /dev/stdout"),
         (["-o", "%q{NOT_SET}"], "NOT_SET, which is not set"),
         (["--subscriber", "./missing.so"], "missing.so"),
     ],
