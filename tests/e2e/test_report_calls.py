@@ -144,5 +144,6 @@ def test_a_poll_that_is_not_ready_is_no_error(kp):
 def test_a_view_that_lacks_its_data_names_the_option(kp):
     trace = record(kp, "failures", api="work")
     assert "--api=args" in kp.run("report", "calls", trace.path).stderr
-    assert "--api=all" in kp.run("report", "errors", trace.path).stderr
+    warning = kp.run("report", "errors", trace.path).stderr
+    assert "--api=all" in warning and "launch that the CUDA runtime refused" in warning
     assert {row["args"] for row in trace.rows("calls")} == {None}

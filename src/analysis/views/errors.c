@@ -21,7 +21,8 @@ static void warn_of_missing_calls(struct run *run)
         if (!run->processes.items[i].has_all_calls)
             warnings_add(&run->warnings, "work-calls-only", false,
                          "only calls that launch, copy, allocate, free, compile, signal or wait "
-                         "were recorded. Record with --api=all to see the failures of every call.");
+                         "were recorded, and no launch that the CUDA runtime refused itself. "
+                         "Record with --api=all to see the failures of every call.");
 }
 
 static void fill(struct run *run, const struct view_options *options, struct table *table)
