@@ -215,6 +215,15 @@ print(int(x.grad[0]))
 """
 
 
+def test_a_script_that_lets_the_cuda_plugin_take_cupti_is_told_the_fix(kp, double, subscriber):
+    program = kp.built("bin/xpti_cuda_plugin", NO_CUDA)
+    env = {"XPTI_FRAMEWORK_DISPATCHER": our_dispatcher(kp)}
+    trace = kp.record("env", f"XPTI_SUBSCRIBERS={subscriber.path}", program, "before", env=env)
+    assert trace.stdout == "subscribing gave 0\ndone\n"
+    assert trace.warnings()["cupti-busy"].endswith("do not replace XPTI_SUBSCRIBERS.")
+    assert subscriber.calls(CALL)["cuLaunchKernel"] == 7
+
+
 @pytest.mark.gpu
 def test_the_streams_under_pytorch(kp, subscriber):
     if kp.execute(sys.executable, "-c", "import torch", status=None).returncode:

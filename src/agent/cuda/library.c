@@ -3,12 +3,15 @@
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "agent/agent.h"
 #include "agent/define.h"
 #include "agent/settings.h"
 #include "base/cupti_search.h"
+#include "base/hooks.h"
+#include "base/xpti.h"
 
 struct cupti cupti;
 static void *cupti_library;
@@ -126,13 +129,24 @@ static CUptiResult subscribe(void *library, struct attempt *attempt)
     return by_name(&cupti.subscriber, attempt->callback, NULL, &names);
 }
 
+/* DPC++'s CUDA plugin asks for CUPTI when XPTI has subscribers. As one, we would come first. */
+static bool has_missed_sycl_plugin(void)
+{
+    const char *subscribers = getenv(XPTI_SUBSCRIBERS_VARIABLE);
+    return subscribers && *subscribers && !strstr(subscribers, AGENT_FILE_NAME);
+}
+
 static void report_busy(const struct attempt *attempt)
 {
     agent_notice(SEVERITY_INCOMPLETE, "cupti-busy",
                  "CUDA was not recorded: CUPTI serves one tool at a time, and %.63s has it. Run "
                  "without the other profiler or debugger (torch.profiler, Proton, nsys, ncu, "
-                 "cuda-gdb).",
-                 attempt->holder[0] ? attempt->holder : "another tool");
+                 "cuda-gdb).%s",
+                 attempt->holder[0] ? attempt->holder : "another tool",
+                 has_missed_sycl_plugin()
+                     ? " In a SYCL program it is the CUDA plugin: give subscribers with "
+                       "--subscriber, and do not replace " XPTI_SUBSCRIBERS_VARIABLE "."
+                     : "");
 }
 
 /* A library is never closed, even one that is refused: it may have left threads and handlers. */
