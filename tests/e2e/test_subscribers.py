@@ -94,6 +94,15 @@ def test_opencl_calls_reach_both_streams(kp, subscriber):
         assert "clGetEventProfilingInfo" not in calls
 
 
+def test_the_agent_alone_is_no_subscriber_to_wrap_opencl_for(kp, subscriber):
+    program = kp.built("bin/opencl_extension_owner")
+    plain = kp.execute(program).stdout
+    if plain == "absent\n":
+        pytest.skip("this OpenCL runtime has no command buffers")
+    assert kp.record(program, flags=["--sources=auto,sycl"]).stdout == plain
+    assert kp.agent.name in kp.record(program, flags=subscriber.flags).stdout
+
+
 def test_calls_during_the_announcement_are_heard(kp, subscriber):
     program = kp.built("bin/opencl_racing_start")
     kp.record(program, flags=subscriber.flags, env={"LOG_SLOW_START": 1})
@@ -206,15 +215,6 @@ def test_the_cuda_plugin_feeds_its_streams_when_cuda_is_not_recorded(kp, double,
     subscriber.assert_lived(CALL)
 
 
-TORCH = """
-import torch
-x = torch.ones(64, device="cuda", requires_grad=True)
-for _ in range(20):
-    (x * 2).sum().backward()
-print(int(x.grad[0]))
-"""
-
-
 def test_a_script_that_lets_the_cuda_plugin_take_cupti_is_told_the_fix(kp, double, subscriber):
     program = kp.built("bin/xpti_cuda_plugin", NO_CUDA)
     env = {"XPTI_FRAMEWORK_DISPATCHER": our_dispatcher(kp)}
@@ -222,6 +222,15 @@ def test_a_script_that_lets_the_cuda_plugin_take_cupti_is_told_the_fix(kp, doubl
     assert trace.stdout == "subscribing gave 0\ndone\n"
     assert trace.warnings()["cupti-busy"].endswith("do not replace XPTI_SUBSCRIBERS.")
     assert subscriber.calls(CALL)["cuLaunchKernel"] == 7
+
+
+TORCH = """
+import torch
+x = torch.ones(64, device="cuda", requires_grad=True)
+for _ in range(20):
+    (x * 2).sum().backward()
+print(int(x.grad[0]))
+"""
 
 
 @pytest.mark.gpu

@@ -1,7 +1,6 @@
 #include "agent/opencl/wrapped.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "agent/define.h"
@@ -24,9 +23,7 @@ static void read_wishes(void)
 
     struct settings settings;
     settings_read(&settings);
-    const char *subscribers = getenv(XPTI_SUBSCRIBERS_VARIABLE);
-    wrappers_are_wanted = settings.api != API_WORK ||
-                          (subscribers && *subscribers && xpti_is_enabled_by_environment());
+    wrappers_are_wanted = settings.api != API_WORK || publish_has_subscribers();
     for (size_t i = 0; wrappers_are_wanted && i < ARRAY_LENGTH(recorded); i++) {
         const struct api_function *function =
             recorded[i] ? api_function_named(&opencl_table, recorded[i]) : NULL;

@@ -139,10 +139,11 @@ __attribute__((destructor)) static void await_runtimes(void)
         on_exit(finalize_the_rest, NULL);
 }
 
-static bool has_other_subscribers(void)
+bool publish_has_subscribers(void)
 {
     const char *list = getenv(XPTI_SUBSCRIBERS_VARIABLE);
-    return list && (strchr(list, ',') || strcmp(basename(list), AGENT_FILE_NAME) != 0);
+    return list && *list && xpti_is_enabled_by_environment() &&
+           (strchr(list, ',') || strcmp(basename(list), AGENT_FILE_NAME) != 0);
 }
 
 /* Returns the bits of what is to be sent. */
@@ -179,7 +180,7 @@ static bool is_left_to_runtime(const struct api *api)
 static void open_api(enum publish_api which)
 {
     struct api *api = &apis[which];
-    const struct dispatcher *found = has_other_subscribers() ? dispatcher_find() : NULL;
+    const struct dispatcher *found = publish_has_subscribers() ? dispatcher_find() : NULL;
     if (!found || is_left_to_runtime(api))
         return;
     xpti = found;

@@ -22,6 +22,9 @@ enum publish_api {
     PUBLISH_API_COUNT,
 };
 
+/* Whether the environment turns on a subscriber besides the agent. It loads nothing. */
+bool publish_has_subscribers(void);
+
 /*
  * Announces the streams, unless that has happened, and returns publish_is_heard(). Subscribers'
  * code runs in it: call it after agent_open(), with no lock held, so not from a source's start().
