@@ -335,7 +335,8 @@ static void put_legend(const struct painter *painter)
     } notes[] = {
         {painter->has_inferred,
          "~ inferred: another thread issued the work while this line waited"},
-        {painter->has_graph, "[graph N] joins the path of its replay to the path of its capture"},
+        {painter->has_graph,
+         "[graph N] or [command list] joins the path that ran it to the one that filled it"},
         {painter->has_hidden, "+ and \"more\" stand for what did not fit: --top 0 shows all"},
         {painter->tree.is_folded, "library frames are folded: --full shows all"},
     };

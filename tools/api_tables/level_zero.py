@@ -22,7 +22,8 @@ SPARE_PROLOGUES = 256
 NUMBERED_GROUPS = ("global driver context command_queue command_list image mem fence event_pool "
                    "event module module_build_log kernel sampler physical_mem virtual_mem").split()
 
-PROLOGUE = """static void prologue_{0}(void *parameters, ze_result_t result, void *data, void **call)
+PROLOGUE = """
+static void prologue_{0}(void *parameters, ze_result_t result, void *data, void **call)
 {{
     (void)result;
     (void)data;
@@ -38,7 +39,7 @@ def lines_of(path: str) -> list[str]:
 
 def note_on(cursor: Cursor) -> str:
     """The comment after a parameter or a member, as "[in][optional][range(0, count)] ..."."""
-    return lines_of(cursor.location.file.name)[cursor.location.line - 1].partition("///<")[2]
+    return lines_of(cursor.location.file.name)[int(cursor.location.line) - 1].partition("///<")[2]
 
 
 def values_of(headers: Headers, prefix: str) -> dict[str, int]:
@@ -54,8 +55,8 @@ def named_types(headers: Headers) -> dict[str, Type]:
         flags = re.fullmatch(f"(?:{NEWER})?(ze_\\w+_flag)s_t", name)
         if flags and ctype.get_size() == 4:
             named[name] = constants(Kind.FLAGS, 4, values_of(headers, f"{flags[1].upper()}_"))
-    for name, prefix in ("ze_result_t", "ZE_RESULT_"), ("ze_structure_type_t", "ZE_STRUCTURE_TYPE_"):
-        named[name] = constants(Kind.ENUM, 4, values_of(headers, prefix))
+    for name in "ze_result_", "ze_structure_type_":
+        named[f"{name}t"] = constants(Kind.ENUM, 4, values_of(headers, name.upper()))
     return named
 
 
@@ -71,6 +72,14 @@ def is_answer(struct: str) -> bool:
     return bool(re.search("properties|export_fd|export_win32|eu_count", struct))
 
 
+def followed(rules: Rules, field: Field) -> Type:
+    return pointer(rules.convert(pointee_of(field.ctype)))
+
+
+def address_if_appended(rules: Rules, field: Field) -> Type | None:
+    return ADDRESS if "Append" in field.owner else None
+
+
 class Reader:
     def __init__(self, headers: Headers) -> None:
         self.headers = headers
@@ -79,8 +88,8 @@ class Reader:
         self.chains = {answer: Type(Kind.UNION) for answer in (False, True)}
         self.functions = {name.removeprefix(NEWER): cursor
                           for name, cursor in headers.functions.items()
-                          if name.startswith("ze")
-                          or (name.startswith(NEWER) and name[len(NEWER):] not in headers.functions)}
+                          if name.startswith("ze") or name.startswith(NEWER)
+                          and name.removeprefix(NEWER) not in headers.functions}
         for name, cursor in self.functions.items():
             self.notes |= {f"{name}.{each.spelling}": note_on(each)
                            for each in cursor.get_arguments()}
@@ -98,17 +107,14 @@ class Reader:
             (r"zeKernelGetName\.pName|zeModuleBuildLogGetString\.pBuildLog",
              sized(Kind.TEXT, "pSize")),
             # A device reads or writes these later, and the host may not be able to.
-            (r".*\.(pLaunchArgumentsBuffer|pCountBuffer|dstptr|pOffsets)", self.host_only),
+            (r".*\.(pLaunchArgumentsBuffer|pCountBuffer|dstptr|pOffsets)", address_if_appended),
             (r".*\.(pModuleNativeBinary|pString)", always(ADDRESS)),
-            (r".*\.pConstants", lambda rules, field: pointer(rules.convert(pointee_of(field.ctype)))),
+            (r".*\.pConstants", followed),
             (r".*", self.ranged),
             (r".*\.phWaitEvents", array("numWaitEvents")),
             (r".*\.phCommandLists", array("numCommandLists")),
             (r"zeInitDrivers\.phDrivers", array("pCount")),
         ]
-
-    def host_only(self, rules: Rules, field: Field) -> Type | None:
-        return ADDRESS if "Append" in field.owner else None
 
     def ranged(self, rules: Rules, field: Field) -> Type | None:
         length = re.search(r"\[range\(0, *\*?(\w+)\)\]",

@@ -50,7 +50,7 @@ void l0_event_consume(struct l0_event *event, struct interval ticks)
     event->seen = ticks;
     if (!event->owner)
         return;
-    if (ze.zeEventHostReset(event->handle) == ZE_RESULT_SUCCESS)
+    if (L0_TRY_TWICE(ze.zeEventHostReset(event->handle)))
         event->seen = (struct interval){0};
     else
         event->is_due = true;

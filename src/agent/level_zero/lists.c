@@ -1,7 +1,7 @@
 #include "agent/level_zero/lists.h"
 
-#include "agent/level_zero/chain.h"
 #include "agent/level_zero/objects.h"
+#include "agent/level_zero/pointers.h"
 
 static struct map lists;
 

@@ -37,6 +37,9 @@ struct l0_imports {
 /* Constant once l0_loader_open() has succeeded. */
 extern struct l0_imports ze;
 
+/* For a call whose failure the program would feel, as it would a leak in its context. */
+#define L0_TRY_TWICE(call) ((call) == ZE_RESULT_SUCCESS || (call) == ZE_RESULT_SUCCESS)
+
 /* Keeps the loader from being unloaded. Gives a notice if it fails. */
 bool l0_loader_open(const char *file_name);
 

@@ -127,10 +127,10 @@ void l0_own_events_destroy(ze_context_handle_t context)
     for (struct pool *pool = own ? own->newest : NULL, *older; pool; pool = older) {
         older = pool->older;
         for (uint32_t i = 0; i < pool->created; i++)
-            ze.zeEventDestroy(pool->events[i].handle);
-        ze.zeEventPoolDestroy(pool->handle);
+            (void)L0_TRY_TWICE(ze.zeEventDestroy(pool->events[i].handle));
+        (void)L0_TRY_TWICE(ze.zeEventPoolDestroy(pool->handle));
         if (pool->results)
-            ze.zeMemFree(context, pool->results);
+            (void)L0_TRY_TWICE(ze.zeMemFree(context, pool->results));
         free(pool);
     }
     free(own);

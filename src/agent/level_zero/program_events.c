@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "agent/level_zero/chain.h"
 #include "agent/level_zero/objects.h"
+#include "agent/level_zero/pointers.h"
 #include "agent/level_zero/queues.h"
 #include "agent/level_zero/timeline.h"
 
@@ -49,7 +49,7 @@ static ze_event_pool_flags_t flags_for(const ze_event_pool_desc_t *description)
 void l0_before_pool_create(struct l0_call *call)
 {
     const ze_event_pool_desc_t *asked = L0_ARGUMENT(call, 1, const ze_event_pool_desc_t *);
-    if (!asked)
+    if (!l0_is_readable(asked, sizeof(*asked)))
         return;
     call->pool_description = *asked;
     call->pool_description.flags = flags_for(asked);
