@@ -61,8 +61,9 @@ static uint64_t since_start(const struct call_page *page, uint64_t time)
  */
 static inline char *prepend_text(char *first, const char *text)
 {
-    size_t size = strlen(text);
-    return memcpy(first - size, text, size);
+    for (size_t left = strlen(text); left > 0; left--)
+        *--first = text[left - 1];
+    return first;
 }
 
 static inline char *prepend_number(char *first, uint64_t number)
