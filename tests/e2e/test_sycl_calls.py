@@ -14,7 +14,9 @@ def trace_text(kp, *arguments):
 
 
 def trace_calls(kp, *arguments):
-    return [json.loads(text) for text in trace_text(kp, "--format=json", *arguments).splitlines()]
+    """One for each call: building a kernel can take so long that it also shows as running."""
+    lines = trace_text(kp, "--format=json", *arguments).splitlines()
+    return [call for call in map(json.loads, lines) if call["state"] != "running"]
 
 
 def named(calls, name):
