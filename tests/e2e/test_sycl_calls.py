@@ -81,6 +81,7 @@ def test_sycl_mode_shows_submissions_with_what_the_runtime_knows(kp, dpcpp):
     calls = trace_calls(kp, "--sycl", work(dpcpp, ["-O0"]), "ticks", 2)
     assert {call["source"] for call in calls} == {"sycl"}
     assert [call["name"] for call in calls][:3] == ["submit", "submit", "queue.wait"]
+    assert calls[2]["args"] == {}
     arguments = calls[0]["args"]
     assert (arguments["file"].rpartition("/")[2], arguments["line"]) == ("work.cpp", line("tick"))
 

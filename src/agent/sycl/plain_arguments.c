@@ -17,6 +17,7 @@ enum {
     /* The parameters of each function. */
     EVENT,
     NAME_ALONE,
+    NOTHING,
     TEXT,
 };
 
@@ -26,6 +27,7 @@ static const struct api_type types[] = {
     [STRING] = {.kind = TYPE_POINTER, .size = sizeof(char *), .element = CHARACTERS},
     [EVENT] = {.kind = TYPE_STRUCT, .size = sizeof(struct plain_event), .member_count = 3},
     [NAME_ALONE] = {.kind = TYPE_STRUCT, .size = sizeof(char *), .member_count = 1},
+    [NOTHING] = {.kind = TYPE_STRUCT},
     [TEXT] = {.kind = TYPE_STRUCT, .size = sizeof(char *), .first_member = 3, .member_count = 1},
 };
 
@@ -39,6 +41,7 @@ static const struct api_member members[] = {
 static const struct api_function functions[] = {
     [EVENT] = {.parameters = EVENT},
     [NAME_ALONE] = {.parameters = NAME_ALONE},
+    [NOTHING] = {.parameters = NOTHING},
     [TEXT] = {.parameters = TEXT},
 };
 
@@ -72,7 +75,7 @@ struct plain_event plain_event_of(const struct xpti_event *event)
 struct api_call plain_event_call(const struct plain_event *event)
 {
     if (!event)
-        return (struct api_call){0};
+        return (struct api_call){.table = &table, .function = &functions[NOTHING]};
     return (struct api_call){.table = &table,
                              .function = &functions[event->file ? EVENT : NAME_ALONE],
                              .parameters = event};
