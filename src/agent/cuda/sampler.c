@@ -195,8 +195,8 @@ static void report(const struct sampler *sampler, struct agent_thread *thread, s
 static void disable(struct sampler *sampler, struct agent_thread *thread)
 {
     /* It leaves the last samples in the configured buffer. */
-    if (sampler->is_enabled && CALL(sampler, Disable) == CUPTI_SUCCESS && sampler->device &&
-        !sampler->has_failed)
+    if (sampler->is_enabled && CALL(sampler, Disable) == CUPTI_SUCCESS && thread &&
+        sampler->device && !sampler->has_failed)
         report(sampler, thread, &sampler->configured);
     sampler->configured.data.totalNumPcs = 0;
     sampler->is_enabled = sampler->is_started = sampler->has_overflowed = false;
@@ -280,7 +280,7 @@ void sampler_wait(const struct sampler *sampler)
 void sampler_drain(struct sampler *sampler, struct agent_thread *thread)
 {
     CUpti_PCSamplingData *data = &sampler->fetched.data;
-    bool has_more = sampler->device && !sampler->has_failed;
+    bool has_more = thread && sampler->device && !sampler->has_failed;
     while (has_more) {
         data->totalNumPcs = data->remainingNumPcs = data->hardwareBufferFull = 0;
         CUptiResult result = cupti.PCSamplingGetData(&(CUpti_PCSamplingGetDataParams){

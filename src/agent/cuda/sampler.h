@@ -1,6 +1,6 @@
 /*
  * CUPTI's PC sampler of one context. One thread at a time uses it. A failure is told to the user,
- * and the sampler then does nothing more.
+ * and the sampler then does nothing more. With a null `thread`, nothing is reported.
  */
 #pragma once
 

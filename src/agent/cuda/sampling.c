@@ -346,6 +346,22 @@ void cuda_sampling_stop(void)
     agent_visit_end(visit);
 }
 
+void cuda_sampling_abandon(void)
+{
+    is_on = false;
+}
+
+void cuda_sampling_detach(void)
+{
+    if (!atomic_exchange(&is_on, false) || !lock_patiently())
+        return;
+    EACH_SLOT (slot) {
+        if (slot->context && !open_captures)
+            sampler_stop(slot->sampler, NULL);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void cuda_sampling_region_edge(struct agent_thread *thread)
 {
     if (mode() == SAMPLING_REGION)

@@ -34,8 +34,12 @@ void cuda_sampling_exit(struct agent_thread *thread, enum sampling_role role,
 void cuda_sampling_add_context(CUcontext context);
 void cuda_sampling_remove_context(struct agent_thread *thread, CUcontext context);
 
+/* CUPTI has shut down, and must not be called again. */
+void cuda_sampling_abandon(void);
+
 /* The namesakes of a struct agent_source's. */
 void cuda_sampling_stop(void);
+void cuda_sampling_detach(void);
 void cuda_sampling_poll(void);
 void cuda_sampling_finish(void);
 void cuda_sampling_region_edge(struct agent_thread *thread);

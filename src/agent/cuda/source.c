@@ -56,9 +56,16 @@ static atomic_bool is_measuring;
 /* CUPTI has shut down or was given up. Another call could start it again. */
 static atomic_bool is_gone;
 
+/* Returns whether that is news. */
+static bool note_gone(void)
+{
+    cuda_sampling_abandon();
+    return !atomic_exchange(&is_gone, true);
+}
+
 static void on_fatal_error(const struct state_data *state)
 {
-    is_gone = true;
+    note_gone();
     if (agent_is_recording())
         agent_notice(SEVERITY_INCOMPLETE, "cupti-fatal",
                      "CUDA work is missing: CUPTI shut itself down with error %d (%.200s). Try "
@@ -121,7 +128,7 @@ static bool enable_callbacks(bool enable)
 /* Leaves CUPTI free for the program's own profiler. */
 static void give_up(void)
 {
-    is_gone = true;
+    note_gone();
     cupti.Unsubscribe(cupti.subscriber);
 }
 
@@ -144,6 +151,7 @@ static void detach(void)
 {
     if (is_gone)
         return;
+    cuda_sampling_detach();
     enable_callbacks(false);
     if (atomic_exchange(&is_measuring, false))
         cuda_activity_enable(false);
@@ -161,7 +169,7 @@ static bool is_alive(void)
     /* Any call can bring up an error from CUPTI's background, which need not be the end. */
     if (result != CUPTI_ERROR_INVALID_PARAMETER && !cupti_check(result, "cuptiGetCallbackState"))
         return true;
-    if (!is_enabled && !atomic_exchange(&is_gone, true))
+    if (!is_enabled && note_gone())
         agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
                      "CUDA work is missing: the program shut CUPTI down, as a profiler of its own "
                      "does when it stops. Turn that profiler off (torch.profiler, Proton).");
