@@ -36,7 +36,7 @@ LIGHT_LIMITS = {
     LAUNCH_BOUND: Target("launch-bound GPT-2: slowdown of --light", 0.05, ".1%"),
     GPU_BOUND: Target("GPU-bound GPT-2: slowdown of --light", 0.005, ".2%"),
 }
-GROWTH = Target("bytes of trace for each further sample", 0.1, ".3f")
+GROWTH = Target("bytes of trace for each further sample, launches included", 0.1, ".3f")
 TARGETS = [*CONTINUOUS_LIMITS.values(), *LIGHT_LIMITS.values(), GROWTH]
 
 
@@ -76,7 +76,7 @@ def time_in_pairs(worker: Worker, workload: Workload) -> list[float]:
     for _ in range(PAIRS[workload]):
         times = {is_on: turn(worker, workload)}
         is_on = not is_on
-        worker.ask("sampler", 0, is_on)
+        worker.ask("sampler", 0, int(is_on))
         worker.answer(NEXT_START_S)
         times[is_on] = turn(worker, workload)
         slowdowns.append(times[True] / times[False] - 1)

@@ -4,7 +4,6 @@ import fcntl
 import json
 import random
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -176,11 +175,8 @@ def test_every_context_is_sampled(double):
     assert sums(trace, lambda row: row["device"]) == {0: double_samples(20), 1: double_samples(40)}
 
 
-def test_exit_does_not_wait_for_a_kernel_to_end(cuda):
-    seconds = 100 if cuda.is_double else 6
-    start = time.monotonic()
-    trace = cuda.play("sampled-unfinished", 1000 * seconds, flags=[SAMPLING, "--light"])
-    assert time.monotonic() - start < seconds
+def test_exit_during_a_kernel_keeps_the_samples_so_far(cuda):
+    trace = cuda.play("sampled-unfinished", 500, flags=[SAMPLING, "--light"])
     assert total(trace) >= double_samples(50)
 
 

@@ -407,7 +407,7 @@ static void tell_of_skipped(void)
                      skipped.during_capture);
 }
 
-/* The samplers are not destroyed: that would wait for kernels that may never end. */
+/* The samplers are left to CUPTI: destroying one waits for kernels, with no time limit. */
 void cuda_sampling_finish(void)
 {
     if (!atomic_exchange(&is_on, false))
