@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "symbols/cubin_lines.h"
+#include "symbols/triton_calls.h"
 
 struct function {
     uint64_t address, size;
@@ -20,6 +20,8 @@ struct cubin {
     ARRAY(struct function) functions;
     /* To the ids of the functions that lie within a kernel. */
     struct range_table callees;
+    /* To rows of `lines`. */
+    struct range_table triton_calls;
     ARRAY(struct cubin_frame) frames;
 };
 
@@ -39,7 +41,7 @@ struct error *cubin_create(const void *image, size_t size, struct cubin **cubin)
     *cubin = NULL;
     TRY(cubin_elf_init(&elf, image, size));
     struct cubin *created = xcalloc(1, sizeof(*created));
-    struct error *error = cubin_lines_init(&created->lines, &elf);
+    struct error *error = cubin_lines_init(&created->lines, &elf, CUBIN_SOURCE_LINES);
     if (error) {
         cubin_destroy(created);
         return error;
@@ -49,6 +51,7 @@ struct error *cubin_create(const void *image, size_t size, struct cubin **cubin)
             add_function(created, &elf.symbols.items[i]);
     }
     range_table_sort(&created->callees);
+    triton_calls_find(&created->lines, &elf, &created->triton_calls);
     *cubin = created;
     return NULL;
 }
@@ -61,6 +64,7 @@ void cubin_destroy(struct cubin *cubin)
     intern_deinit(&cubin->names);
     free(cubin->functions.items);
     range_table_deinit(&cubin->callees);
+    range_table_deinit(&cubin->triton_calls);
     free(cubin->frames.items);
     free(cubin);
 }
@@ -89,6 +93,15 @@ static void list_frames(struct cubin *cubin, const struct cubin_row *innermost,
     }
 }
 
+/* The cubin has the last word on the innermost line. */
+static const struct cubin_row *with_callers(const struct cubin *cubin, const struct cubin_row *row,
+                                            uint64_t address)
+{
+    const struct range *call = row->caller ? NULL : range_table_find(&cubin->triton_calls, address);
+    const struct cubin_row *chain = call ? &cubin->lines.rows.items[call->value] : row;
+    return chain->file == row->file && chain->line == row->line ? chain : row;
+}
+
 size_t cubin_lookup(struct cubin *cubin, const char *function, uint64_t offset,
                     const struct cubin_frame **frames)
 {
@@ -103,7 +116,7 @@ size_t cubin_lookup(struct cubin *cubin, const char *function, uint64_t offset,
         return 0;
 
     const char *name = intern_get(&cubin->names, callee ? callee->value : id, NULL);
-    list_frames(cubin, &cubin->lines.rows.items[row->value],
+    list_frames(cubin, with_callers(cubin, &cubin->lines.rows.items[row->value], address),
                 callee ? strrchr(name, '$') + 1 : name);
     *frames = cubin->frames.items;
     return cubin->frames.count;

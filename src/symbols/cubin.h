@@ -8,12 +8,15 @@
 
 struct cubin;
 
-/* Keeps nothing of `image`. A cubin without line information is no error. */
+/*
+ * Keeps nothing of `image`. A cubin without line information is no error. For a Triton kernel it
+ * also reads Triton's cache.
+ */
 struct error *cubin_create(const void *image, size_t size, struct cubin **cubin);
 void cubin_destroy(struct cubin *cubin);
 
 struct cubin_frame {
-    /* Not demangled. */
+    /* Not demangled; "" when unknown. */
     const char *function;
     const char *file;
     /* The size that the file had when it was compiled, or 0. */

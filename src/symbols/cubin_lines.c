@@ -6,6 +6,7 @@
  *     start of the sequence. Of the rows at one address, the last is the innermost. ptxas can write
  *     the first row of a device function twice and count it once, which misleads even nvdisasm.
  *   - Four bytes after the list of files say where in .debug_str the unit's function names begin.
+ *     nvlink can leave them 0 in every unit, and then only the first unit's names can be found.
  */
 #include "symbols/cubin_lines.h"
 
@@ -37,6 +38,7 @@ struct unit {
     const uint8_t *operand_counts;
     size_t first_file;
     uint32_t names_offset;
+    bool lacks_files, lacks_names;
 };
 
 /* DWARF's state machine, for one sequence. */
@@ -67,7 +69,7 @@ static void add_file(struct cubin_lines *lines, const char *directory, const cha
     if (name[0] != '/' && directory[0])
         buffer_printf(&path, "%s/", directory);
     buffer_append_text(&path, name);
-    uint32_t id = intern_add(&lines->names, path.data, path.size, NULL);
+    uint32_t id = intern_add(&lines->names, buffer_text(&path), path.size, NULL);
     ARRAY_PUSH(&lines->files, (struct cubin_file){id, size});
 }
 
@@ -104,9 +106,13 @@ static bool read_header(struct parser *parser, struct cursor header, uint16_t ve
     unit->operand_counts = cursor_take(&header, unit->opcode_base - 1U);
     unit->first_file = parser->lines->files.count;
     read_files(parser->lines, &header);
+    unit->lacks_files = parser->lines->files.count == unit->first_file;
+    if (unit->lacks_files)
+        add_file(parser->lines, "", "", 0);
     bool has_names = cursor_left(&header) == sizeof(uint32_t);
     unit->names_offset =
         has_names ? (uint32_t)read_relocated(parser, &header, sizeof(uint32_t)) : 0;
+    unit->lacks_names = unit->first_file && !unit->names_offset;
     return !header.failed;
 }
 
@@ -132,16 +138,18 @@ static bool add_row(struct parser *parser)
 {
     struct cubin_lines *lines = parser->lines;
     struct sequence *sequence = &parser->sequence;
-    if (sequence->file - 1 >= lines->files.count - parser->unit.first_file ||
+    uint64_t file = parser->unit.lacks_files ? 0 : sequence->file - 1;
+    if (file >= lines->files.count - parser->unit.first_file ||
         sequence->caller > lines->rows.count - sequence->first_row)
         return false;
-    struct cubin_row row = {.file = (uint32_t)(parser->unit.first_file + sequence->file - 1),
+    struct cubin_row row = {.file = (uint32_t)(parser->unit.first_file + file),
                             .line = sequence->line};
     if (sequence->caller) {
         row.caller = (uint32_t)(sequence->first_row + sequence->caller);
         row.function = sequence->function;
     }
-    if (sequence->last_row_address == sequence->address && lines->rows.count > sequence->first_row &&
+    if (sequence->last_row_address == sequence->address &&
+        lines->rows.count > sequence->first_row &&
         memcmp(&row, &lines->rows.items[lines->rows.count - 1], sizeof(row)) == 0)
         return true;
     close_row(parser);
@@ -153,7 +161,8 @@ static bool add_row(struct parser *parser)
 static void read_function_name(struct parser *parser, struct cursor *operands)
 {
     uint64_t offset = parser->unit.names_offset + cursor_uleb(operands);
-    const char *name = cubin_elf_string(parser->section.strings, offset);
+    const char *name =
+        parser->unit.lacks_names ? NULL : cubin_elf_string(parser->section.strings, offset);
     parser->sequence.function =
         name ? intern_add(&parser->lines->names, name, strlen(name), NULL) : 0;
 }
@@ -237,9 +246,10 @@ static struct error *read_unit(struct parser *parser, struct cursor unit)
     return is_sound && !unit.failed ? NULL : error_create("its line table is cut or damaged");
 }
 
-struct error *cubin_lines_init(struct cubin_lines *lines, const struct cubin_elf *elf)
+struct error *cubin_lines_init(struct cubin_lines *lines, const struct cubin_elf *elf,
+                               const char *section)
 {
-    uint32_t index = cubin_elf_find_section(elf, ".debug_line");
+    uint32_t index = cubin_elf_find_section(elf, section);
     if (!index)
         return NULL;
     struct cursor units = cubin_elf_contents(elf, index);

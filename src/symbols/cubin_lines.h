@@ -1,9 +1,13 @@
-/* A cubin's .debug_line. Addresses are those of cubin_elf.h. A table starts zeroed. */
+/* A line table of a cubin. Addresses are those of cubin_elf.h. A table starts zeroed. */
 #pragma once
 
 #include "base/intern.h"
 #include "symbols/cubin_elf.h"
 #include "symbols/range_table.h"
+
+/* The sections that lead to the source, and to the PTX, as one file with no name. */
+#define CUBIN_SOURCE_LINES ".debug_line"
+#define CUBIN_PTX_LINES ".nv_debug_line_sass"
 
 struct cubin_file {
     /* An id in `names`. */
@@ -30,5 +34,6 @@ struct cubin_lines {
 };
 
 /* Needs cubin_lines_deinit() after a failure too. */
-struct error *cubin_lines_init(struct cubin_lines *lines, const struct cubin_elf *elf);
+struct error *cubin_lines_init(struct cubin_lines *lines, const struct cubin_elf *elf,
+                               const char *section);
 void cubin_lines_deinit(struct cubin_lines *lines);

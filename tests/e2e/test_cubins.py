@@ -61,3 +61,16 @@ def test_a_triton_kernel_has_its_python_lines(kp):
     (row,) = cubins.sample(kp, cubin, [(*place, "wait", 1, 0) for place in loads]).rows("lines")
     assert row["line"] == line_of(SOURCES / "compile_triton.py", "# loads")
     assert "tl.load(places)" in row["source"]
+
+
+def test_tritons_library_is_charged_to_its_callers(kp):
+    """The cubin has no callers: they come from the cache that compiled it."""
+    cubin = cubins.compile_with_triton(kp)
+    kp.env["TRITON_CACHE_DIR"] = str(kp.folder / "cache")
+    rows = cubins.sample_each(kp, cubin, cubins.disassemble(cubin)).values()
+    script = SOURCES / "compile_triton.py"
+    assert {row["file"] for row in rows} == {str(script)}
+    shuffles = [row for row in rows if "SHFL" in row["sass"]]
+    assert all(row["stack"][-1]["file"].endswith("/standard.py") for row in shuffles)
+    first, second = (line_of(script, f"# {which} sum") for which in ("first", "second"))
+    assert sorted(row["line"] for row in shuffles) == [first] * 7 + [second] * 7

@@ -11,7 +11,9 @@ from triton.backends.compiler import GPUTarget
 def normalize(values, SIZE: tl.constexpr):
     places = values + tl.arange(0, SIZE)
     row = tl.load(places)  # loads
-    tl.store(places, row / tl.sum(row, 0))
+    total = tl.sum(row, 0)  # first sum
+    squares = tl.sum(row * row, 0)  # second sum
+    tl.store(places, row * total / squares)
 
 
 signature = {"values": "*fp32", "SIZE": "constexpr"}
