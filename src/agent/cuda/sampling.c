@@ -64,6 +64,7 @@ static struct {
 /* This thread holds the lock until its launch returns. */
 static _Thread_local bool is_launching;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name that it declares. */
 #define EACH_SLOT(slot) for (struct slot *slot = slots; slot < slots + slots_used; slot++)
 
 static enum sampling_mode mode(void)
