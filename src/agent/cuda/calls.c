@@ -138,6 +138,23 @@ static uint64_t replayed_graph(const struct site *site)
     return has_id ? id : (uintptr_t)executable;
 }
 
+/* Times are estimated from samples, and a small grid takes fewer of those. */
+static struct launch_shape launched_grid(const struct site *site)
+{
+    struct launch_shape shape = unknown_launch_shape;
+    const void *parameters = site->data->functionParams;
+    if (site->function->detail == DETAIL_LAUNCH) {
+        const cuLaunchCooperativeKernel_params *launch = parameters;
+        memcpy(shape.grid, (uint32_t[]){launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+               sizeof(shape.grid));
+    } else if (site->function->detail == DETAIL_LAUNCH_WITH_CONFIG) {
+        const CUlaunchConfig *config = ((const cuLaunchKernelEx_params *)parameters)->config;
+        memcpy(shape.grid, (uint32_t[]){config->gridDimX, config->gridDimY, config->gridDimZ},
+               sizeof(shape.grid));
+    }
+    return shape;
+}
+
 /* Under --light no record will come, so the launch stands for its work. */
 static void count_launch(const struct site *site)
 {
@@ -149,7 +166,7 @@ static void count_launch(const struct site *site)
                                 .graph = is_replay ? replayed_graph(site) : 0,
                                 .queue = work->queue,
                                 .name = work->name,
-                                .shape = unknown_launch_shape,
+                                .shape = launched_grid(site),
                                 .kind = is_replay ? WORK_GRAPH : WORK_KERNEL,
                                 .is_only_counted = true,
                             });
