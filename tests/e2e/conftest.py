@@ -11,6 +11,7 @@ from cuda_harness import cuda, double  # noqa: F401 (fixtures)
 from dpcpp import dpcpp  # noqa: F401 (fixture)
 from harness import ROOT, Kernpath
 from level_zero import new_ze, ze  # noqa: F401 (fixtures)
+from region_scripts import cuda_player, player  # noqa: F401 (fixtures)
 from tracing import tracing  # noqa: F401 (a fixture)
 
 COUNT_GPUS = """

@@ -16,6 +16,7 @@ PAGEABLE, PINNED, DEVICE = 1, 2, 3
 DONE, UNFINISHED, UNTIMED, OPEN = range(4)
 RUNNING, ENDED, REPLACED, CUT = range(4)
 INFERRED, PLACEHOLDER = 1, 4
+STALL_PREFIX = "smsp__pcsamp_warps_issue_stalled_"
 
 
 def native(function, file=None, line=None, module="/work/solver", **more):
@@ -53,6 +54,7 @@ class Process:
         self.lines = []
         self.ids = {}
         self.calls = 0
+        self.limits = dict(memory=80 << 30)
         self.say(
             "process", pid=pid, rank=rank, host=host, run=run, command=command, start=BASE + start
         )
@@ -78,9 +80,11 @@ class Process:
     def regions(self, names):
         return self.path([dict(kind=3, function=name) for name in names])
 
-    def queue(self, stream=7, ordinal=0, uuid=1, name="Scripted GPU"):
-        device = self.define("device", name=name, uuid=uuid, ordinal=ordinal, memory=80 << 30)
-        return self.define("queue", device=device, number=stream)
+    def device(self, ordinal=0, uuid=1, name="Scripted GPU"):
+        return self.define("device", name=name, uuid=uuid, ordinal=ordinal, **self.limits)
+
+    def queue(self, stream=7, **device):
+        return self.define("queue", device=self.device(**device), number=stream)
 
     def graph(self, number, path=()):
         return self.define("graph", number=number, path=self.path(path))
@@ -118,6 +122,17 @@ class Process:
     def region(self, names, start, duration):
         state = UNFINISHED if duration is None else DONE
         self.event("region", start, duration, regions=names, state=state)
+
+    def property(self, key, value):
+        self.say("property", key=key, value=value)
+
+    def samples(self, name, stall, count, path=(), regions=(), source=(), **more):
+        """A stall of None stands for those that --stalls left out."""
+        indexes = self.ids.setdefault("stall", {})
+        more |= dict(stall=stall and STALL_PREFIX + stall, device=self.device())
+        more |= dict(index=indexes.setdefault(stall, len(indexes)), source=self.path(source))
+        where = dict(path=self.path(path), region=self.regions(regions))
+        self.say("samples", name=name, count=count, **where, **more)
 
     def repeat(self, times, period):
         self.say("repeat", times=times, period=period, calls=self.calls)

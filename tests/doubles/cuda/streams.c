@@ -146,6 +146,18 @@ CUresult cuStreamSynchronize(CUstream hStream)
     TRACED(cuStreamSynchronize, wait_for_stream(double_stream(hStream, false)), hStream);
 }
 
+CUresult cuProfilerStart(void)
+{
+    TRACED_IN(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart,
+              "cuProfilerStart", NO_SYMBOL, NULL, CUDA_SUCCESS);
+}
+
+CUresult cuProfilerStop(void)
+{
+    TRACED_IN(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, "cuProfilerStop",
+              NO_SYMBOL, NULL, CUDA_SUCCESS);
+}
+
 CUresult cuCtxSynchronize(void)
 {
     TRACED_IN(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize,

@@ -85,6 +85,8 @@ static void do_device(void)
                                   .name = string("name"),
                                   .ordinal = number("ordinal")};
     device.limits.memory_bytes = number_or("memory", NONE64);
+    device.limits.units = number_or("units", NONE64);
+    device.limits.clock_hz = number_or("clock", NONE64);
     define(TRACE_DEVICE, &device);
 }
 
@@ -176,6 +178,28 @@ static void do_loss(void)
         writer, &(struct trace_loss){number_or("time", 0), number("count"), number("cause")});
 }
 
+static void do_property(void)
+{
+    trace_writer_add_property(writer, &(struct trace_property){text("key"), text("value")});
+}
+
+static void do_samples(void)
+{
+    struct trace_instruction instruction = {.cubin = number_or("cubin", 0),
+                                            .offset = number_or("offset", 0),
+                                            .function = string("name"),
+                                            .source = number("source")};
+    struct trace_stall stall = {number("index"), string("stall")};
+    struct trace_samples_key key = {.instruction = define(TRACE_INSTRUCTION, &instruction),
+                                    .stall = stall.name ? define(TRACE_STALL, &stall) : 0,
+                                    .device = number("device"),
+                                    .path = number("path"),
+                                    .region = number("region"),
+                                    .attribution = number("of")};
+    trace_writer_add_samples(writer, &(struct trace_samples){key, number_or("count", 0),
+                                                             number_or("not_issued", NONE64)});
+}
+
 static void do_notice(void)
 {
     trace_writer_add_notice(
@@ -227,7 +251,8 @@ static void run_line(void)
         {"function ", do_function}, {"path ", do_path},     {"graph ", do_graph},
         {"call ", do_call},         {"work ", do_work},     {"region ", do_region},
         {"mark ", do_mark},         {"loss ", do_loss},     {"notice ", do_notice},
-        {"repeat ", do_repeat},     {"status ", do_status},
+        {"repeat ", do_repeat},     {"status ", do_status}, {"property ", do_property},
+        {"samples ", do_samples},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++) {
         if (strncmp(line, verbs[i].name, strlen(verbs[i].name)) == 0) {
