@@ -11,7 +11,8 @@ add_subdirectory(xptifw)
 
 # All of the program but main(), so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  base/*.c wire/*.c symbols/*.c trace/*.c collector/*.c analysis/*.c render/*.c cli/*.c)
+  base/*.c wire/*.c symbols/*.c trace/*.c collector/*.c analysis/*.c render/*.c
+  export/*.c import/*.c cli/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(kernpath_core STATIC ${sources})
 target_link_libraries(kernpath_core

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/pass.h"
+#include "analysis/recorded.h"
 
 struct visit {
     struct run *run;
@@ -30,6 +30,7 @@ static void merge(struct open_process *guest, void *result, void *context)
 {
     (void)result;
     struct visit *visit = context;
+    recorded_read(visit->run, guest);
     struct sample_counts counts = samples_add_guest(&visit->run->samples, guest, visit->sites);
     guest->record->all.samples = counts.all;
     guest->record->selected.samples = counts.selected;

@@ -52,6 +52,7 @@ void recorded_read(struct run *run, const struct open_process *process)
     record->has_arguments = has_value(process, "api", "args");
     record->has_all_calls = record->has_arguments || has_value(process, "api", "all");
     record->is_light = has_value(process, PROPERTY_LIGHT, "1");
+    record->has_estimated_regions = has_value(process, PROPERTY_REGIONS_ESTIMATED, "1");
 
     const char *period = recorded_property(process, PROPERTY_PC_PERIOD);
     unsigned long exponent = period ? strtoul(period, NULL, 10) : 0;

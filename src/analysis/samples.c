@@ -42,6 +42,8 @@ struct splitter {
     const struct launch_sites *sites;
     struct sample_time time;
     struct sample_counts counts;
+    /* Bits of enum guess that hold for all of the process's samples. */
+    uint32_t guesses;
 };
 
 void samples_deinit(struct samples *samples)
@@ -228,7 +230,7 @@ static void add_batch(struct splitter *splitter, const struct batch *batch)
     uint64_t part = is_matched ? candidates.selected : passes_filter(splitter->run, &key->place);
     uint64_t whole = is_matched ? candidates.all : 1;
 
-    struct work_samples sum = {.is_sampled = true};
+    struct work_samples sum = {.is_sampled = true, .guesses = splitter->guesses};
     sum.guesses |= part && part < whole ? GUESSED_AMOUNT : 0;
     sum.guesses |= key->attribution < SAMPLES_OF_REGION ? GUESSED_REGION : 0;
     sum.guesses |= used < SAMPLES_OF_LAUNCH ? GUESSED_PATH : 0;
@@ -241,8 +243,8 @@ static void add_batch(struct splitter *splitter, const struct batch *batch)
     if (is_matched) {
         split(splitter->samples, key, &candidates, &sum);
     } else if (part) {
-        /* They stay where they were taken, so nothing about them is a guess. */
-        sum.guesses = 0;
+        /* They stay where they were taken, so no guess is added. */
+        sum.guesses = splitter->guesses;
         charge(splitter->samples, &key->place, &sum);
         splitter->counts.unmatched = sum_of(splitter->counts.unmatched, sum.count);
     }
@@ -273,6 +275,7 @@ static void charge_unhit(struct splitter *splitter, const struct batches *batche
 
 static struct sample_counts add_all(struct splitter *splitter, struct open_process *process)
 {
+    splitter->guesses = process->record->has_estimated_regions ? GUESSED_REGION : 0;
     struct batches batches = {0};
     size_t count;
     const struct trace_samples *rows = trace_reader_samples(process->reader, &count);

@@ -155,6 +155,8 @@ enum {
 #define PROPERTY_STALLS "stalls"
 /* "1" under --light, with or without samples. */
 #define PROPERTY_LIGHT "light"
+/* "1" in an import whose samples name regions that were not measured. */
+#define PROPERTY_REGIONS_ESTIMATED "regions_estimated"
 /* "1" or "0", from timemory's settings: whether its export is per line, and has region totals. */
 #define PROPERTY_TIMEMORY_PER_LINE "timemory_per_line"
 #define PROPERTY_TIMEMORY_REGION_TOTALS "timemory_region_totals"

@@ -8,7 +8,8 @@
 #include "wire/ring.h"
 
 static const struct command *const commands[] = {
-    &record_command, &env_command, &trace_command, &report_command, &list_command, &doctor_command,
+    &record_command, &env_command,    &trace_command, &report_command,
+    &export_command, &import_command, &list_command,  &doctor_command,
 };
 
 static void print_overview(void)

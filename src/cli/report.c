@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/report_warnings.h"
+#include "cli/selection.h"
 #include "render/text.h"
 #include "trace/directory.h"
 
@@ -19,10 +20,11 @@ enum format {
 };
 
 struct request {
+    struct selection selection;
     enum format format;
-    uint64_t top, from, to, rank, device;
-    const char *sort, *region, *kernel;
-    bool full, bottom_up, regions, strict;
+    uint64_t top;
+    const char *sort;
+    bool full, bottom_up, regions;
     /* From the operands, and from `sort`. */
     const struct view *view;
     const struct column *order;
@@ -36,25 +38,12 @@ static const struct option_spec options[] = {
            .help = "at most N rows, or all for 0; only text has a default"),
     OPTION("sort", OPTION_TEXT, struct request, sort, .value = "KEY",
            .help = "order rows by one of the view's JSON keys"),
-    OPTION("from", OPTION_TIME, struct request, from, .value = "T",
-           .help = "only what starts T or more after the trace's start"),
-    OPTION("to", OPTION_TIME, struct request, to, .value = "T",
-           .help = "only what starts before T"),
-    OPTION("region", OPTION_TEXT, struct request, region, .value = "NAME",
-           .help = "only what was issued inside a region of this name"),
-    OPTION("kernel", OPTION_TEXT, struct request, kernel, .value = "REGEX",
-           .help = "only kernels whose name matches"),
-    OPTION("rank", OPTION_COUNT, struct request, rank, .value = "N", .help = "only this rank"),
-    OPTION("device", OPTION_COUNT, struct request, device, .value = "N",
-           .help = "only this device, as the summary numbers them"),
     OPTION("full", OPTION_SWITCH, struct request, full,
            .help = "text: whole names, and every frame, row and column"),
     OPTION("bottom-up", OPTION_SWITCH, struct request, bottom_up,
            .help = "tree as text: kernels first, then their callers"),
     OPTION("regions", OPTION_SWITCH, struct request, regions,
            .help = "tree: put call paths under their regions"),
-    OPTION("strict", OPTION_SWITCH, struct request, strict,
-           .help = "exit with 2 if the trace is incomplete"),
     {0},
 };
 
@@ -63,7 +52,8 @@ static char *describe(void)
     struct buffer text = {0};
     buffer_append_text(
         &text, "Prints one view of a trace: by default, the summary of the newest trace here.\n"
-               "Traces that are parts of one run are merged.\n\nViews:\n");
+               "Traces that are parts of one run are merged. Other runs of the same program\n"
+               "add their PC samples to the first one's kernels and call paths.\n\nViews:\n");
     for (const struct view *const *view = views; *view; view++)
         buffer_printf(&text, "  %-14s%s\n", (*view)->name, (*view)->summary);
     return buffer_release(&text);
@@ -101,11 +91,7 @@ static struct error *take_view(struct operands *operands, const struct view **vi
 
 static struct error *check_request(struct request *request)
 {
-    if (request->from >= request->to)
-        return error_create("--to must be later than --from");
-    if ((request->rank != NONE64 && request->rank >= NONE32) ||
-        (request->device != NONE64 && request->device >= NONE32))
-        return error_create("--rank and --device take numbers below %u", NONE32);
+    TRY(selection_check(&request->selection));
     if ((request->bottom_up || request->regions) && !request->view->schema.is_tree)
         return error_create("--%s is for 'kernpath report tree'",
                             request->bottom_up ? "bottom-up" : "regions");
@@ -168,7 +154,7 @@ static struct error *print_report(const struct request *request, struct run *run
     struct error *error = finish_output();
     table_destroy(table);
     report_warnings_print(&run->warnings);
-    if (!error && request->strict && !report.health.complete)
+    if (!error && request->selection.strict && !report.health.complete)
         return error_create("--strict: the trace is incomplete");
     return error;
 }
@@ -176,19 +162,9 @@ static struct error *print_report(const struct request *request, struct run *run
 static struct error *report_on(const struct request *request, const char *const *traces,
                                size_t count)
 {
-    struct filter filter = {
-        .from = request->from,
-        .to = request->to,
-        .region = request->region,
-        .kernel = request->kernel,
-        .rank = (uint32_t)request->rank,
-        .device = (uint32_t)request->device,
-        .detail = request->regions ? DETAIL_ALL : request->view->detail,
-    };
-    for (size_t i = 0; i < count; i++)
-        TRY(trace_directory_check(traces[i]));
+    enum detail detail = request->regions ? DETAIL_ALL : request->view->detail;
     struct run *run;
-    TRY(run_open(traces, count, &filter, &run));
+    TRY(selection_open_run(&request->selection, detail, traces, count, &run));
     struct error *error = print_report(request, run);
     run_close(run);
     return error;
@@ -202,12 +178,13 @@ static struct error *run_command(int argc, char **argv, int *status)
         .synopsis = "[VIEW] [TRACE...] [OPTIONS]",
         .description = description,
         .options = options,
+        .more_options = selection_options,
         .examples = "  kernpath report tree\n"
                     "  kernpath report tree --bottom-up --kernel 'gemm|flash'\n"
                     "  kernpath report kernels train-1.kpath --from 5s --sort count\n"
                     "  kernpath report regions --format json\n",
     };
-    struct request request = {.top = NONE64, .to = NONE64, .rank = NONE64, .device = NONE64};
+    struct request request = {.selection = SELECTION_ALL, .top = NONE64};
     struct operands operands;
     TRY(options_parse(&usage, argc, argv, &request, &operands));
     if (operands.helped)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,26 +73,39 @@ static struct error *start_janitor(struct scratch *scratch)
     return NULL;
 }
 
-static struct error *create(struct scratch *scratch)
+static struct error *create(struct scratch *scratch, const char *parent, const char *name,
+                            const char *advice)
 {
-    const char *parent = system_variable("TMPDIR");
-    parent = parent ? parent : "/tmp";
-    AUTO_FREE char *path = xasprintf("%s/kernpath-XXXXXX", parent);
+    AUTO_FREE char *path = xasprintf("%s/%s-XXXXXX", parent, name);
     if (!mkdtemp(path))
-        return error_create("cannot create a directory in %s: %s; set TMPDIR to another place",
-                            parent, strerror(errno));
+        return error_create("cannot create a directory in %s: %s; %s", parent, strerror(errno),
+                            advice);
     scratch->path = xstrdup(path);
     return start_janitor(scratch);
 }
 
-struct error *scratch_init(struct scratch *scratch)
+static struct error *create_undisturbed(struct scratch *scratch, const char *parent,
+                                        const char *name, const char *advice)
 {
     sigset_t all, original;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &original);
-    struct error *error = create(scratch);
+    struct error *error = create(scratch, parent, name, advice);
     sigprocmask(SIG_SETMASK, &original, NULL);
     return error;
+}
+
+struct error *scratch_init(struct scratch *scratch)
+{
+    const char *parent = system_variable("TMPDIR");
+    return create_undisturbed(scratch, parent ? parent : "/tmp", "kernpath",
+                              "set TMPDIR to another place");
+}
+
+struct error *scratch_init_beside(struct scratch *scratch, const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    return create_undisturbed(scratch, dirname(copy), ".kernpath", "choose another place with -o");
 }
 
 void scratch_deinit(struct scratch *scratch)

@@ -16,5 +16,8 @@ struct scratch {
 /* Under TMPDIR or /tmp. It forks, so the caller has one thread. */
 struct error *scratch_init(struct scratch *scratch);
 
+/* The same in the folder that has `path`, so that what is made there can be renamed to that. */
+struct error *scratch_init_beside(struct scratch *scratch, const char *path);
+
 /* Returns when the directory is gone. */
 void scratch_deinit(struct scratch *scratch);

@@ -15,7 +15,9 @@ MAY_INCLUDE = {
     "collector": {"wire", "symbols", "trace"},
     "analysis": {"trace", "symbols"},
     "render": {"analysis", "trace"},
-    "cli": {"wire", "symbols", "trace", "collector", "analysis", "render"},
+    "export": {"analysis", "trace"},
+    "import": {"trace"},
+    "cli": {"wire", "symbols", "trace", "collector", "analysis", "render", "export", "import"},
 }
 C_LIBRARY = re.compile(r"lib(c|dl|pthread|rt)\.so\.\d|ld-linux.*")
 SANITIZER = re.compile(r"lib(asan|ubsan)\.so\.\d+")

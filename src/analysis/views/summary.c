@@ -125,6 +125,7 @@ static void add_process(const struct run *run, const struct run_process *process
 {
     const struct event_counts *counts = &process->selected;
     bool measured = counts->work ? counts->work > counts->untimed : process_measured_gpu(process);
+    bool is_import = process->all.samples && !process->all.events;
     bool sampled = process->sample_period_cycles || process->all.samples;
     struct row row = {
         .process = process->name,
@@ -137,8 +138,8 @@ static void add_process(const struct run *run, const struct run_process *process
         .complete = process_is_complete(process),
         .events = counts->events,
         .dropped = process_dropped(process),
-        .launches = counts->launches,
-        .kernels = counts->kernels,
+        .launches = is_import ? NONE64 : counts->launches,
+        .kernels = is_import ? NONE64 : counts->kernels,
         .untimed = counts->untimed,
         .samples = sampled ? counts->samples : NONE64,
         .dropped_samples = sampled ? process->losses[LOSS_SAMPLES_DROPPED] : NONE64,
@@ -146,7 +147,7 @@ static void add_process(const struct run *run, const struct run_process *process
         .capture = process->capture,
         .windows = process->capture ? process->windows : NONE64,
         .recorded_ns = process->capture ? process->recorded_ns : NONE64,
-        .wall_ns = wall_time(run, process),
+        .wall_ns = is_import ? NONE64 : wall_time(run, process),
         .gpu_active_ns = measured ? busy->active_ns : NONE64,
         .gpu_busy_ns = measured ? busy->busy_ns : NONE64,
         .gpu_total_ns = measured ? counts->gpu_ns : NONE64,

@@ -1,0 +1,104 @@
+/* kernpath import: other tools' files as a trace. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/system.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/scratch.h"
+#include "import/import.h"
+#include "trace/directory.h"
+#include "trace/reader.h"
+
+struct request {
+    const char *output;
+    bool force, share;
+};
+
+static const struct option_spec options[] = {
+    OPTION("output", OPTION_TEXT, struct request, output, .letter = 'o', .value = "TRACE",
+           .help = "the trace directory to make"),
+    OPTION("force", OPTION_SWITCH, struct request, force,
+           .help = "replace a trace that is there, once every file has been read"),
+    OPTION("share", OPTION_SWITCH, struct request, share, .help = "let your group read the trace"),
+    {0},
+};
+
+static char *describe(void)
+{
+    struct buffer text = {0};
+    buffer_append_text(&text, "Makes one trace of other tools' files, such as one for each rank.\n"
+                              "If a file cannot be read, nothing is written.\n\n"
+                              "Formats, which are told by their content:\n");
+    for (const struct import_format *format = import_formats; format->name; format++)
+        buffer_printf(&text, "  %-10s%s\n", format->name, format->summary);
+    return buffer_release(&text);
+}
+
+static struct error *move_processes(const char *from, const char *to)
+{
+    char **folders;
+    size_t count;
+    TRY(trace_list_processes(from, &folders, &count));
+    struct error *error = NULL;
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *target = xasprintf("%s/%s", to, basename(folders[i]));
+        if (!error && rename(folders[i], target) != 0)
+            error = error_from_errno("cannot write %s", target);
+        free(folders[i]);
+    }
+    free(folders);
+    return error;
+}
+
+static struct error *import_files(const struct request *request, char **files)
+{
+    AUTO_FREE char *run_id = xasprintf("import-%016" PRIx64, system_random());
+    struct trace_claim claim = {run_id, request->force, request->share};
+    TRY(trace_directory_try_claim(request->output, &claim));
+
+    AUTO_FREE char *resolved = realpath(request->output, NULL);
+    CLEANUP(scratch_deinit) struct scratch scratch = {0};
+    TRY(scratch_init_beside(&scratch, resolved ? resolved : request->output));
+    struct import_target target = {scratch.path, run_id, request->share};
+    for (; *files; files++)
+        TRY(import_file(*files, &target));
+
+    enum claim_outcome outcome;
+    TRY(trace_directory_claim(request->output, &claim, &outcome));
+    return move_processes(scratch.path, request->output);
+}
+
+static struct error *run_command(int argc, char **argv, int *status)
+{
+    (void)status;
+    AUTO_FREE char *description = describe();
+    struct usage usage = {
+        .synopsis = "FILE... -o TRACE [OPTIONS]",
+        .description = description,
+        .options = options,
+        .examples = "  kernpath import timemory-output/cupti_pcsampling.json -o samples.kpath\n",
+    };
+    struct request request = {0};
+    struct operands operands;
+    TRY(options_parse(&usage, argc, argv, &request, &operands));
+    if (operands.helped)
+        return NULL;
+    if (!operands.count)
+        return error_create("no file to import; see 'kernpath help import'");
+    if (!request.output)
+        return error_create("name the trace to make with -o TRACE");
+    signal(SIGXFSZ, SIG_IGN);
+    return import_files(&request, operands.words);
+}
+
+const struct command import_command = {
+    .name = "import",
+    .summary = "make a trace of another tool's files",
+    .error_status = EXIT_BAD_INPUT,
+    .run = run_command,
+};

@@ -1,0 +1,21 @@
+/* What `report` and `export` share: the options that choose a part of a trace. */
+#pragma once
+
+#include "analysis/run.h"
+#include "cli/options.h"
+
+/* The first member of a command's own values. */
+struct selection {
+    uint64_t from, to, rank, device;
+    const char *region, *kernel;
+    bool strict;
+};
+
+#define SELECTION_ALL ((struct selection){.to = NONE64, .rank = NONE64, .device = NONE64})
+
+extern const struct option_spec selection_options[];
+
+struct error *selection_check(const struct selection *selection);
+
+struct error *selection_open_run(const struct selection *selection, enum detail detail,
+                                 const char *const *traces, size_t count, struct run **run);

@@ -1,0 +1,7 @@
+#include "export/export.h"
+
+const struct export_format export_formats[] = {
+    {"timemory", "PC samples by region, as timemory's cupti_pcsampling JSON", DETAIL_REGIONS,
+     timemory_export},
+    {0},
+};
