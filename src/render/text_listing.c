@@ -128,7 +128,9 @@ static void append_stalls(const struct listing *listing, struct buffer *out,
 
 static char *place_of(const struct listing_row *row)
 {
-    return is_line(row) ? xasprintf("%" PRIu32, row->line) : xasprintf("0x%04" PRIx64, row->offset);
+    if (is_line(row))
+        return xasprintf("%" PRIu32, row->line);
+    return row->offset == NONE64 ? xstrdup(NOT_MEASURED) : xasprintf("0x%04" PRIx64, row->offset);
 }
 
 /* Returns the width that is left for code. */

@@ -256,7 +256,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 
 const struct view summary_view = {
     .name = "summary",
-    .summary = "each process, how busy its GPU was, and the top kernels and lines",
+    .summary = "each process, how busy its GPU was, the top kernels and lines",
     .schema = {SCHEMA_OF(row, columns), .noun = "process", .nouns = "processes", .text_rows = 8},
     .detail = DETAIL_PATHS,
     .fill = fill,
