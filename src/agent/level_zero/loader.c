@@ -32,13 +32,16 @@ static void *import(const char *name, const char **missing)
     return symbol;
 }
 
-bool l0_loader_open(const char *file_name)
+bool l0_loader_open(const struct l0_found *found)
 {
+    const char *file_name = found->loader;
     loader = dlopen(file_name, RTLD_LAZY | RTLD_NOLOAD);
     const char *missing = loader ? NULL : "handle";
 #define IMPORT(name) ze.name = import(#name, &missing);
+#define BYPASS_LAYER(name) ze.name = found->name ? found->name : (void *)ze.name;
     if (loader) {
         L0_IMPORTS(IMPORT)
+        L0_UNTRACED(BYPASS_LAYER)
     }
     if (missing)
         agent_notice(SEVERITY_INCOMPLETE, "level-zero-loader",

@@ -4,6 +4,7 @@
 #include <level_zero/layers/zel_tracing_api.h>
 #include <stdbool.h>
 
+#include "agent/level_zero/entry.h"
 #include "agent/level_zero/newer.h"
 
 #define L0_IMPORTS(X)                                                                              \
@@ -41,7 +42,7 @@ extern struct l0_imports ze;
 #define L0_TRY_TWICE(call) ((call) == ZE_RESULT_SUCCESS || (call) == ZE_RESULT_SUCCESS)
 
 /* Keeps the loader from being unloaded. Gives a notice if it fails. */
-bool l0_loader_open(const char *file_name);
+bool l0_loader_open(const struct l0_found *found);
 
 /* NULL if the loader lacks it. */
 void *l0_loader_symbol(const char *name);

@@ -135,3 +135,26 @@ void l0_own_events_destroy(ze_context_handle_t context)
     }
     free(own);
 }
+
+static bool is_idle(const struct l0_own_events *own)
+{
+    for (const struct pool *pool = own->newest; pool; pool = pool->older) {
+        for (uint32_t i = 0; i < pool->created; i++) {
+            if (pool->events[i].references || pool->events[i].is_due)
+                return false;
+        }
+    }
+    return true;
+}
+
+void l0_own_events_destroy_idle(void)
+{
+    const struct map_entry *entry;
+    for (size_t position = 0; (entry = map_next(&by_context, &position));) {
+        const struct l0_own_events *own = map_pointer_of(entry->value);
+        if (is_idle(own)) {
+            l0_own_events_destroy(own->context);
+            position = 0;
+        }
+    }
+}

@@ -14,3 +14,6 @@ void l0_own_event_give_back(struct l0_event *event);
 
 /* Nothing may refer to them any more. */
 void l0_own_events_destroy(ze_context_handle_t context);
+
+/* Those of each context in which no list or command has one. */
+void l0_own_events_destroy_idle(void);

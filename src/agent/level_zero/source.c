@@ -9,7 +9,7 @@
 #include "agent/publish/publish.h"
 
 static struct l0_function init, init_drivers;
-static const char *_Atomic loader_name;
+static const struct l0_found *_Atomic findings;
 
 /* The auditor catches a call at two depths, and a subscriber may make one as it starts. */
 static _Thread_local bool is_initializing;
@@ -29,7 +29,7 @@ static void attach(void)
         .finish = l0_timeline_finish,
     };
     struct agent_visit visit = agent_visit_begin();
-    if (l0_loader_open(loader_name) && l0_tracer_start())
+    if (l0_loader_open(findings) && l0_tracer_start())
         agent_attach(&source);
     agent_visit_end(visit);
 }
@@ -49,14 +49,14 @@ static bool begin_init(struct l0_call *call, struct l0_function *function, void 
 }
 
 /* No tracer can be made before an init has succeeded. */
-static int end_init(struct l0_call *call, const char *loader, int result)
+static int end_init(struct l0_call *call, const struct l0_found *found, int result)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (call->function)
         l0_call_end(call, result);
     if (result == ZE_RESULT_SUCCESS) {
         int saved_errno = errno;
-        loader_name = loader;
+        findings = found;
         pthread_once(&once, attach);
         errno = saved_errno;
     }
@@ -64,21 +64,22 @@ static int end_init(struct l0_call *call, const char *loader, int result)
     return result;
 }
 
-AGENT_EXPORT int kernpathZeInit(const char *loader, int (*real)(uint32_t), uint32_t flags)
+AGENT_EXPORT int kernpathZeInit(const struct l0_found *found, int (*real)(uint32_t), uint32_t flags)
 {
     struct l0_call call;
     void *parameters[] = {&flags};
     if (!begin_init(&call, &init, parameters))
         return real(flags);
-    return end_init(&call, loader, real(flags));
+    return end_init(&call, found, real(flags));
 }
 
-AGENT_EXPORT int kernpathZeInitDrivers(const char *loader, int (*real)(uint32_t *, void *, void *),
-                                       uint32_t *count, void *drivers, void *description)
+AGENT_EXPORT int kernpathZeInitDrivers(const struct l0_found *found,
+                                       int (*real)(uint32_t *, void *, void *), uint32_t *count,
+                                       void *drivers, void *description)
 {
     struct l0_call call;
     void *parameters[] = {&count, &drivers, &description};
     if (!begin_init(&call, &init_drivers, parameters))
         return real(count, drivers, description);
-    return end_init(&call, loader, real(count, drivers, description));
+    return end_init(&call, found, real(count, drivers, description));
 }

@@ -10,6 +10,7 @@
 
 #include "agent/agent.h"
 #include "agent/emit.h"
+#include "agent/level_zero/own_events.h"
 #include "agent/level_zero/queues.h"
 #include "base/clock.h"
 
@@ -60,7 +61,8 @@ static bool lock_for_exit(void)
     return pthread_mutex_timedlock(&lock, &limit) == 0;
 }
 
-void l0_timeline_finish(uint64_t deadline)
+/* `is_early`: no exit handler has run, so the contexts that they will destroy are still there. */
+static void close_timeline(uint64_t deadline, bool is_early)
 {
     deadline = MIN_OF(deadline, clock_now() + LONGEST_WAIT_NS);
     struct agent_visit visit = agent_visit_begin();
@@ -69,6 +71,8 @@ void l0_timeline_finish(uint64_t deadline)
         if (!has_closed && (!l0_queues_collect_all(visit.thread) || now >= deadline)) {
             l0_queues_abandon(visit.thread, NULL);
             emit_work_known(visit.thread, SOURCE_LEVEL_ZERO, now);
+            if (is_early)
+                l0_own_events_destroy_idle();
             has_closed = true;
         }
         is_done = has_closed;
@@ -79,10 +83,15 @@ void l0_timeline_finish(uint64_t deadline)
     agent_visit_end(visit);
 }
 
+void l0_timeline_finish(uint64_t deadline)
+{
+    close_timeline(deadline, false);
+}
+
 static void before_exit_handlers(void *unused)
 {
     (void)unused;
-    l0_timeline_finish(UINT64_MAX);
+    close_timeline(UINT64_MAX, true);
 }
 
 /* Any other thread may be calling exit() too, but more likely it just ends, and must not wait. */

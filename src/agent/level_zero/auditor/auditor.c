@@ -11,6 +11,7 @@
  * An auditor has a namespace and a C library of its own, so it shares no code with the agent.
  */
 #include <dlfcn.h>
+#include <level_zero/ze_ddi.h>
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
@@ -34,8 +35,12 @@ struct global_table {
 /* The first of each in the program's namespace. A cookie starts as the address of its map. */
 static const struct link_map *loader, *layer;
 
+static struct l0_found found;
 static struct global_table in_loader, in_layer;
-static int (*get_table_of_layer)(uint32_t version, struct global_table *table);
+
+/* The layer's functions that take a table of what to call on to, and put their own into it. */
+typedef int table_function(uint32_t version, void *table);
+static table_function *layer_global, *layer_device, *layer_event, *layer_pool, *layer_memory;
 
 /* NULL if the agent cannot be loaded, which is said once. */
 static void *agent_symbol(const char *name)
@@ -60,7 +65,7 @@ static void *agent_symbol(const char *name)
 static int init_through(init_function *real, uint32_t flags)
 {
     __typeof__(kernpathZeInit) *agent = loader ? agent_symbol("kernpathZeInit") : NULL;
-    return agent ? agent(loader->l_name, real, flags) : real(flags);
+    return agent ? agent(&found, real, flags) : real(flags);
 }
 
 static int init_drivers_through(init_drivers_function *real, uint32_t *count, void *drivers,
@@ -68,7 +73,7 @@ static int init_drivers_through(init_drivers_function *real, uint32_t *count, vo
 {
     __typeof__(kernpathZeInitDrivers) *agent =
         loader ? agent_symbol("kernpathZeInitDrivers") : NULL;
-    return agent ? agent(loader->l_name, real, count, drivers, description)
+    return agent ? agent(&found, real, count, drivers, description)
                  : real(count, drivers, description);
 }
 
@@ -100,9 +105,9 @@ static bool is_scratch(const struct global_table *table)
     return (uintptr_t)table - (uintptr_t)__builtin_frame_address(0) < nearby;
 }
 
-static int get_table(uint32_t version, struct global_table *table)
+static int get_global_table(uint32_t version, struct global_table *table)
 {
-    int result = get_table_of_layer(version, table);
+    int result = layer_global(version, table);
     if (result != 0 || is_scratch(table))
         return result;
     in_layer.init = table->init;
@@ -113,6 +118,51 @@ static int get_table(uint32_t version, struct global_table *table)
     }
     return result;
 }
+
+static int get_device_table(uint32_t version, ze_device_dditable_t *table)
+{
+    if (version >= ZE_API_VERSION_1_1)
+        found.zeDeviceGetGlobalTimestamps = table->pfnGetGlobalTimestamps;
+    return layer_device(version, table);
+}
+
+static int get_event_table(uint32_t version, ze_event_dditable_t *table)
+{
+    found.zeEventDestroy = table->pfnDestroy;
+    found.zeEventHostReset = table->pfnHostReset;
+    found.zeEventQueryKernelTimestamp = table->pfnQueryKernelTimestamp;
+    found.zeEventQueryStatus = table->pfnQueryStatus;
+    return layer_event(version, table);
+}
+
+static int get_pool_table(uint32_t version, ze_event_pool_dditable_t *table)
+{
+    found.zeEventPoolDestroy = table->pfnDestroy;
+    return layer_pool(version, table);
+}
+
+static int get_memory_table(uint32_t version, ze_mem_dditable_t *table)
+{
+    found.zeMemFree = table->pfnFree;
+    return layer_memory(version, table);
+}
+
+static const struct wrapper {
+    const struct link_map **library;
+    const char *name;
+    /* A function pointer, which gets the library's own function. */
+    void *real;
+    void *function;
+} wrappers[] = {
+    {&loader, "zeInit", (void *)&in_loader.init, loader_init},
+    {&loader, "zeInitDrivers", (void *)&in_loader.init_drivers, loader_init_drivers},
+    {&layer, "zeGetGlobalProcAddrTable", (void *)&layer_global, get_global_table},
+    {&layer, "zeGetDeviceProcAddrTable", (void *)&layer_device, get_device_table},
+    {&layer, "zeGetEventProcAddrTable", (void *)&layer_event, get_event_table},
+    {&layer, "zeGetEventPoolProcAddrTable", (void *)&layer_pool, get_pool_table},
+    {&layer, "zeGetMemProcAddrTable", (void *)&layer_memory, get_memory_table},
+    {0},
+};
 
 static bool is_named(const struct link_map *map, const char *prefix)
 {
@@ -131,10 +181,12 @@ unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
     (void)cookie;
     if (namespace != LM_ID_BASE)
         return 0;
-    if (!loader && is_named(map, "libze_loader.so"))
+    if (!loader && is_named(map, "libze_loader.so")) {
         loader = map;
-    else if (!layer && is_named(map, "libze_tracing_layer.so"))
+        found = (struct l0_found){.loader = map->l_name};
+    } else if (!layer && is_named(map, "libze_tracing_layer.so")) {
         layer = map;
+    }
     return map == loader || map == layer ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }
 
@@ -153,18 +205,11 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintp
     (void)index;
     (void)user;
     (void)flags;
-    void *real = (void *)symbol->st_value;
-    if (*definer == (uintptr_t)loader && strcmp(name, "zeInit") == 0) {
-        in_loader.init = real;
-        return (uintptr_t)loader_init;
-    }
-    if (*definer == (uintptr_t)loader && strcmp(name, "zeInitDrivers") == 0) {
-        in_loader.init_drivers = real;
-        return (uintptr_t)loader_init_drivers;
-    }
-    if (*definer == (uintptr_t)layer && strcmp(name, "zeGetGlobalProcAddrTable") == 0) {
-        get_table_of_layer = real;
-        return (uintptr_t)get_table;
+    for (const struct wrapper *wrapper = wrappers; wrapper->name; wrapper++) {
+        if (*definer == (uintptr_t)*wrapper->library && strcmp(name, wrapper->name) == 0) {
+            memcpy(wrapper->real, &symbol->st_value, sizeof(void *));
+            return (uintptr_t)wrapper->function;
+        }
     }
     return symbol->st_value;
 }
