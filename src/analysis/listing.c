@@ -58,6 +58,23 @@ static int compare_instructions(const void *left, const void *right)
     return (a->code->offset > b->code->offset) - (a->code->offset < b->code->offset);
 }
 
+/* `numbers` leads from an instruction's definition to its index in the list, plus 1. */
+static struct sum *sum_for(const struct run *run, const struct trace_instruction *code,
+                           struct instructions *instructions, struct map *numbers)
+{
+    size_t number = map_get(numbers, map_value_of(code));
+    if (!number) {
+        number = instructions->list.count + 1;
+        map_put(numbers, map_value_of(code), number);
+    }
+    ARRAY_EXTEND(&instructions->list, number);
+    struct instruction *instruction = &instructions->list.items[number - 1];
+    const char *symbol = run_string(run, code->function);
+    instruction->code = code;
+    instruction->symbol = symbol ? symbol : "";
+    return &instruction->sum;
+}
+
 /* In the order of the code, which does not depend on the order in which samples came. */
 static void sum_by_instruction(const struct run *run, struct instructions *instructions)
 {
@@ -68,14 +85,7 @@ static void sum_by_instruction(const struct run *run, struct instructions *instr
             definitions_get(run->definitions, TRACE_INSTRUCTION, row->key.instruction);
         if (!code)
             continue;
-        if (!map_get(&numbers, row->key.instruction)) {
-            const char *symbol = run_string(run, code->function);
-            ARRAY_PUSH(&instructions->list,
-                       (struct instruction){.code = code, .symbol = symbol ? symbol : ""});
-            map_put(&numbers, row->key.instruction, instructions->list.count);
-        }
-        struct sum *sum =
-            &instructions->list.items[map_get(&numbers, row->key.instruction) - 1].sum;
+        struct sum *sum = sum_for(run, code, instructions, &numbers);
         const struct trace_stall *stall =
             definitions_get(run->definitions, TRACE_STALL, row->key.stall);
         sum->samples.is_sampled = true;

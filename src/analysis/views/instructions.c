@@ -8,6 +8,7 @@
 #include "trace/cubin_store.h"
 
 static const struct column columns[] = {
+    /* Text has its own layout, so none has a title. */
     COLUMN(listing_row, kernel, COLUMN_KERNEL),    COLUMN(listing_row, cubin, COLUMN_TEXT),
     COLUMN(listing_row, offset, COLUMN_LABEL),     COLUMN(listing_row, sass, COLUMN_TEXT),
     COLUMN(listing_row, share, COLUMN_SHARE),      COLUMN(listing_row, samples, COLUMN_COUNT),

@@ -2,6 +2,7 @@
 #include "analysis/listing.h"
 
 static const struct column columns[] = {
+    /* Text has its own layout, so none has a title. */
     COLUMN(listing_row, kernel, COLUMN_KERNEL),      COLUMN(listing_row, file, COLUMN_TEXT),
     COLUMN(listing_row, line, COLUMN_LABEL),         COLUMN(listing_row, share, COLUMN_SHARE),
     COLUMN(listing_row, samples, COLUMN_COUNT),      COLUMN(listing_row, not_issued, COLUMN_COUNT),
