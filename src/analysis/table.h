@@ -70,7 +70,7 @@ struct column {
 #define COLUMN(row, member, ...)                                                                   \
     {                                                                                              \
         .key = #member, .offset = offsetof(struct row, member),                                    \
-        .size = sizeof(((struct row *)0)->member), .type = __VA_ARGS__                             \
+        .size = sizeof(__typeof__(((struct row *)0)->member)), .type = __VA_ARGS__                 \
     }
 
 enum listing_kind {
