@@ -11,6 +11,7 @@
 #include "double.h"
 
 struct settings settings;
+bool has_refused_a_release;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *current_function;
@@ -51,8 +52,11 @@ __attribute__((constructor)) static void read_settings(void)
 }
 
 /* The tracing layer's callbacks return before the program's own call goes on to the driver. */
-static bool is_agent_calling(void)
+static bool is_agent_calling(const char *function)
 {
+    /* The agent only passes these on. */
+    if (strncmp(function, "zeInit", strlen("zeInit")) == 0)
+        return false;
     void *frames[16];
     int count = backtrace(frames, ARRAY_LENGTH(frames));
     for (int i = 0; i < count; i++) {
@@ -74,13 +78,14 @@ static bool should_fail(const char *function, const char *caller)
     if (!failure.count)
         return false;
     failure.count--;
+    has_refused_a_release |= strstr(function, "Destroy") || strstr(function, "Free");
     return true;
 }
 
 ze_result_t call_enter(const char *function)
 {
     bool is_watched = settings.has_log || failure.what;
-    const char *caller = is_watched && is_agent_calling() ? "agent" : "program";
+    const char *caller = is_watched && is_agent_calling(function) ? "agent" : "program";
     pthread_mutex_lock(&lock);
     current_function = "on the device";
     engines_advance();

@@ -18,9 +18,9 @@ uint64_t device_clock_now(void)
     return clock_read(CLOCK_MONOTONIC_RAW);
 }
 
-uint64_t device_clock_to_host(uint64_t time)
+uint64_t device_clock_to_wall(uint64_t time)
 {
-    return time - clock_offset_of(CLOCK_MONOTONIC_RAW);
+    return time - clock_offset_of(CLOCK_MONOTONIC_RAW) + clock_offset_of(CLOCK_REALTIME);
 }
 
 static uint64_t ticks_at(const struct device *device, uint64_t time)

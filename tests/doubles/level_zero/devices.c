@@ -255,6 +255,8 @@ ze_result_t zeContextDestroy(ze_context_handle_t hContext)
 {
     ENTER();
     FIND(context, context, hContext);
+    if (has_refused_a_release)
+        return ZE_RESULT_SUCCESS;
     TRY(memory_check_none_left(&context->object));
     return object_destroy(&context->object);
 }

@@ -27,6 +27,8 @@ struct settings {
 };
 
 extern struct settings settings;
+/* A call that destroys or frees was made to fail, so its caller is not to blame for a leak. */
+extern bool has_refused_a_release;
 
 /* Takes the lock, also when it returns the failure that the test asked for. */
 ze_result_t call_enter(const char *function);
@@ -132,8 +134,8 @@ uint64_t device_clock_now(void);
 uint64_t device_clock_global_ticks(const struct device *device, uint64_t time);
 ze_kernel_timestamp_result_t device_clock_stamp(const struct device *device, uint64_t start,
                                                 uint64_t end);
-/* The same instant on CLOCK_MONOTONIC. */
-uint64_t device_clock_to_host(uint64_t time);
+/* The same instant on CLOCK_REALTIME, as traces have it. */
+uint64_t device_clock_to_wall(uint64_t time);
 
 /* events.c */
 

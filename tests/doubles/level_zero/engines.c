@@ -192,7 +192,7 @@ static void log_work(const struct engine *engine, const struct task *task, const
 {
     if (settings.has_log)
         log_line("work %" PRIu32 " %" PRIu64 " %" PRIu64 " %s\n", engine->device->index,
-                 device_clock_to_host(task->start), task->command->duration, name);
+                 device_clock_to_wall(task->start), task->command->duration, name);
 }
 
 static void take_effect(const struct engine *engine, const struct task *task)
@@ -264,7 +264,7 @@ void engines_advance(void)
     if (!busy_engines)
         return;
     uint64_t now = device_clock_now();
-    for (struct step step; (step = next_step()).time <= now;) {
+    for (struct step step; (step = next_step()).engine && step.time <= now;) {
         simulated_time = step.time;
         if (step.running)
             finish(step.engine, step.running);

@@ -15,16 +15,16 @@ unsigned la_version(unsigned version)
     return version;
 }
 
-unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
-    (void)space, (void)cookie;
+    (void)lmid, (void)cookie;
     return strstr(map->l_name, "libze_loader") ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
 }
 
-uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintptr_t *to,
-                       unsigned *flags, const char *name)
+uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook, uintptr_t *defcook,
+                       unsigned *flags, const char *symname)
 {
-    (void)index, (void)from, (void)to, (void)flags;
+    (void)ndx, (void)refcook, (void)defcook, (void)flags;
     const char *failing = getenv("ZE_DOUBLE_FAIL");
-    return failing && strcmp(name, failing) == 0 ? (uintptr_t)fail : symbol->st_value;
+    return failing && strcmp(symname, failing) == 0 ? (uintptr_t)fail : sym->st_value;
 }

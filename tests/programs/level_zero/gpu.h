@@ -52,7 +52,7 @@ void gpu_open(void);
 /* Destroys all that the `make` functions made, newest first, and then the context. */
 void gpu_close(void);
 /* Destroys one of those things now. */
-void destroy(void *made);
+void destroy(void *handle);
 
 ze_kernel_handle_t make_kernel(const char *name);
 ze_command_list_handle_t make_immediate_list(enum order order);
