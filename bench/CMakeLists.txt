@@ -23,3 +23,16 @@ endif()
 
 add_executable(notify programs/notify.c)
 target_link_libraries(notify PRIVATE kernpath_options ${CMAKE_DL_LIBS})
+
+find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/ze_ddi.h)
+find_library(LEVEL_ZERO_LOADER ze_loader)
+if(LEVEL_ZERO_INCLUDE_DIR AND LEVEL_ZERO_LOADER)
+  add_executable(launch-level-zero programs/launch_level_zero.c)
+  target_include_directories(launch-level-zero SYSTEM PRIVATE ${LEVEL_ZERO_INCLUDE_DIR})
+  target_link_libraries(launch-level-zero PRIVATE ${LEVEL_ZERO_LOADER})
+  # It runs on the tests' driver double.
+  if(NOT KERNPATH_TESTS)
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/doubles/level_zero level_zero_double)
+  endif()
+endif()

@@ -1,6 +1,6 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import calls, dispatcher, endurance, launch, sampling, size, sycl, training
+from . import calls, dispatcher, endurance, launch, level_zero, sampling, size, sycl, training
 
 SUITES = {
     "launch": launch,
@@ -11,4 +11,5 @@ SUITES = {
     "endurance": endurance,
     "dispatcher": dispatcher,
     "sycl": sycl,
+    "level-zero": level_zero,
 }
