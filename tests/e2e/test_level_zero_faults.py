@@ -11,6 +11,9 @@ from level_zero_scenes import SCENES
 
 FAILURE = "ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY"
 VARIED = ["reused_event-1", "replays-0", "event_ends_list-1", "counter_pool-1", "copies-1"]
+# Once its events are in a list, the agent can bear one failure of these, but not a driver that
+# refuses them for good.
+INDISPENSABLE = {"zeEventHostReset", "zeCommandListAppendSignalEvent"}
 
 
 def noise(trace):
@@ -43,9 +46,10 @@ def test_a_tracer_that_fails_gets_one_warning(ze, function):
 
 def assert_survives(ze, scene):
     """The program is unharmed, no time is wrong, and a trace that lacks anything says so."""
-    trace = ze.play(scene.name, scene.number, flags=["-q"])
-    failures = ze.lines("failure")[:1]
-    assert trace.stdout == scene.stdout, failures
+    ze.log.unlink()
+    trace = ze.kp.record(ze.scenes, scene.name, scene.number, flags=["-q"], status=None)
+    failures = (ze.lines("failure")[:1], trace.stderr)
+    assert trace.stdout == scene.stdout and "VIOLATION" not in trace.stderr, failures
     recorded = microseconds(timed(trace))
     for name, durations in recorded.items():
         assert set(durations) <= set(scene.work.get(name, sum(scene.work.values(), []))), failures
@@ -53,15 +57,18 @@ def assert_survives(ze, scene):
 
 
 @pytest.mark.parametrize("scene", [s for s in SCENES if str(s) in VARIED], ids=str)
-@pytest.mark.parametrize("count", [1, 10**9], ids=["once", "from then on"])
-def test_each_call_of_the_agent_fails_in_turn(new_ze, scene, count):
+def test_each_call_of_the_agent_fails_in_turn(new_ze, scene):
     new_ze.play(scene.name, scene.number)
-    names = [name for caller, name in new_ze.lines("call") if caller == "agent"]
-    assert names
-    for name in set(names):
-        uses = [index for index, other in enumerate(names) if other == name]
-        for skip in {uses[0], uses[len(uses) // 2], uses[-1]}:
-            new_ze.set(fail="agent", fail_skip=skip, fail_count=count)
+    calls = new_ze.calls_by("agent")
+    assert calls
+    new_ze.set(fail_caller="agent")
+    assert_survives(new_ze, scene)
+    for name, uses in calls.items():
+        for skip in {0, uses // 2, uses - 1}:
+            new_ze.set(fail=name, fail_skip=skip, fail_count=1)
+            assert_survives(new_ze, scene)
+        if name not in INDISPENSABLE:
+            new_ze.set(fail=name, fail_skip=0, fail_count=10**9)
             assert_survives(new_ze, scene)
 
 

@@ -18,8 +18,8 @@ static const char *current_function;
 static int log_file = -1;
 
 static struct {
-    /* A function's name, or "agent" for any call that the agent makes. */
-    const char *what;
+    /* NULL for any, but not both. */
+    const char *function, *caller;
     uint64_t skip, count;
 } failure;
 
@@ -41,7 +41,8 @@ __attribute__((constructor)) static void read_settings(void)
         .reuses_handles = number_from("ZE_DOUBLE_REUSE_HANDLES", 0),
         .is_lenient = number_from("ZE_DOUBLE_LENIENT", 0),
     };
-    failure.what = getenv("ZE_DOUBLE_FAIL");
+    failure.function = getenv("ZE_DOUBLE_FAIL");
+    failure.caller = getenv("ZE_DOUBLE_FAIL_CALLER");
     failure.skip = number_from("ZE_DOUBLE_FAIL_SKIP", 0);
     failure.count = number_from("ZE_DOUBLE_FAIL_COUNT", UINT64_MAX);
     const char *path = getenv("ZE_DOUBLE_LOG");
@@ -67,9 +68,15 @@ static bool is_agent_calling(const char *function)
     return false;
 }
 
+static bool may_fail(void)
+{
+    return failure.function || failure.caller;
+}
+
 static bool should_fail(const char *function, const char *caller)
 {
-    if (!failure.what || (strcmp(failure.what, function) != 0 && strcmp(failure.what, caller) != 0))
+    if (!may_fail() || (failure.function && strcmp(failure.function, function) != 0) ||
+        (failure.caller && strcmp(failure.caller, caller) != 0))
         return false;
     if (failure.skip) {
         failure.skip--;
@@ -84,7 +91,7 @@ static bool should_fail(const char *function, const char *caller)
 
 ze_result_t call_enter(const char *function)
 {
-    bool is_watched = settings.has_log || failure.what;
+    bool is_watched = settings.has_log || may_fail();
     const char *caller = is_watched && is_agent_calling(function) ? "agent" : "program";
     pthread_mutex_lock(&lock);
     current_function = "on the device";

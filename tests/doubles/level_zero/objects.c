@@ -76,6 +76,8 @@ ze_result_t object_destroy(struct object *object)
 {
     const char *name = kind_names[object->kind];
     REQUIRE(!object->users, "the %s is in use", name);
+    if (object->children && has_refused_a_release)
+        return ZE_RESULT_SUCCESS;
     REQUIRE(!object->children, "the %s still has a live %s", name, a_child_of(object));
     if (object->parent)
         object->parent->children--;
