@@ -117,6 +117,8 @@ const char *dropped_records_text(enum loss_cause cause)
 bool process_measured_gpu(const struct run_process *process)
 {
     const struct event_counts *all = &process->all;
+    if (process->capture && !process->windows)
+        return false;
     return all->work > all->untimed ||
            (!all->work && !all->launches && !all->samples && !process->lacks_data);
 }

@@ -27,8 +27,8 @@ static const struct option_spec options[] = {
 static const struct usage usage = {
     .synopsis = "devices|stalls [OPTIONS]",
     .description =
-        "Lists the CUDA, Level Zero and OpenCL devices that this machine's drivers offer, or the\n"
-        "reasons for a stall that PC sampling reports, each with its usual cure.\n",
+        "Lists the CUDA, Level Zero and OpenCL devices that this machine's drivers\n"
+        "offer, or the reasons for a stall that PC sampling reports, each with its cure.\n",
     .options = options,
     .examples = "  kernpath list devices\n"
                 "  kernpath list stalls --format json\n",

@@ -41,19 +41,17 @@ const struct json_value *json_member(const struct json_value *object, const char
     return NULL;
 }
 
-static struct error *require(const struct json_value *object, const char *key,
-                             const struct json_value **member)
+static struct error *missing(const struct json_value *object, const char *key)
 {
     TRY(json_expect(object, JSON_OBJECT));
-    *member = json_member(object, key);
-    return *member ? NULL : json_error(object, "the object that starts here has no \"%s\"", key);
+    return json_error(object, "the object that starts here has no \"%s\"", key);
 }
 
 struct error *json_get(const struct json_value *object, const char *key, enum json_type type,
                        const struct json_value **member)
 {
-    TRY(require(object, key, member));
-    return json_expect(*member, type);
+    *member = json_member(object, key);
+    return *member ? json_expect(*member, type) : missing(object, key);
 }
 
 /* "12.0" and "1e3" are whole too, as long as a double holds them exactly. */
@@ -87,9 +85,8 @@ struct error *json_number(const struct json_value *value, uint64_t limit, uint64
 struct error *json_get_number(const struct json_value *object, const char *key, uint64_t limit,
                               uint64_t *number)
 {
-    const struct json_value *member;
-    TRY(require(object, key, &member));
-    return json_number(member, limit, number);
+    const struct json_value *member = json_member(object, key);
+    return member ? json_number(member, limit, number) : missing(object, key);
 }
 
 const char *json_text(const struct json_value *object, const char *key)

@@ -153,7 +153,7 @@ def test_a_named_region_is_a_window(player):
 def test_a_window_that_never_opens_is_explained(player):
     trace = player.play("open push=stpe launch=3 pop", "--capture=region:step")
     assert "--capture=region:step" in trace.warnings()["empty"]
-    assert summary(trace)["windows"] == 0
+    assert (summary(trace)["windows"], summary(trace)["gpu_busy_ns"]) == (0, None)
 
 
 def test_the_profiler_calls_of_cuda(cuda_player):
