@@ -133,7 +133,8 @@ static void print_and_reset(enum kind kind, ze_event_handle_t event)
     if (event == timed) {
         ze_kernel_timestamp_result_t times;
         CHECK(zeEventQueryKernelTimestamp, event, &times);
-        uint64_t mask = UINT64_MAX >> (64 - properties.kernelTimestampValidBits);
+        uint32_t bits = properties.kernelTimestampValidBits;
+        uint64_t mask = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
         uint64_t ticks = (times.global.kernelEnd - times.global.kernelStart) & mask;
         ns = (double)ticks * 1e9 / (double)properties.timerResolution;
     }

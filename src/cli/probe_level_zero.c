@@ -30,6 +30,7 @@ struct device_properties {
     char name[NAME_SIZE];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the layout is the API's. */
 struct memory_properties {
     uint32_t type;
     void *next;

@@ -16,14 +16,14 @@ struct l0_list;
 struct l0_hooks {
     const char *name;
     enum function_class function_class;
+    /* Which argument is the event that it signals; the wait list follows. 0 if there is none. */
+    uint8_t signal;
     /* Runs before the call's begin is recorded. The arguments may be ones that the API refuses. */
     void (*before)(struct l0_call *call);
     /* Runs before its end is recorded, and after it was timed. */
     void (*after)(struct l0_call *call);
     /* For a function that appends work: fills in what that is. */
     void (*describe)(const struct l0_call *call, struct wire_work *work);
-    /* Which argument is the event that it signals; the wait list follows. 0 if there is none. */
-    uint8_t signal;
 };
 
 struct l0_function {

@@ -11,16 +11,16 @@
 
 #define HOOKS(name, class, before, after)                                                          \
     {                                                                                              \
-        name, CLASS_##class, before, after, NULL, 0                                                \
+        name, CLASS_##class, 0, before, after, NULL                                                \
     }
 #define APPEND(name, class, signal, describe)                                                      \
     {                                                                                              \
-        "zeCommandListAppend" name, CLASS_##class, l0_before_append, l0_after_append, describe,    \
-            signal                                                                                 \
+        "zeCommandListAppend" name, CLASS_##class, signal, l0_before_append, l0_after_append,      \
+            describe                                                                               \
     }
 #define APPEND_LISTS(name, signal)                                                                 \
     {                                                                                              \
-        name, CLASS_LAUNCH, l0_before_append_lists, l0_after_append_lists, NULL, signal            \
+        name, CLASS_LAUNCH, signal, l0_before_append_lists, l0_after_append_lists, NULL            \
     }
 
 /* The names are patterns, and the first that matches counts. */

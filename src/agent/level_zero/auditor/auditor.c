@@ -174,7 +174,7 @@ unsigned la_version(unsigned version)
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter): <link.h> declares these. */
+/* NOLINTBEGIN(readability-*-parameter*): <link.h> declares these. */
 
 unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
 {
@@ -214,4 +214,4 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintp
     return symbol->st_value;
 }
 
-/* NOLINTEND(readability-non-const-parameter) */
+/* NOLINTEND(readability-*-parameter*) */
