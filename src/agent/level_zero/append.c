@@ -77,7 +77,7 @@ void l0_before_append(struct l0_call *call)
     struct l0_event *event = vacate(call, signal_of(call));
     if (hooks->describe)
         choose_timer(call, event);
-    if (hooks->function_class == CLASS_LAUNCH)
+    if (hooks->describe && hooks->function_class == CLASS_LAUNCH)
         call->details.name = l0_kernel_name(L0_ARGUMENT(call, 1, ze_kernel_handle_t));
 }
 
