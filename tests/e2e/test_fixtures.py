@@ -72,6 +72,12 @@ def test_heat_has_its_known_work(fixture):
     assert regions == {"set up": 0, "measure": 2, "direct": 400, "graph": 1600}
 
 
+def test_a_region_with_whole_graphs_has_no_kernel_count(fixture):
+    rows = fixture("heat-cuda-whole").rows("regions")
+    kernels = {"/".join(row["path"]): row["kernels"] for row in rows}
+    assert (kernels["direct"], kernels["graph"]) == (400, None)
+
+
 def test_heats_nodes_lie_under_their_capture_and_their_replay(fixture):
     rows = fixture("heat-cuda").rows("tree", "--kernel", "diffuse")
     paths = {tuple(lines_in(row, "heat.cu")[:5]): row["count"] for row in rows}

@@ -50,6 +50,8 @@ static const struct schema marks_schema = {
 /* An item for each of the run's paths, of which few are regions. */
 struct sums {
     bool is_region;
+    /* A replay that is one span does not say how many kernels it ran. */
+    bool has_whole_graphs;
     uint64_t count, timed, host_ns, marks;
     uint64_t kernels, work, timed_work, gpu_ns, own_gpu_ns;
     struct work_samples samples, own_samples;
@@ -67,6 +69,7 @@ static void add_own(struct sums *sums, const struct totals_row *row)
     } else if (row->key.event_kind == TRACE_WORK) {
         sums->is_region = true;
         sums->kernels = sum_of(sums->kernels, row->key.work_kind == WORK_KERNEL ? row->count : 0);
+        sums->has_whole_graphs |= row->key.work_kind == WORK_GRAPH;
         sums->work += row->count;
         sums->timed_work += row->timed;
         sums->gpu_ns = sums->own_gpu_ns = sum_of(sums->gpu_ns, row->total_ns);
@@ -84,6 +87,7 @@ static void add_own_samples(struct sums *sums, const struct work_samples *sample
 static void add_nested(struct sums *outer, const struct sums *inner)
 {
     outer->is_region |= inner->is_region;
+    outer->has_whole_graphs |= inner->has_whole_graphs;
     outer->kernels = sum_of(outer->kernels, inner->kernels);
     outer->work += inner->work;
     outer->timed_work += inner->timed_work;
@@ -118,7 +122,7 @@ static struct row row_of(struct run *run, struct sums *sums, uint64_t all_gpu_ns
         .host_ns = sums->timed ? sums->host_ns : NONE64,
         .gpu_ns = known ? sums->gpu_ns : NONE64,
         .own_gpu_ns = known ? sums->own_gpu_ns : NONE64,
-        .kernels = sums->kernels,
+        .kernels = sums->has_whole_graphs ? NONE64 : sums->kernels,
         .samples = work_samples_count(&sums->samples),
         .own_samples = work_samples_count(&sums->own_samples),
         .stalls = run_keep_stalls(run, &sums->samples),
