@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cuda_harness import MS, SOURCES, Cuda, counts, summary
-from harness import line_of
+from harness import TIMEOUT_S, line_of
 
 PERIOD = 16
 SAMPLING = f"--pc-sampling={PERIOD}"
@@ -177,6 +177,12 @@ def test_every_context_is_sampled(double):
 
 def test_exit_during_a_kernel_keeps_the_samples_so_far(cuda):
     trace = cuda.play("sampled-unfinished", 500, flags=[SAMPLING, "--light"])
+    assert total(trace) >= double_samples(50)
+
+
+def test_exit_does_not_wait_for_a_kernel_to_end(double):
+    """The kernel outlasts the harness's patience."""
+    trace = double.play("sampled-unfinished", 10_000 * TIMEOUT_S, flags=[SAMPLING, "--light"])
     assert total(trace) >= double_samples(50)
 
 
