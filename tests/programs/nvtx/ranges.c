@@ -112,9 +112,11 @@ static void careless(void)
     nvtxRangePushA("left open");
 }
 
+static _Atomic int has_registered;
+
 static void *register_often(void *unused)
 {
-    for (;;)
+    for (;; has_registered = 1)
         nvtxDomainRegisterStringA(NULL, "again");
     return unused;
 }
@@ -124,6 +126,9 @@ static void forks(void)
     pthread_t other;
     nvtxRangePushA("parent");
     pthread_create(&other, NULL, register_often, NULL);
+    /* Until then it allocates, and a fork can leave ASan's allocator locked in the child. */
+    while (!has_registered)
+        usleep(1000);
     for (int i = 0; i < 5; i++) {
         if (fork() == 0) {
             nvtxRangePushEx(REGISTERED(nvtxDomainRegisterStringA(NULL, "child")));
