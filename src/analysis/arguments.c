@@ -37,10 +37,8 @@ void arguments_printer_destroy(struct arguments_printer *printer)
     const struct map_entry *entry;
     for (size_t position = 0; (entry = map_next(&printer->signatures, &position));)
         signature_destroy(map_pointer_of(entry->value));
-    for (size_t position = 0; (entry = map_next(&printer->kernels, &position));)
-        free(map_pointer_of(entry->value));
     map_deinit(&printer->signatures);
-    map_deinit(&printer->kernels);
+    map_deinit_freeing(&printer->kernels);
     buffer_deinit(&printer->unseen);
     free(printer);
 }

@@ -5,10 +5,7 @@
 
 void locations_deinit(struct locations *locations)
 {
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&locations->texts, &position));)
-        free(map_pointer_of(entry->value));
-    map_deinit(&locations->texts);
+    map_deinit_freeing(&locations->texts);
     folder_deinit(&locations->folder);
 }
 

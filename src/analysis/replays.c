@@ -111,8 +111,6 @@ void replays_visit(struct open_process *process,
     const struct map_entry *entry;
     for (size_t position = 0; (entry = map_next(&joiner.open, &position));)
         finish(&joiner, map_pointer_of(entry->value));
-    for (size_t position = 0; (entry = map_next(&joiner.recent, &position));)
-        free(map_pointer_of(entry->value));
     map_deinit(&joiner.open);
-    map_deinit(&joiner.recent);
+    map_deinit_freeing(&joiner.recent);
 }

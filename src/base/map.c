@@ -42,6 +42,14 @@ void map_deinit(struct map *map)
     *map = (struct map){0};
 }
 
+void map_deinit_freeing(struct map *map)
+{
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(map, &position));)
+        free(map_pointer_of(entry->value));
+    map_deinit(map);
+}
+
 uint64_t map_get(const struct map *map, uint64_t key)
 {
     return map->count ? find(map, key)->value : 0;

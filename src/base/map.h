@@ -21,6 +21,9 @@ struct map {
 
 void map_deinit(struct map *map);
 
+/* For a map whose values are pointers from malloc(): frees each of them too. */
+void map_deinit_freeing(struct map *map);
+
 /* Returns 0 for an absent key. */
 uint64_t map_get(const struct map *map, uint64_t key);
 

@@ -32,10 +32,7 @@ static void dequeue(struct issued *issued, struct issue *issue)
 
 void issued_deinit(struct issued *issued)
 {
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&issued->by_correlation, &position));)
-        free(map_pointer_of(entry->value));
-    map_deinit(&issued->by_correlation);
+    map_deinit_freeing(&issued->by_correlation);
 }
 
 struct issue *issued_add(struct issued *issued, uint64_t correlation)

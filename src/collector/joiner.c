@@ -58,14 +58,6 @@ struct joiner *joiner_create(struct trace_writer *writer, int64_t time_offset)
     return joiner;
 }
 
-static void free_values(struct map *map)
-{
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(map, &position));)
-        free(map_pointer_of(entry->value));
-    map_deinit(map);
-}
-
 static void end_threads(struct joiner *joiner)
 {
     for (uint32_t ring = 0; ring < WIRE_MAX_RINGS; ring++)
@@ -76,8 +68,8 @@ void joiner_destroy(struct joiner *joiner)
 {
     end_threads(joiner);
     map_deinit(&joiner->threads_by_tid);
-    free_values(&joiner->shared_regions);
-    free_values(&joiner->allocations);
+    map_deinit_freeing(&joiner->shared_regions);
+    map_deinit_freeing(&joiner->allocations);
     map_deinit(&joiner->events);
     issued_deinit(&joiner->issued);
     graphs_deinit(&joiner->graphs);

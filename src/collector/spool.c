@@ -16,10 +16,7 @@ struct spooled {
 
 void spool_deinit(struct spool *spool)
 {
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&spool->cubins, &position));)
-        free(map_pointer_of(entry->value));
-    map_deinit(&spool->cubins);
+    map_deinit_freeing(&spool->cubins);
     if (spool->file)
         fclose(spool->file);
 }

@@ -20,10 +20,7 @@ struct module {
 
 static void module_destroy(struct module *module)
 {
-    size_t position = 0;
-    for (const struct map_entry *entry; (entry = map_next(&module->sites, &position));)
-        free(map_pointer_of(entry->value));
-    map_deinit(&module->sites);
+    map_deinit_freeing(&module->sites);
     if (module->symbolizer)
         symbolizer_close(module->symbolizer);
     free(module);
