@@ -106,6 +106,35 @@ static void read_sampling(struct sampling_settings *sampling, const char **inval
     sampling->stalls = stalls ? strdup(stalls) : NULL;
 }
 
+static void read_counters(struct settings *settings, const char **invalid)
+{
+    static const char *const replay[] = {"kernel", "none", NULL};
+    struct counter_settings *counters = &settings->counters;
+    const char *list = variable("KERNPATH_COUNTERS");
+    counters->may_replay = read_choice("KERNPATH_REPLAY", replay, invalid) == 0;
+    if (list && settings->sampling.period)
+        *invalid = "KERNPATH_COUNTERS";
+    else if (list)
+        counters->list = strdup(list);
+
+    if (!variable("KERNPATH_GPU_METRICS"))
+        return;
+    if (list || settings->sampling.period)
+        *invalid = "KERNPATH_GPU_METRICS";
+    else
+        counters->gpu_metrics_hz =
+            read_number("KERNPATH_GPU_METRICS", GPU_METRICS_LEAST_HZ, GPU_METRICS_GREATEST_HZ,
+                        GPU_METRICS_DEFAULT_HZ, invalid);
+}
+
+static void read_launches(struct launch_settings *launches, const char **invalid)
+{
+    const char *kernel = variable("KERNPATH_KERNEL");
+    launches->kernel = kernel ? strdup(kernel) : NULL;
+    launches->skip = read_number("KERNPATH_LAUNCH_SKIP", 0, UINT32_MAX, 0, invalid);
+    launches->count = read_number("KERNPATH_LAUNCH_COUNT", 1, UINT32_MAX, UINT32_MAX, invalid);
+}
+
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
@@ -123,6 +152,8 @@ const char *settings_read(struct settings *settings)
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
     read_capture("KERNPATH_CAPTURE", settings, &invalid);
     read_sampling(&settings->sampling, &invalid);
+    read_counters(settings, &invalid);
+    read_launches(&settings->launches, &invalid);
     /* With no records there are no nodes to follow. */
     if (settings->sampling.is_light)
         settings->graphs = GRAPHS_WHOLE;

@@ -53,6 +53,23 @@ struct sampling_settings {
     bool is_light;
 };
 
+struct counter_settings {
+    /* For metric_set_init(), or NULL for no counters per launch. */
+    const char *list;
+    bool may_replay;
+    /* Samples a second of the device-wide metrics, or 0 for none. */
+    uint32_t gpu_metrics_hz;
+};
+
+/* Which launches are measured one by one. They are counted for each kernel name. */
+struct launch_settings {
+    /* An extended regular expression, or NULL for all kernels. */
+    const char *kernel;
+    uint32_t skip;
+    /* UINT32_MAX for no limit. */
+    uint32_t count;
+};
+
 struct settings {
     /* KERNPATH_OUTPUT is set; without it the agent does nothing. */
     bool has_output;
@@ -63,6 +80,9 @@ struct settings {
     enum stack_scope stacks_of;
     enum graph_mode graphs;
     struct sampling_settings sampling;
+    /* At most one of sampling, counters and GPU metrics is on. */
+    struct counter_settings counters;
+    struct launch_settings launches;
     enum capture_mode capture;
     /* As the user wrote it. */
     char capture_text[WIRE_MAX_REGION_NAME];
