@@ -13,6 +13,20 @@
 
 /* The property that holds --capture, in a trace that has windows; and how that names a region. */
 #define PROPERTY_CAPTURE "capture"
+
+/* The rate in Hz, in a process whose threads were sampled. */
+#define PROPERTY_HOST_SAMPLING "host_sampling"
+
+/* What a host sample found a thread doing. */
+enum thread_state {
+    /* The system does not say. */
+    THREAD_UNKNOWN,
+    /* On a processor, or waiting for one. */
+    THREAD_RUNNING,
+    /* Asleep in the kernel: for a lock, a file, a pipe or a timer. */
+    THREAD_BLOCKED,
+    THREAD_STATE_COUNT,
+};
 #define CAPTURE_REGION_PREFIX "region:"
 
 enum source {

@@ -180,6 +180,7 @@ enum trace_event_kind {
     TRACE_CLOCK_PAIR,
     /* Only a span: a time in which calls were recorded, in a process with PROPERTY_CAPTURE. */
     TRACE_WINDOW,
+    TRACE_HOST_SAMPLE,
     TRACE_EVENT_KIND_COUNT,
 };
 
@@ -288,6 +289,27 @@ struct trace_clock_pair {
     uint64_t wall_time;
 };
 
+/*
+ * Where a thread was while it made no GPU call, in a process with PROPERTY_HOST_SAMPLING. Only
+ * threads that have made such calls are sampled, and never inside one.
+ *
+ * A row joins successive samples that agree. It ends at the last of them, and starts at the sample
+ * before the first, or else where the thread's last call ended or the window opened. So a thread's
+ * rows tile the time between two of its calls, but for a last piece that is shorter than the time
+ * between samples: an estimate, good to about one period or 1/32 of the pause, whichever is more.
+ * A pause of under two periods may have no row. A thread that stays in one place for over a second
+ * gets an EVENT_OPEN row, and is still there unless a later row or call says otherwise.
+ *
+ * `span.path` has the Python frames, and native ones too if the thread was blocked. It is 0 for a
+ * running thread with no Python frames.
+ */
+struct trace_host_sample {
+    struct trace_span span;
+    /* How many samples it joins. */
+    uint32_t count;
+    uint32_t thread_state;
+};
+
 struct trace_event {
     enum trace_event_kind kind;
     union {
@@ -298,6 +320,7 @@ struct trace_event {
         struct trace_memory memory;
         struct trace_dependency dependency;
         struct trace_clock_pair clock_pair;
+        struct trace_host_sample host_sample;
     };
 };
 

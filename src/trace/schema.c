@@ -266,6 +266,13 @@ static const struct column clock_pairs[] = {
     SPAN_TIMES,
 };
 
+static const struct column host_samples[] = {
+    SPAN_PLACE,
+    COLUMN(16, trace_host_sample, count, CODE),
+    COLUMN(17, trace_host_sample, thread_state, CODE),
+    SPAN_TIMES,
+};
+
 #define SCHEMA(columns, row)                                                                       \
     {                                                                                              \
         columns, ARRAY_LENGTH(columns), sizeof(struct row)                                         \
@@ -307,6 +314,7 @@ static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
     [TRACE_DEPENDENCY] = SCHEMA(dependencies, trace_dependency),
     [TRACE_CLOCK_PAIR] = SCHEMA(clock_pairs, trace_clock_pair),
     [TRACE_WINDOW] = SCHEMA(regions, trace_region),
+    [TRACE_HOST_SAMPLE] = SCHEMA(host_samples, trace_host_sample),
 };
 
 const struct schema *schema_of(uint32_t chunk_kind)

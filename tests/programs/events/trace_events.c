@@ -117,9 +117,9 @@ static void print_dependency(const struct trace_dependency *dependency)
 
 static void print_event(const struct definitions *definitions, const struct trace_event *event)
 {
-    static const char *const kinds[TRACE_EVENT_KIND_COUNT] = {"call",       "work",       "region",
-                                                              "mark",       "allocation", "free",
-                                                              "dependency", "clock pair", "window"};
+    static const char *const kinds[TRACE_EVENT_KIND_COUNT] = {
+        "call", "work",       "region",     "mark",   "allocation",
+        "free", "dependency", "clock pair", "window", "host sample"};
     printf("{\"kind\":\"%s\"", kinds[event->kind]);
     print_number("start", event->span.start);
     print_number("end", event->span.end);
