@@ -13,6 +13,7 @@
 
 /* The property that holds --capture, in a trace that has windows; and how that names a region. */
 #define PROPERTY_CAPTURE "capture"
+#define CAPTURE_REGION_PREFIX "region:"
 
 /* The rate in Hz, in a process whose threads were sampled. */
 #define PROPERTY_HOST_SAMPLING "host_sampling"
@@ -27,7 +28,6 @@ enum thread_state {
     THREAD_BLOCKED,
     THREAD_STATE_COUNT,
 };
-#define CAPTURE_REGION_PREFIX "region:"
 
 enum source {
     SOURCE_CUDA,
