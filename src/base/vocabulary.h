@@ -182,6 +182,16 @@ enum {
 #define PROPERTY_TIMEMORY_PER_LINE "timemory_per_line"
 #define PROPERTY_TIMEMORY_REGION_TOTALS "timemory_region_totals"
 
+/* The keys of a process's properties on hardware counters. */
+
+/* The value of --counters, whether or not a launch was measured. Such a process has no timeline. */
+#define PROPERTY_COUNTERS "counters"
+/* Set once a device is being measured: its chip, such as "GH100", and the passes of each launch. */
+#define PROPERTY_COUNTER_CHIP "counter_chip"
+#define PROPERTY_COUNTER_PASSES "counter_passes"
+/* Set once a device is being sampled: the frequency of --gpu-metrics. */
+#define PROPERTY_GPU_METRICS_HZ "gpu_metrics_hz"
+
 /* Limits and peaks. Any of them can be NONE64. */
 struct device_limits {
     uint64_t memory_bytes, memory_bytes_per_second, cache_bytes, clock_hz;

@@ -19,6 +19,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/vocabulary.h"
 
@@ -40,6 +41,7 @@ enum trace_definition_kind {
     TRACE_STALL,
     TRACE_INSTRUCTION,
     TRACE_SOURCE_LINE,
+    TRACE_METRIC,
     TRACE_DEFINITION_KIND_COUNT,
 };
 
@@ -143,6 +145,12 @@ struct trace_source_line {
     uint32_t line;
 };
 
+/* What a hardware counter measures. */
+struct trace_metric {
+    /* Strings: the device's whole name, such as "dram__bytes_read.sum", and its unit or 0. */
+    uint32_t name, unit;
+};
+
 /* How much is known of where samples came from. */
 enum sample_attribution {
     /* Only the instruction: `path` and `region` are 0. */
@@ -181,6 +189,8 @@ enum trace_event_kind {
     /* Only a span: a time in which calls were recorded, in a process with PROPERTY_CAPTURE. */
     TRACE_WINDOW,
     TRACE_HOST_SAMPLE,
+    TRACE_COUNTER,
+    TRACE_GPU_METRIC,
     TRACE_EVENT_KIND_COUNT,
 };
 
@@ -310,6 +320,35 @@ struct trace_host_sample {
     uint32_t thread_state;
 };
 
+/*
+ * One metric's value. A TRACE_COUNTER is of one launch, and repeats the span, call, name and queue
+ * of that launch's work. A TRACE_GPU_METRIC is of all that `device` did during the span.
+ *
+ * Under --counters no device gives times. A measured launch is work that starts with its call and
+ * lasts as long as the counters say. All other launches are EVENT_UNTIMED work with no values.
+ */
+struct trace_counter {
+    struct trace_span span;
+    uint64_t call;
+    /* The bits of a double, for trace_counter_value(). */
+    uint64_t value;
+    uint32_t metric, device;
+    uint32_t name, queue;
+};
+
+/* NaN if it was not measured. */
+static inline double trace_counter_value(const struct trace_counter *counter)
+{
+    double value;
+    memcpy(&value, &counter->value, sizeof(value));
+    return value;
+}
+
+static inline void trace_counter_set_value(struct trace_counter *counter, double value)
+{
+    memcpy(&counter->value, &value, sizeof(value));
+}
+
 struct trace_event {
     enum trace_event_kind kind;
     union {
@@ -320,6 +359,7 @@ struct trace_event {
         struct trace_memory memory;
         struct trace_dependency dependency;
         struct trace_clock_pair clock_pair;
+        struct trace_counter counter;
         struct trace_host_sample host_sample;
     };
 };

@@ -190,6 +190,12 @@ static const struct column source_lines[] = {
     COLUMN(4, trace_source_line, text, ID(STRING)),
 };
 
+static const struct column metrics[] = {
+    DEFINITION_ID,
+    COLUMN(2, trace_metric, name, ID(STRING)),
+    COLUMN(3, trace_metric, unit, ID(STRING)),
+};
+
 /* Numbers below 16 are the span's. While a row is coded, its `end` holds the duration. */
 #define SPAN_PLACE                                                                                 \
     COLUMN(5, trace_span, path, ID(PATH), KEY), COLUMN(6, trace_span, region, ID(PATH)),           \
@@ -273,6 +279,17 @@ static const struct column host_samples[] = {
     SPAN_TIMES,
 };
 
+static const struct column counters[] = {
+    SPAN_PLACE,
+    COLUMN(16, trace_counter, call, CODE),
+    COLUMN(17, trace_counter, name, ID(STRING)),
+    COLUMN(18, trace_counter, queue, ID(QUEUE)),
+    COLUMN(19, trace_counter, device, ID(DEVICE)),
+    COLUMN(20, trace_counter, metric, ID(METRIC), KEY),
+    COLUMN(21, trace_counter, value, NUMBER),
+    SPAN_TIMES,
+};
+
 #define SCHEMA(columns, row)                                                                       \
     {                                                                                              \
         columns, ARRAY_LENGTH(columns), sizeof(struct row)                                         \
@@ -302,6 +319,7 @@ static const struct schema definition_schemas[TRACE_DEFINITION_KIND_COUNT] = {
     [TRACE_STALL] = SCHEMA(stalls, trace_stall),
     [TRACE_INSTRUCTION] = SCHEMA(instructions, trace_instruction),
     [TRACE_SOURCE_LINE] = SCHEMA(source_lines, trace_source_line),
+    [TRACE_METRIC] = SCHEMA(metrics, trace_metric),
 };
 
 static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
@@ -314,6 +332,8 @@ static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
     [TRACE_DEPENDENCY] = SCHEMA(dependencies, trace_dependency),
     [TRACE_CLOCK_PAIR] = SCHEMA(clock_pairs, trace_clock_pair),
     [TRACE_WINDOW] = SCHEMA(regions, trace_region),
+    [TRACE_COUNTER] = SCHEMA(counters, trace_counter),
+    [TRACE_GPU_METRIC] = SCHEMA(counters, trace_counter),
     [TRACE_HOST_SAMPLE] = SCHEMA(host_samples, trace_host_sample),
 };
 

@@ -73,6 +73,7 @@ struct definition_row {
         struct trace_stall stall;
         struct trace_instruction instruction;
         struct trace_source_line source_line;
+        struct trace_metric metric;
     };
     uint32_t id;
 };

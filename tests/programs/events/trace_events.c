@@ -115,11 +115,22 @@ static void print_dependency(const struct trace_dependency *dependency)
     printf(",\"dependency\":\"%s\"", kinds[dependency->kind]);
 }
 
+static void print_counter(const struct definitions *definitions,
+                          const struct trace_counter *counter)
+{
+    const struct trace_metric *metric = definitions_get(definitions, TRACE_METRIC, counter->metric);
+    print_number("call", counter->call);
+    print_small("device", counter->device);
+    print_text(definitions, "name", counter->name);
+    print_text(definitions, "metric", metric->name);
+    printf(",\"value\":%.17g", trace_counter_value(counter));
+}
+
 static void print_event(const struct definitions *definitions, const struct trace_event *event)
 {
     static const char *const kinds[TRACE_EVENT_KIND_COUNT] = {
-        "call", "work",       "region",     "mark",   "allocation",
-        "free", "dependency", "clock pair", "window", "host sample"};
+        "call",       "work",       "region", "mark",        "allocation", "free",
+        "dependency", "clock pair", "window", "host sample", "counter",    "gpu metric"};
     printf("{\"kind\":\"%s\"", kinds[event->kind]);
     print_number("start", event->span.start);
     print_number("end", event->span.end);
@@ -134,6 +145,8 @@ static void print_event(const struct definitions *definitions, const struct trac
         print_memory(&event->memory);
     else if (event->kind == TRACE_DEPENDENCY)
         print_dependency(&event->dependency);
+    else if (event->kind == TRACE_COUNTER || event->kind == TRACE_GPU_METRIC)
+        print_counter(definitions, &event->counter);
     printf("}\n");
 }
 
