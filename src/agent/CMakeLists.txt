@@ -6,6 +6,7 @@ add_library(kernpath_agent MODULE ${sources})
 if(HAVE_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS cuda/*.c)
   target_sources(kernpath_agent PRIVATE ${sources} ../base/cupti_search.c)
+  target_link_libraries(kernpath_agent PRIVATE ${KERNPATH_LIB_iberty})
   foreach(table cuda_driver cuda_runtime)
     add_api_table(kernpath_agent ${table} ${CUPTI_INCLUDE_DIR}/generated_cuda_meta.h
       ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})

@@ -321,3 +321,12 @@ def test_timemory_settings_are_defaults(double):
     ours = {"KERNPATH_PC_SAMPLING": 15, "KERNPATH_PC_MODE": "continuous", "KERNPATH_STALLS": "wait"}
     found = properties(double.play_whole("sampled", 1, env=env | ours))
     assert found.items() >= {"pc_period": "15", "pc_mode": "continuous", "stalls": "wait"}.items()
+
+
+def test_serial_mode_samples_only_the_chosen_launches(cuda):
+    flags = [SAMPLING, "--pc-mode=serial"]
+    choice = {"KERNPATH_KERNEL": "^sp", "KERNPATH_LAUNCH_SKIP": 1, "KERNPATH_LAUNCH_COUNT": 2}
+    trace = cuda.play_whole("sampled-regions", flags=flags, env=choice)
+    assert_spun(cuda, total(trace), 20, 40)
+    assert counts(trace) == {"spin": 4}
+    assert trace.warnings()["launches-chosen"].startswith("2 of 4 launches")

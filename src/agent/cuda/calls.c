@@ -16,6 +16,7 @@
 #include "agent/cuda/details.h"
 #include "agent/cuda/functions.h"
 #include "agent/cuda/handles.h"
+#include "agent/cuda/sampling.h"
 #include "agent/settings.h"
 #include "agent/stack/capture.h"
 #include "agent/window.h"
@@ -246,7 +247,7 @@ static inline void record_call(const struct site *site)
 
 static inline void record(const struct site *site)
 {
-    enum sampling_role role = site->function->role;
+    enum cuda_role role = site->function->role;
     bool is_entry = site->data->callbackSite == CUPTI_API_ENTER;
     if (role && is_entry)
         cuda_sampling_enter(site->thread, role, site->data);

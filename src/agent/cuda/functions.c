@@ -184,7 +184,7 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
         return;
     while (rule->pattern && fnmatch(rule->pattern, name, 0) != 0)
         rule++;
-    function->role = cuda_sampling_role_of(name);
+    function->role = cuda_role_of(name);
     if (!rule->pattern ||
         (agent_settings.sampling.is_light && rule->function_class != CLASS_LAUNCH))
         return;

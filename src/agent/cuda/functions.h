@@ -7,7 +7,7 @@
 
 #include "agent/arguments/table.h"
 #include "agent/cuda/details.h"
-#include "agent/cuda/sampling.h"
+#include "agent/cuda/roles.h"
 #include "agent/publish/publish.h"
 
 /* What a call tells of a kernel's name. */
@@ -46,7 +46,7 @@ struct cuda_function {
     bool is_published;
     enum publish_api streams;
     enum cuda_naming naming;
-    enum sampling_role role;
+    enum cuda_role role;
 };
 
 /* Asks CUPTI which functions there are. */

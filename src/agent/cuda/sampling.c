@@ -18,13 +18,12 @@
  */
 #include "agent/cuda/sampling.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "agent/agent.h"
+#include "agent/cuda/choice.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/sampler.h"
 #include "agent/define.h"
@@ -101,25 +100,8 @@ bool cuda_sampling_init(void)
 {
     if (agent_settings.sampling.is_light)
         define_property(PROPERTY_LIGHT, "1");
-    is_on = agent_settings.sampling.period && samplers_init();
+    is_on = agent_settings.sampling.period && cuda_choice_init() && samplers_init();
     return is_on;
-}
-
-enum sampling_role cuda_sampling_role_of(const char *driver_function)
-{
-    static const struct {
-        const char *pattern;
-        enum sampling_role role;
-    } rules[] = {
-        {"cuLaunch?(Grid*|*Kernel*)", ROLE_KERNEL},    {"cuGraphLaunch*", ROLE_GRAPH},
-        {"cuStreamBeginCapture*", ROLE_BEGIN_CAPTURE}, {"cuStreamEndCapture*", ROLE_END_CAPTURE},
-        {"cu@(Module|Library)Unload*", ROLE_UNLOAD},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(rules) && is_on; i++) {
-        if (fnmatch(rules[i].pattern, driver_function, FNM_EXTMATCH) == 0)
-            return rules[i].role;
-    }
-    return ROLE_NONE;
 }
 
 static void announce_sampling(void)
@@ -181,19 +163,18 @@ static void drain_stretches(struct agent_thread *thread)
     }
 }
 
-/* Its ranks wait for each other, so one that is held up can hang them all. */
-static bool is_collective(const CUpti_CallbackData *call)
+static bool is_left_out(enum cuda_role role, const CUpti_CallbackData *call)
 {
-    return call->symbolName &&
-           (strstr(call->symbolName, "nccl") || strstr(call->symbolName, "nvshmem"));
+    return mode() == SAMPLING_SERIAL && (role == ROLE_GRAPH || cuda_is_collective(call));
 }
 
-static bool is_left_out(enum sampling_role role, const CUpti_CallbackData *call)
+static bool is_wanted(enum cuda_role role, const CUpti_CallbackData *call)
 {
-    return mode() == SAMPLING_SERIAL && (role == ROLE_GRAPH || is_collective(call));
+    return mode() != SAMPLING_SERIAL ||
+           (!is_left_out(role, call) && cuda_choice_take(call->symbolName));
 }
 
-static void enter_launch(struct agent_thread *thread, enum sampling_role role,
+static void enter_launch(struct agent_thread *thread, enum cuda_role role,
                          const CUpti_CallbackData *call)
 {
     struct slot *slot = slot_of(call->context);
@@ -202,8 +183,8 @@ static void enter_launch(struct agent_thread *thread, enum sampling_role role,
     if (is_launching || !window_is_open() || !take_lock())
         return;
     is_launching = true;
-    if (slot->context && !slot->is_in_stretch && !open_captures && !is_left_out(role, call) &&
-        window_is_open())
+    if (slot->context && !slot->is_in_stretch && !open_captures && window_is_open() &&
+        is_wanted(role, call))
         begin_stretch(thread, slot, call);
     /* Only the other modes must keep a stretch from ending between here and the launch. */
     if (mode() == SAMPLING_CONTINUOUS && slot->is_in_stretch) {
@@ -212,7 +193,7 @@ static void enter_launch(struct agent_thread *thread, enum sampling_role role,
     }
 }
 
-static void count_skipped(enum sampling_role role, const CUpti_CallbackData *call)
+static void count_skipped(enum cuda_role role, const CUpti_CallbackData *call)
 {
     if (is_left_out(role, call))
         *(role == ROLE_GRAPH ? &skipped.graphs : &skipped.collectives) += 1;
@@ -220,7 +201,7 @@ static void count_skipped(enum sampling_role role, const CUpti_CallbackData *cal
         skipped.during_capture++;
 }
 
-static void exit_launch(struct agent_thread *thread, enum sampling_role role,
+static void exit_launch(struct agent_thread *thread, enum cuda_role role,
                         const CUpti_CallbackData *call, bool did_run)
 {
     if (!is_launching)
@@ -254,7 +235,7 @@ static void end_capture(struct agent_thread *thread)
     pthread_mutex_unlock(&lock);
 }
 
-void cuda_sampling_enter(struct agent_thread *thread, enum sampling_role role,
+void cuda_sampling_enter(struct agent_thread *thread, enum cuda_role role,
                          const CUpti_CallbackData *call)
 {
     if (role == ROLE_KERNEL || role == ROLE_GRAPH)
@@ -268,21 +249,12 @@ void cuda_sampling_enter(struct agent_thread *thread, enum sampling_role role,
     }
 }
 
-/* A capture that went wrong ends too. One that the call did not find goes on, if there is one. */
-static bool has_ended_capture(CUresult result)
-{
-    return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-           result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-}
-
-void cuda_sampling_exit(struct agent_thread *thread, enum sampling_role role,
+void cuda_sampling_exit(struct agent_thread *thread, enum cuda_role role,
                         const CUpti_CallbackData *call, bool did_run)
 {
-    CUresult result = *(const CUresult *)call->functionReturnValue;
     if (role == ROLE_KERNEL || role == ROLE_GRAPH)
         exit_launch(thread, role, call, did_run);
-    else if ((role == ROLE_BEGIN_CAPTURE && result != CUDA_SUCCESS) ||
-             (role == ROLE_END_CAPTURE && has_ended_capture(result)))
+    else if (cuda_has_ended_capture(role, call))
         end_capture(thread);
 }
 
@@ -423,6 +395,7 @@ void cuda_sampling_finish(void)
             retire(visit.thread, slot);
     }
     tell_of_skipped();
+    cuda_choice_finish();
     agent_visit_end(visit);
     pthread_mutex_unlock(&lock);
 }

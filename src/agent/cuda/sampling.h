@@ -5,30 +5,19 @@
 #include <stdint.h>
 
 #include "agent/cuda/library.h"
+#include "agent/cuda/roles.h"
 #include "agent/thread.h"
-
-/* What a driver call means to sampling. */
-enum sampling_role {
-    ROLE_NONE,
-    ROLE_KERNEL,
-    ROLE_GRAPH,
-    ROLE_BEGIN_CAPTURE,
-    ROLE_END_CAPTURE,
-    ROLE_UNLOAD,
-};
 
 /* Before the hooks are on. Returns whether sampling is wanted and CUPTI has it. */
 bool cuda_sampling_init(void);
-
-enum sampling_role cuda_sampling_role_of(const char *driver_function);
 
 /*
  * Around a call that has a role, and outside what is recorded of it. `did_run` is false for a
  * launch that failed or was captured.
  */
-void cuda_sampling_enter(struct agent_thread *thread, enum sampling_role role,
+void cuda_sampling_enter(struct agent_thread *thread, enum cuda_role role,
                          const CUpti_CallbackData *call);
-void cuda_sampling_exit(struct agent_thread *thread, enum sampling_role role,
+void cuda_sampling_exit(struct agent_thread *thread, enum cuda_role role,
                         const CUpti_CallbackData *call, bool did_run);
 
 void cuda_sampling_add_context(CUcontext context);
