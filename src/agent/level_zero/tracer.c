@@ -29,14 +29,14 @@ struct registration {
 static struct l0_function functions[L0_PROLOGUE_COUNT];
 static zel_tracer_handle_t tracer;
 
-static _Thread_local struct thread_state {
+static _Thread_local struct tracer_state {
     struct l0_call call;
     bool is_watched;
 } thread_state;
 
 void l0_tracer_prologue(uint32_t number, void *parameters, void **open_call)
 {
-    struct thread_state *state = &thread_state;
+    struct tracer_state *state = &thread_state;
     if (!l0_call_begin(&state->call, &functions[number], parameters))
         return;
     *open_call = &state->call;
