@@ -8,12 +8,12 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/distance.h"
 #include "base/units.h"
 
 enum {
     HELP_COLUMN = 28,
     HELP_WIDTH = 80,
-    LONGEST_SUGGESTION = 32,
 };
 
 struct parser {
@@ -27,32 +27,10 @@ struct parser {
     char **rest;
 };
 
-/* Edit distance, where swapping two neighbours is one edit. */
-static size_t distance_between(const char *a, size_t a_length, const char *b, size_t b_length)
-{
-    size_t cost[LONGEST_SUGGESTION + 1][LONGEST_SUGGESTION + 1];
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            size_t best = MIN_OF(cost[i - 1][j], cost[i][j - 1]) + 1;
-            best = MIN_OF(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN_OF(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a_length][b_length];
-}
-
 void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
     size_t typed = strlen(suggestion->word), known = strlen(candidate);
-    if (typed > LONGEST_SUGGESTION || known > LONGEST_SUGGESTION)
-        return;
-    size_t distance = distance_between(suggestion->word, typed, candidate, known);
+    size_t distance = distance_between(suggestion->word, candidate);
     bool is_prefix = typed >= 2 && strncmp(suggestion->word, candidate, typed) == 0;
     if (!is_prefix && distance > (known + 1) / 3)
         return;
