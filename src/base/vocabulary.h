@@ -155,11 +155,9 @@ enum {
 };
 
 /* Samples a second under --gpu-metrics. */
-enum {
-    GPU_METRICS_LEAST_HZ = 10,
-    GPU_METRICS_GREATEST_HZ = 200000,
-    GPU_METRICS_DEFAULT_HZ = 10000,
-};
+#define GPU_METRICS_LEAST_HZ 10
+#define GPU_METRICS_GREATEST_HZ 200000
+#define GPU_METRICS_DEFAULT_HZ 10000
 
 /* The most instructions whose samples are fetched at a time. */
 #define PC_LARGEST_BATCH (1 << 20)

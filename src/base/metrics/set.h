@@ -10,20 +10,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/intern.h"
 #include "base/metrics/chip.h"
-
-/* A launch's duration in nanoseconds: the first metric of every set for METRICS_PER_LAUNCH. */
-#define METRIC_DURATION "gpu__time_duration.sum"
+#include "base/metrics/presets.h"
 
 struct metric_set {
-    /* Each name once, in the order of the list, as CUPTI takes them. */
+    /* Each name once, as CUPTI takes them. For METRICS_PER_LAUNCH the first is METRIC_DURATION. */
     const char **names;
     uint32_t count, passes;
     uint8_t *image;
     size_t image_size;
     /* Whole sentences on what was ignored or left out, or empty. */
     char warnings[METRIC_TEXT];
+    /* It gives each name's unit. */
     struct metric_chip chip;
+    /* What `names` point to. */
+    struct intern texts;
 };
 
 /*
