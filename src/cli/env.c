@@ -73,6 +73,8 @@ static struct error *run(int argc, char **argv, int *status)
         return error_create("env runs nothing; did you mean 'kernpath record -- %s'?",
                             operands.words[0]);
 
+    TRY(counter_options_check(&recording.options.counters, recording.cupti,
+                              recording.options.quiet));
     AUTO_FREE char *pattern = NULL;
     struct trace_claim claim = recording_claim(&recording);
     TRY(trace_pattern_check(recording.options.output, &claim));

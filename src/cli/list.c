@@ -1,36 +1,43 @@
 /* kernpath list: what can be measured. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/stalls.h"
 #include "cli/command.h"
+#include "cli/list_counters.h"
 #include "cli/options.h"
 #include "cli/probe.h"
 #include "cli/report_warnings.h"
 #include "render/page.h"
 
-enum format {
-    FORMAT_TEXT,
-    FORMAT_JSON,
-    FORMAT_CSV,
-};
-
 struct request {
-    enum format format;
+    enum list_format format;
+    const char *chip, *cupti;
+    char *counters;
 };
 
 static const struct option_spec options[] = {
     OPTION("format", OPTION_CHOICE, struct request, format, .value = "text|json|csv",
            .help = "for people (default) or for programs"),
+    OPTION("chip", OPTION_TEXT, struct request, chip, .value = "NAME",
+           .help = "the counters of this chip, such as GH100; it needs no GPU"),
+    OPTION("counters", OPTION_LIST, struct request, counters, .letter = 'e', .value = "LIST",
+           .help = "only what `record -e LIST` would measure, and its number of passes"),
+    OPTION("cupti", OPTION_TEXT, struct request, cupti, .value = "PATH", .has_variable = true,
+           .help = "the CUPTI library to ask for counters"),
     {0},
 };
 
 static const struct usage usage = {
-    .synopsis = "devices|stalls [OPTIONS]",
+    .synopsis = "devices|counters [REGEX]|stalls [OPTIONS]",
     .description =
         "Lists the CUDA, Level Zero and OpenCL devices that this machine's drivers\n"
-        "offer, or the reasons for a stall that PC sampling reports, each with its cure.\n",
+        "offer, the hardware counters of an NVIDIA GPU, or the reasons for a stall that\n"
+        "PC sampling reports, each with its cure.\n",
     .options = options,
     .examples = "  kernpath list devices\n"
+                "  kernpath list counters '^dram__' --chip GH100\n"
+                "  kernpath list counters -e roofline\n"
                 "  kernpath list stalls --format json\n",
 };
 
@@ -98,7 +105,7 @@ static void print_text(const struct report *report)
         puts("no devices; 'kernpath doctor' says why");
 }
 
-static void list_devices(enum format format)
+static void list_devices(enum list_format format)
 {
     struct probed_devices cuda, level_zero, opencl;
     probe_cuda_devices(&cuda);
@@ -116,10 +123,10 @@ static void list_devices(enum format format)
         .health.complete = !nothing.warnings.list.count,
         .table = table,
     };
-    if (format == FORMAT_TEXT)
+    if (format == LIST_TEXT)
         print_text(&report);
     else
-        (format == FORMAT_JSON ? render_json : render_csv)(stdout, &report);
+        (format == LIST_JSON ? render_json : render_csv)(stdout, &report);
     report_warnings_print(&nothing.warnings);
     warnings_deinit(&nothing.warnings);
     table_destroy(table);
@@ -145,9 +152,9 @@ static void print_stalls(void)
     }
 }
 
-static void list_stalls(enum format format)
+static void list_stalls(enum list_format format)
 {
-    if (format == FORMAT_TEXT) {
+    if (format == LIST_TEXT) {
         print_stalls();
         return;
     }
@@ -157,8 +164,27 @@ static void list_stalls(enum format format)
         table_add(table, reason);
     struct report report = {
         .view = "stalls", .run = &nothing, .health.complete = true, .table = table};
-    (format == FORMAT_JSON ? render_json : render_csv)(stdout, &report);
+    (format == LIST_JSON ? render_json : render_csv)(stdout, &report);
     table_destroy(table);
+}
+
+static struct error *list(const struct request *request, const struct operands *operands)
+{
+    const char *subject = operands->count ? operands->words[0] : "";
+    if (strcmp(subject, "counters") == 0 && operands->count <= 2) {
+        struct counter_question question = {request->cupti, request->chip, request->counters,
+                                            .may_replay = true};
+        return list_counters(&question, operands->words[1], request->format);
+    }
+    bool is_devices = strcmp(subject, "devices") == 0;
+    if (operands->count != 1 || (!is_devices && strcmp(subject, "stalls") != 0))
+        return error_create("list takes one word: 'kernpath list devices', 'kernpath list "
+                            "counters [REGEX]' or 'kernpath list stalls'");
+    if (request->counters || (request->chip && is_devices))
+        return error_create("--%s is for 'kernpath list counters'",
+                            request->counters ? "counters" : "chip");
+    (is_devices ? list_devices : list_stalls)(request->format);
+    return NULL;
 }
 
 static struct error *run(int argc, char **argv, int *status)
@@ -166,23 +192,16 @@ static struct error *run(int argc, char **argv, int *status)
     (void)status;
     struct request request = {0};
     struct operands operands;
-    TRY(options_parse(&usage, argc, argv, &request, &operands));
-    if (operands.helped)
-        return NULL;
-    const char *subject = operands.count == 1 ? operands.words[0] : "";
-    if (strcmp(subject, "devices") == 0)
-        list_devices(request.format);
-    else if (strcmp(subject, "stalls") == 0)
-        list_stalls(request.format);
-    else
-        return error_create(
-            "list takes one word: 'kernpath list devices' or 'kernpath list stalls'");
-    return NULL;
+    struct error *error = options_parse(&usage, argc, argv, &request, &operands);
+    if (!error && !operands.helped)
+        error = list(&request, &operands);
+    free(request.counters);
+    return error;
 }
 
 const struct command list_command = {
     .name = "list",
-    .summary = "list devices, or the reasons for a stall",
+    .summary = "list devices, counters, or the reasons for a stall",
     .error_status = EXIT_BAD_INPUT,
     .run = run,
 };

@@ -7,12 +7,19 @@
 #include "base/system.h"
 #include "base/vocabulary.h"
 #include "cli/command.h"
+#include "cli/list_counters.h"
 #include "cli/message.h"
 #include "cli/program.h"
 #include "cli/recording.h"
 #include "cli/run_summary.h"
 #include "cli/wrapper.h"
 #include "trace/directory_pattern.h"
+
+static const struct option_spec record_options[] = {
+    OPTION("list-counters", OPTION_SWITCH, struct recording_options, list_counters, .letter = 'L',
+           .help = "run nothing, and list this GPU's counters, or those of -e with their passes"),
+    {0},
+};
 
 static const struct usage usage = {
     .synopsis = "[OPTIONS] [--] CMD [ARGUMENT...]",
@@ -21,6 +28,7 @@ static const struct usage usage = {
         "issued it, and prints a summary on stderr. It ends as CMD did. Each option also\n"
         "has a variable, such as KERNPATH_RUN_ID; flags win.\n",
     .options = recording_option_table,
+    .more_options = record_options,
     .wraps_command = true,
     .examples = "  kernpath record -- python train.py\n"
                 "  kernpath record -o base.kpath --graphs=whole -- ./solver input.dat\n"
@@ -67,6 +75,8 @@ static struct error *record(const struct recording *recording, char **command, i
         *status = program_error_status(error);
         return error;
     }
+    const struct recording_options *options = &recording->options;
+    TRY(counter_options_check(&options->counters, options->cupti, options->quiet));
     AUTO_FREE char *trace = NULL;
     struct trace_claim claim = recording_claim(recording);
     enum claim_outcome outcome;
@@ -98,6 +108,11 @@ static struct error *run(int argc, char **argv, int *status)
     TRY(recording_init(&recording, &usage, argc, argv, &operands));
     if (operands.helped)
         return NULL;
+    if (recording.options.list_counters) {
+        struct counter_question question = {
+            .cupti = recording.cupti, .list = recording.options.counters.list, .may_replay = true};
+        return list_counters(&question, NULL, LIST_TEXT);
+    }
     if (!operands.count)
         return error_create("record needs a command, as in 'kernpath record -- python train.py'");
     return record(&recording, operands.words, status);

@@ -59,6 +59,21 @@ const struct option_spec recording_option_table[] = {
         .help = "the stall reasons to tell apart (default: all); see `kernpath list stalls`"),
     ROW("light", OPTION_SWITCH, sampling.light,
         .help = "no device timeline: launch counts, call paths and PC samples only"),
+    ROW("counters", OPTION_LIST, counters.list, .letter = 'e', .value = "LIST",
+        .help = "hardware counters for each launch, in place of a timeline: metrics, or the "
+                "presets roofline, memory, occupancy, instructions and tensor; repeatable"),
+    ROW("replay", OPTION_CHOICE, counters.replay, .value = "kernel|none",
+        .help =
+            "for counters that take several passes: run each kernel again (default), or refuse"),
+    ROW("gpu-metrics", OPTION_TEXT, counters.gpu_metrics, .value = "HZ", .implied = "on",
+        .help = "sample the whole GPU's activity and memory traffic, HZ times a second (default "
+                "10000)"),
+    ROW("kernel", OPTION_TEXT, counters.kernel, .value = "REGEX",
+        .help = "only these kernels get counters or serial samples"),
+    ROW("launch-skip", OPTION_COUNT, counters.launch_skip, .value = "N",
+        .help = "the first N launches of each kernel get none"),
+    ROW("launch-count", OPTION_COUNT, counters.launch_count, .value = "N",
+        .help = "after those, only N launches of each kernel do"),
     ROW("subscriber", OPTION_LIST, subscribers, .value = "LIB",
         .help = "load an XPTI subscriber, which hears every API call; repeatable"),
     ROW("quiet", OPTION_SWITCH, quiet, .letter = 'q', .help = "no summary; warnings still print"),
@@ -71,6 +86,7 @@ const struct recording_options recording_defaults = {
     .output = TRACE_DEFAULT_PATTERN,
     .sources = "auto",
     .capture = "all",
+    .counters.launch_count = NONE64,
 };
 
 static struct error *add_source(const char *name, uint32_t *sources)
@@ -194,6 +210,7 @@ struct error *recording_init(struct recording *recording, const struct usage *us
     if (operands->helped)
         return NULL;
     leave_enclosing_recording(options, operands);
+    TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
     TRY(sampling_options_resolve(&options->sampling, flag_was_given(operands, "pc-mode"),
                                  flag_was_given(operands, "stalls")));
     return recording_resolve(recording);
@@ -203,6 +220,8 @@ struct error *recording_resolve(struct recording *recording)
 {
     TRY(parse_sources(recording->options.sources, &recording->sources));
     TRY(check_capture(recording->options.capture));
+    TRY(counter_options_resolve(&recording->options.counters, &recording->options.sampling,
+                                recording->sources & 1U << SOURCE_CUDA));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));
@@ -215,6 +234,7 @@ void recording_deinit(struct recording *recording)
     free(recording->run_id);
     free(recording->cupti);
     sampling_options_deinit(&recording->options.sampling);
+    counter_options_deinit(&recording->options.counters);
     free(recording->options.subscribers);
     free(recording->inherited_subscribers);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/counter_options.h"
 #include "cli/options.h"
 #include "cli/sampling_options.h"
 #include "trace/directory.h"
@@ -26,10 +27,13 @@ struct recording_options {
     const char *output, *run_id, *sources, *cupti, *capture;
     char *subscribers;
     struct sampling_options sampling;
+    struct counter_options counters;
     int api, stacks, stacks_of, graphs;
     bool force, share, quiet, strict;
     /* `env` alone has it. */
     enum env_format format;
+    /* `record` alone has it. */
+    bool list_counters;
 };
 
 extern const struct option_spec recording_option_table[];

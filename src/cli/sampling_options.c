@@ -14,10 +14,6 @@
 
 #define TIMEMORY(name) "TIMEMORY_CUPTI_PCSAMPLING_" name
 
-enum {
-    MODE_SERIAL = 2
-};
-
 /* `origin` is the flag or the variable that gave the text. */
 static struct error *parse_period(const char *origin, const char *text, uint64_t *period)
 {
@@ -117,7 +113,7 @@ struct error *sampling_options_resolve(struct sampling_options *options, bool ha
     TRY(read_switch(TIMEMORY("REGION_TOTALS"), &is_on));
     TRY(read_switch(TIMEMORY("SERIALIZED"), &is_on));
     if (is_on && !has_mode_flag && !system_variable("KERNPATH_PC_MODE"))
-        options->mode = MODE_SERIAL;
+        options->mode = SAMPLING_MODE_SERIAL;
     TRY(resolve_period(options));
     return resolve_stalls(options);
 }

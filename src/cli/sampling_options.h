@@ -5,6 +5,10 @@
 
 #include "base/error.h"
 
+enum {
+    SAMPLING_MODE_SERIAL = 2
+};
+
 struct sampling_options {
     /* NULL for no sampling. */
     const char *period, *stalls;
