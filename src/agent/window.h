@@ -1,9 +1,10 @@
 /*
  * When the process records.
  *
- * The hooks stay on between windows, so that a graph, an allocation or a region that is made there
- * is known in the next one. Such a call takes no call path, and the collector stores neither it nor
- * its work. So a call's begin alone decides what is kept, however late its work ends.
+ * Between windows a source keeps the hooks by which a graph, an allocation or a region that is made
+ * there is known in the next one, and may turn off the rest. A call that it still sees takes no
+ * call path, and the collector stores neither it nor its work, nor work whose call it never saw. So
+ * a call's begin alone decides what is kept, however late its work ends.
  */
 #pragma once
 

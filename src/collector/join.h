@@ -77,7 +77,7 @@ struct windows {
     struct trace_span open;
     bool is_announced;
     /* None is open, and when the last one closed. */
-    bool is_paused;
+    bool is_paused, was_ever_paused;
     uint64_t last_end;
 };
 
@@ -195,6 +195,8 @@ bool windows_take_begin(struct joiner *joiner, struct thread *thread, const void
 bool windows_take_end(struct joiner *joiner, struct thread *thread, const void *record);
 /* Whether a window has been open at any time from `start` until now. */
 bool windows_reach(const struct joiner *joiner, uint64_t start);
+/* Whether work that comes now with no call can have been issued outside a window. */
+bool windows_explain(const struct joiner *joiner, const struct wire_work *work);
 void windows_report_open(struct joiner *joiner, const struct open_report *report);
 
 /* join_work.c */
@@ -203,6 +205,8 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
 void work_call_returned(struct joiner *joiner, const struct open_call *call);
 bool work_take(struct joiner *joiner, struct thread *thread, const void *record);
 bool work_take_known(struct joiner *joiner, struct thread *thread, const void *record);
+/* Before this trace time all sources have reported their work. NONE64 if none has said. */
+uint64_t work_known_until(const struct joiner *joiner);
 void work_report_open(struct joiner *joiner, const struct open_report *report);
 /* At a normal exit: a copy with no record by then moved nothing on a device. */
 void work_forget_waiting_copies(struct joiner *joiner);

@@ -116,6 +116,8 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
         issued_move(&joiner->issued, issue, record->graph ? ISSUES_REPLAYING : ISSUES_SETTLED);
         if (!issue->call)
             return true;
+    } else if (windows_explain(joiner, record)) {
+        return true;
     } else {
         joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
     }
@@ -134,6 +136,14 @@ bool work_take_known(struct joiner *joiner, struct thread *thread, const void *d
         return false;
     joiner->work_known_until[record->source] = join_time(joiner, record->until);
     return true;
+}
+
+uint64_t work_known_until(const struct joiner *joiner)
+{
+    uint64_t until = NONE64;
+    for (size_t source = 0; source < SOURCE_COUNT; source++)
+        until = MIN_OF(until, joiner->work_known_until[source]);
+    return until;
 }
 
 void work_report_open(struct joiner *joiner, const struct open_report *report)

@@ -176,12 +176,9 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
 {
     struct trace_status status = {
         .time = join_time(joiner, until),
-        .work_known_until = NONE64,
+        .work_known_until = work_known_until(joiner),
         .state = state,
     };
-    for (size_t source = 0; source < SOURCE_COUNT; source++)
-        status.work_known_until = MIN_OF(status.work_known_until, joiner->work_known_until[source]);
-
     if (state == PROCESS_RUNNING) {
         report_open(joiner, &(struct open_report){EVENT_OPEN, status.time - ANNOUNCE_AFTER_NS});
     } else {

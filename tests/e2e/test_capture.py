@@ -171,6 +171,24 @@ def test_a_graph_from_before_a_window_resolves(cuda_player):
     assert is_at(row, "captured") and is_at(row, "replay")
 
 
+@pytest.mark.parametrize("api", ["work", "all"])
+def test_hooks_rest_between_windows_and_wake_for_a_capture(cuda_player, api):
+    pause = "await-rest other=3 replay=2"
+    script = f"open await-rest capture {pause} start launch=5 replay=1 stop {pause} start stop"
+    trace = cuda_player.play(script, "--capture=api", f"--api={api}")
+    assert counts(trace) == {"increment": 6}
+    assert [row["count"] for row in trace.rows("tree") if is_at(row, "captured")] == [1]
+
+
+@pytest.mark.parametrize("flags", ["--api=work", "--api=args", "--pc-sampling --pc-mode=serial"])
+def test_windows_switch_in_the_middle_of_other_threads_calls(cuda_player, flags):
+    rounds = "start launch=5 sleep=25 stop await-rest other=1 " * 8
+    trace = cuda_player.play(f"open flood=1 {rounds} flood=0", "--capture=api", *flags.split())
+    found, row = counts(trace), summary(trace)
+    assert found["increment"] == 40 and "other" not in found
+    assert row["launches"] == row["kernels"]
+
+
 @pytest.mark.parametrize("value", ["region:", "region", "API", "nvtx"])
 def test_an_unknown_capture_is_refused(kp, value):
     result = kp.run("record", f"--capture={value}", "true", status=125)

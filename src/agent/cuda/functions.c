@@ -136,15 +136,16 @@ struct domain {
     enum publish_api streams;
     /* Every function is hooked. */
     bool is_whole;
+    bool has_subscriber;
 };
 
 static struct cuda_function driver_functions[MAX_CALLBACKS], runtime_functions[MAX_CALLBACKS];
 
 static struct domain domains[] = {
     {CUPTI_CB_DOMAIN_DRIVER_API, driver_rules, driver_functions, &cuda_driver_table,
-     PUBLISH_CUDA_DRIVER, false},
+     PUBLISH_CUDA_DRIVER, false, false},
     {CUPTI_CB_DOMAIN_RUNTIME_API, runtime_rules, runtime_functions, &cuda_runtime_table,
-     PUBLISH_CUDA_RUNTIME, false},
+     PUBLISH_CUDA_RUNTIME, false, false},
 };
 
 static bool remove_per_thread_mark(char *name)
@@ -205,9 +206,19 @@ static enum cuda_control control_of(const char *name)
     return strstr(name, "Start") ? CONTROL_START : CONTROL_STOP;
 }
 
+static bool can_rest(const struct cuda_function *function)
+{
+    if (!function->is_work)
+        return !function->control && function->role < ROLE_BEGIN_CAPTURE &&
+               function->naming != NAMING_LOOKUP;
+    return function->function_class == CLASS_LAUNCH || function->function_class == CLASS_COPY ||
+           function->function_class == CLASS_WAIT || function->function_class == CLASS_SIGNAL;
+}
+
 static void init_domain(struct domain *domain)
 {
-    domain->is_whole = publish_open(domain->streams) || agent_settings.api != API_WORK;
+    domain->has_subscriber = publish_open(domain->streams);
+    domain->is_whole = domain->has_subscriber || agent_settings.api != API_WORK;
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(domain->id, callback, &name) != CUPTI_SUCCESS || !name)
@@ -222,6 +233,7 @@ static void init_domain(struct domain *domain)
             function->description = api_function_at(domain->table, callback);
             describe(name, function);
         }
+        function->can_rest = can_rest(function);
     }
 }
 
@@ -233,13 +245,13 @@ bool cuda_functions_init(void)
     return has_launches || cupti_check(CUPTI_ERROR_NOT_COMPATIBLE, "cuptiGetCallbackName");
 }
 
-static bool enable_domain(const struct domain *domain, bool enable)
+static bool enable_each(const struct domain *domain, bool only_resting, bool enable)
 {
-    if (domain->is_whole)
-        return CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id);
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
         const struct cuda_function *function = &domain->functions[callback];
-        if (!function->is_work && !function->control && !function->role)
+        bool is_hooked =
+            domain->is_whole || function->is_work || function->control || function->role;
+        if (!is_hooked || (only_resting && !function->can_rest))
             continue;
         CUptiResult result = cupti.EnableCallback(enable, cupti.subscriber, domain->id, callback);
         /* A CUPTI of a later minor release names functions that the driver does not have. */
@@ -251,9 +263,24 @@ static bool enable_domain(const struct domain *domain, bool enable)
     return true;
 }
 
+static bool enable_domain(const struct domain *domain, bool enable)
+{
+    return domain->is_whole ? CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id)
+                            : enable_each(domain, false, enable);
+}
+
 bool cuda_functions_enable(bool enable)
 {
     return enable_domain(&domains[0], enable) && enable_domain(&domains[1], enable);
+}
+
+bool cuda_functions_switch(bool enable)
+{
+    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++) {
+        if (!domains[d].has_subscriber && !enable_each(&domains[d], true, enable))
+            return false;
+    }
+    return true;
 }
 
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback)

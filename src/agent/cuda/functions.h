@@ -44,6 +44,8 @@ struct cuda_function {
     /* It returns something other than a result code. */
     bool has_no_result;
     bool is_published;
+    /* It makes nothing that a later window needs, so its hook can rest (rest.h). */
+    bool can_rest;
     enum publish_api streams;
     enum cuda_naming naming;
     enum cuda_role role;
@@ -54,6 +56,9 @@ bool cuda_functions_init(void);
 
 /* Turns the hooks on or off: on every function if --api or a subscriber asks, else on work's. */
 bool cuda_functions_enable(bool enable);
+
+/* The same for those that can rest, except where a subscriber listens. */
+bool cuda_functions_switch(bool enable);
 
 /* NULL for one that CUPTI has no name for. */
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback);

@@ -21,7 +21,8 @@ enum cuda_role cuda_role_of(const char *driver_function)
         {"cu@(Module|Library)Unload*", ROLE_UNLOAD, true, false},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
-        bool is_wanted = (rules[i].for_sampling && agent_settings.sampling.period) ||
+        bool is_wanted = rules[i].role == ROLE_BEGIN_CAPTURE || rules[i].role == ROLE_END_CAPTURE ||
+                         (rules[i].for_sampling && agent_settings.sampling.period) ||
                          (rules[i].for_counters && agent_settings.counters.list);
         if (is_wanted && fnmatch(rules[i].pattern, driver_function, FNM_EXTMATCH) == 0)
             return rules[i].role;

@@ -11,12 +11,13 @@ enum cuda_role {
     ROLE_GRAPH,
     /* A copy or a fill, which the driver may run as a kernel of its own. Only for counters. */
     ROLE_COPY,
+    /* From here on they matter between windows too. */
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
     ROLE_UNLOAD,
 };
 
-/* ROLE_NONE for all unless PC samples or counters are wanted. */
+/* ROLE_NONE for all but those of a capture, unless PC samples or counters are wanted. */
 enum cuda_role cuda_role_of(const char *driver_function);
 
 /* Whether a launch is of a collective. Its ranks wait for each other, so holding one up can hang.

@@ -16,6 +16,7 @@
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
+#include "agent/cuda/rest.h"
 #include "agent/cuda/sampling.h"
 #include "agent/settings.h"
 #include "agent/sources.h"
@@ -136,7 +137,7 @@ static void give_up(void)
  * Records cost even after they are turned off, so they wait for the first window. Then they stay
  * on, because turning them off can deadlock before release 13.0 Update 1.
  */
-static void start(void)
+static void start_records(void)
 {
     if (is_gone || is_measuring || agent_settings.sampling.is_light)
         return;
@@ -147,10 +148,25 @@ static void start(void)
     }
 }
 
+static void start(void)
+{
+    start_records();
+    if (!is_gone)
+        cuda_rest_start();
+}
+
+static void stop(void)
+{
+    cuda_sampling_stop();
+    if (!is_gone)
+        cuda_rest_stop();
+}
+
 static void detach(void)
 {
     if (is_gone)
         return;
+    cuda_rest_detach();
     cuda_sampling_detach();
     enable_callbacks(false);
     if (atomic_exchange(&is_measuring, false))
@@ -165,7 +181,7 @@ static bool is_alive(void)
     uint32_t is_enabled = 0;
     CUptiResult result =
         cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                               CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+                               CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
     /* Any call can bring up an error from CUPTI's background, which need not be the end. */
     if (result != CUPTI_ERROR_INVALID_PARAMETER && !cupti_check(result, "cuptiGetCallbackState"))
         return true;
@@ -182,6 +198,7 @@ static void poll(void)
         return;
     cuda_activity_flush();
     cuda_sampling_poll();
+    cuda_rest_poll();
 }
 
 static void finish(uint64_t deadline)
@@ -197,7 +214,7 @@ static void attach(void)
     static const struct agent_source source = {
         .source = SOURCE_CUDA,
         .start = start,
-        .stop = cuda_sampling_stop,
+        .stop = stop,
         .detach = detach,
         .poll = poll,
         .finish = finish,
@@ -217,7 +234,7 @@ static void attach(void)
     }
     /* CUPTI refuses to turn records on once a context has a sampler, so they cannot wait. */
     if (is_sampling)
-        start();
+        start_records();
     agent_attach(&source);
 }
 

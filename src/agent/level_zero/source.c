@@ -24,7 +24,7 @@ static void attach(void)
 {
     static const struct agent_source source = {
         .source = SOURCE_LEVEL_ZERO,
-        .stop = l0_tracer_stop,
+        .detach = l0_tracer_stop,
         .poll = l0_timeline_poll,
         .finish = l0_timeline_finish,
     };

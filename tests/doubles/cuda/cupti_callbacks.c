@@ -85,6 +85,13 @@ void callbacks_fail_fatally(void)
     cuptiFinalize();
 }
 
+/* For programs that test when the agent lets go. */
+bool double_is_hooked(CUpti_CallbackId driver_callback);
+bool double_is_hooked(CUpti_CallbackId driver_callback)
+{
+    return the_subscriber.enabled[CUPTI_CB_DOMAIN_DRIVER_API][driver_callback];
+}
+
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     FAIL_IF_ASKED();

@@ -1,4 +1,8 @@
 #include <cudaProfiler.h>
+#include <cupti_driver_cbid.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -7,12 +11,16 @@
 
 enum {
     /* More than any GPU has multiprocessors, and few enough to run all at once. */
-    WIDE_GRID = 1024
+    WIDE_GRID = 1024,
+    FLOOD_THREADS = 3,
+    FLOOD_BURST = 20,
 };
 
 static struct gpu gpu;
 static CUdeviceptr counter;
 static CUgraphExec executable;
+static pthread_t flood_threads[FLOOD_THREADS];
+static atomic_bool is_flooding;
 
 void device_open(void)
 {
@@ -41,6 +49,39 @@ SITE static void spin_wide(uint64_t ns)
     CHECK(cuLaunchKernel(gpu.spin, WIDE_GRID, 1, 1, 1, 1, 1, 0, gpu.stream, (void *[]){&ns}, NULL));
 }
 
+/* Launches and waits without a pause, so that windows open and close in the middle of calls. */
+static void *flood(void *unused)
+{
+    CUstream stream;
+    CHECK(cuCtxSetCurrent(gpu.context));
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    while (is_flooding) {
+        gpu_launch_many(gpu.empty, stream, FLOOD_BURST);
+        gpu_launch(gpu.spin, stream, 200 * NS_PER_US);
+        CHECK(cuStreamSynchronize(stream));
+    }
+    return unused;
+}
+
+static void set_flood(bool is_on)
+{
+    is_flooding = is_on;
+    for (size_t i = 0; i < FLOOD_THREADS; i++)
+        CHECK(is_on ? pthread_create(&flood_threads[i], NULL, flood, NULL)
+                    : pthread_join(flood_threads[i], NULL));
+}
+
+/* Only the double can tell. A GPU's CUPTI gets the time of two polls. */
+static void await_rest(void)
+{
+    void *cupti = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
+    bool (*is_hooked)(uint32_t) = cupti ? dlsym(cupti, "double_is_hooked") : NULL;
+    if (!is_hooked)
+        sleep_for(200 * NS_PER_MS);
+    while (is_hooked && is_hooked(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel))
+        sleep_for(NS_PER_MS);
+}
+
 static bool do_once(const char *word, long number)
 {
     if (strcmp(word, "hold") == 0)
@@ -51,6 +92,10 @@ static bool do_once(const char *word, long number)
         spin_wide(number * NS_PER_MS); /* line: wide */
     else if (strcmp(word, "capture") == 0)
         capture();
+    else if (strcmp(word, "flood") == 0)
+        set_flood(number);
+    else if (strcmp(word, "await-rest") == 0)
+        await_rest();
     else if (strcmp(word, "profiler-start") == 0)
         CHECK(cuProfilerStart());
     else if (strcmp(word, "profiler-stop") == 0)

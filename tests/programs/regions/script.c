@@ -12,6 +12,7 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
+#include "base/clock.h"
 #include "script.h"
 
 static bool do_nvtx(const char *word, const char *value)
@@ -65,6 +66,8 @@ static void *play(void *script)
             device_open();
         } else if (strcmp(word, "wait") == 0) {
             device_wait();
+        } else if (strcmp(word, "sleep") == 0 && value) {
+            sleep_for(strtoul(value, NULL, 10) * NS_PER_MS);
         } else if (strcmp(word, "thread") == 0) {
             pthread_t thread;
             pthread_create(&thread, NULL, play, (void *)(words + 1));
