@@ -28,7 +28,7 @@ static __inline__ void kernpath_region_pop(void);
 static __inline__ void kernpath_start(void);
 static __inline__ void kernpath_stop(void);
 
-/* Under --pc-sampling, collects the samples that the devices have taken so far. */
+/* Under --pc-sampling, waits for the devices and collects their samples. */
 static __inline__ void kernpath_sample(void);
 
 /* The rest is the implementation. Programs keep this layout, so it only ever grows at its end. */

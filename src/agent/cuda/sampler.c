@@ -263,6 +263,8 @@ void sampler_stop(struct sampler *sampler, struct agent_thread *thread)
 
 void sampler_flush(struct sampler *sampler, struct agent_thread *thread)
 {
+    /* Stopping has been seen to wait by itself, but CUPTI does not promise it. */
+    sampler_wait(sampler);
     sampler_stop(sampler, thread);
     if (!sampler->has_overflowed)
         sampler_start(sampler, thread, sampler->device);

@@ -24,7 +24,7 @@ void sampler_destroy(struct sampler *sampler, struct agent_thread *thread);
 /* None of these four may be called while a stream is being captured. `device` is a wire id. */
 void sampler_start(struct sampler *sampler, struct agent_thread *thread, uint32_t device);
 void sampler_stop(struct sampler *sampler, struct agent_thread *thread);
-/* Reports all samples so far, and goes on. */
+/* Waits for the context, reports all its samples, and goes on. */
 void sampler_flush(struct sampler *sampler, struct agent_thread *thread);
 /* Waits for all the context's work. */
 void sampler_wait(const struct sampler *sampler);

@@ -159,7 +159,8 @@ static void killed(long launches)
 
 static void killed_after_sample(long launches)
 {
-    steady(launches);
+    steady(launches - 1);
+    SPIN(50);
     kernpath_sample();
     raise(SIGKILL);
 }
