@@ -1,7 +1,8 @@
 """A worker like train.py, for sampling. It makes no CUDA context before its first request.
 
-The request "sampler 0 0" stops kernpath's sampler behind the agent's back, and "sampler 0 1"
-starts it again. So one process can be timed with and without sampling, and all else is equal.
+Two further requests switch something off, if their first number is 0, or on. "sampler" stops and
+starts kernpath's sampler behind the agent's back, and "window" calls cudaProfilerStop and Start. So
+one process can be timed both ways, and all else is equal.
 """
 
 # PyTorch need not be installed where the types are checked.
@@ -13,6 +14,7 @@ import gc
 import os
 from pathlib import Path
 
+import torch
 from train import LARGE_SIZES, gpt2, time_steps  # type: ignore[attr-defined]
 
 
@@ -20,15 +22,24 @@ class SamplerParameters(ctypes.Structure):
     _fields_ = [("size", ctypes.c_size_t), ("unused", ctypes.c_void_p), ("ctx", ctypes.c_void_p)]
 
 
-def set_sampler(is_on: bool) -> None:
+@functools.cache
+def loaded_cupti() -> ctypes.CDLL:
     maps = Path("/proc/self/maps").read_text().split()
-    cupti = ctypes.CDLL(next(word for word in maps if "/libcupti.so" in word))
+    return ctypes.CDLL(next(word for word in maps if "/libcupti.so" in word))
+
+
+def set_sampler(is_on: bool) -> None:
+    cupti = loaded_cupti()
     context = ctypes.c_void_p()
     ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context))
     parameters = SamplerParameters(ctypes.sizeof(SamplerParameters), None, context)
     change = cupti.cuptiPCSamplingStart if is_on else cupti.cuptiPCSamplingStop
     if error := change(ctypes.byref(parameters)):
         raise RuntimeError(f"CUPTI gave error {error}")
+
+
+def set_window(is_on: bool) -> None:
+    (torch.cuda.profiler.start if is_on else torch.cuda.profiler.stop)()
 
 
 @functools.cache
@@ -40,12 +51,18 @@ def trainer_of(workload: str) -> gpt2.Trainer:
 
 
 def main() -> None:
+    switches = {"sampler": set_sampler, "window": set_window}
+    states = {"sampler": True, "window": False}
     with open("requests") as requests, open("replies", "w", buffering=1) as replies:
         print(os.getpid(), file=replies)
         for request in requests:
             workload, untimed, timed = request.split()
-            if workload == "sampler":
-                set_sampler(timed == "1")
+            if workload in switches:
+                if states[workload] != (untimed == "1"):
+                    states[workload] = untimed == "1"
+                    switches[workload](states[workload])
+                # The agent starts its sampler at a launch, which is kept out of the next turn.
+                torch.ones(1, device="cuda").item()
                 print(0, file=replies)
             else:
                 print(time_steps(trainer_of(workload), int(untimed), int(timed)), file=replies)

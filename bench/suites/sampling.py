@@ -1,16 +1,18 @@
 """What PC sampling costs. A GPU serves one sampler, so sampled workers run one after another.
 
-Continuous sampling is timed in one process, in pairs of turns with the sampler on and off. --light
-has no such switch, so it is compared with untraced processes.
+Each is timed against itself, in pairs of single steps. Continuous sampling is switched behind the
+agent's back, and --light by windows, between which its hooks and its sampler are off. Untraced
+processes take turns beside it, to show what is left then.
 """
 
 import re
 import shutil
 import subprocess
 import time
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Sequence
 
 import intervals
@@ -19,13 +21,14 @@ from profilers import TRACE, UNTRACED, Profiler
 from results import Target, print_table, show
 from session import ROOT, Failure, Session
 from suites.training import GPU_BOUND, LAUNCH_BOUND
-from turns import Comparison, Workload
+from turns import Workload
 from workers import NEXT_START_S, Worker, kill, started
 
-LIGHT = "kernpath --light"
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
-PAIRS = {LAUNCH_BOUND: 40, GPU_BOUND: 6}
-TURNS = {LAUNCH_BOUND: 7, GPU_BOUND: 2}
+PAIRS = {LAUNCH_BOUND: 400, GPU_BOUND: 30}
+# Untraced processes get a turn after so many pairs.
+REFERENCE_EVERY = {LAUNCH_BOUND: 20, GPU_BOUND: 3}
+REFERENCES = 3
 SHORT_RUN, LONG_RUN = 100, 1000
 
 CONTINUOUS_LIMITS = {
@@ -40,11 +43,11 @@ GROWTH = Target("bytes of trace for each further sample, launches included", 0.1
 TARGETS = [*CONTINUOUS_LIMITS.values(), *LIGHT_LIMITS.values(), GROWTH]
 
 
-def sampler(session: Session, flag: str) -> Profiler:
+def sampler(session: Session, *flags: str) -> Profiler:
     """It names no library, since the agent may be loaded only at the first request."""
     usual = profilers.kernpath(session)
-    wrapper = [*usual.wrapper[:-1], flag, "--"]
-    return replace(usual, name=f"kernpath {flag}", wrapper=wrapper, library="")
+    wrapper = [*usual.wrapper[:-1], *flags, "--"]
+    return replace(usual, name=f"kernpath {flags[0]}", wrapper=wrapper, library="")
 
 
 def count_samples(session: Session, trace: Path) -> int:
@@ -52,15 +55,11 @@ def count_samples(session: Session, trace: Path) -> int:
 
 
 def warm_up(workers: Sequence[Worker]) -> None:
-    for workload in (LAUNCH_BOUND.name, "rehearsal"):
+    for workload in WORKLOADS:
         for worker in workers:
-            worker.ask(workload, 0, 1)
+            worker.ask(workload.name, 0, 1)
         for worker in workers:
             worker.answer(2 * NEXT_START_S)
-
-
-def turn(worker: Worker, workload: Workload) -> float:
-    return worker.run(workload.name, workload.timed, workload.untimed)
 
 
 def doubt_about(session: Session, worker: Worker) -> str:
@@ -69,64 +68,62 @@ def doubt_about(session: Session, worker: Worker) -> str:
     return doubt or ("" if count_samples(session, worker.trace) else "the trace has no samples")
 
 
-def time_in_pairs(worker: Worker, workload: Workload) -> list[float]:
-    """The slowdown in each pair. Every other pair begins with the sampler off."""
-    turn(worker, workload)
-    slowdowns, is_on = [], True
-    for _ in range(PAIRS[workload]):
-        times = {is_on: turn(worker, workload)}
-        is_on = not is_on
-        worker.ask("sampler", 0, int(is_on))
-        worker.answer(NEXT_START_S)
-        times[is_on] = turn(worker, workload)
-        slowdowns.append(times[True] / times[False] - 1)
-    return slowdowns
+def time_in_pairs(
+    worker: Worker, switch: str, workload: Workload, references: Sequence[Worker]
+) -> dict[str, list[float]]:
+    """The times of single steps, by "on", "off" and reference. Every other pair begins off."""
+    times: dict[str, list[float]] = defaultdict(list)
+    for pair in range(PAIRS[workload]):
+        for is_on in (pair % 2, 1 - pair % 2):
+            worker.run(switch, 1, is_on)
+            times["on" if is_on else "off"].append(worker.run(workload.name, 1))
+        if references and pair % REFERENCE_EVERY[workload] == 0:
+            for number, reference in enumerate(references):
+                times[f"{UNTRACED} {number}"].append(reference.run(workload.name, 1, 1))
+            worker.run(workload.name, 1)
+    return times
 
 
-def measure_continuous(session: Session, worker: Worker) -> None:
-    slowdowns = {workload.name: time_in_pairs(worker, workload) for workload in WORKLOADS}
-    session.results.raw["slowdowns by sampling"] = slowdowns
+def measure_switch(
+    session: Session,
+    worker: Worker,
+    switch: str,
+    limits: dict[Workload, Target],
+    references: Sequence[Worker] = (),
+) -> None:
+    measured = {w: time_in_pairs(worker, switch, w, references) for w in WORKLOADS}
     doubt = doubt_about(session, worker)
-    rows = [["", "pairs", "slowdown (95%)"]]
-    for workload in WORKLOADS:
-        interval = intervals.weighted_sum(slowdowns, {workload.name: 1})
-        rows.append([workload.title, str(PAIRS[workload]), show(interval, "+.2%")])
-        session.results.judge(CONTINUOUS_LIMITS[workload], interval, doubt)
-    print("\nContinuous sampling against the default mode")
+    rows = [["", "pairs", "slowdown (95%)", "off, ms", "untraced, ms" if references else ""]]
+    for workload, times in measured.items():
+        session.results.raw[f"{workload.name} under {worker.profiler.name}"] = dict(times)
+        on, off = times.pop("on"), times.pop("off")
+        shares = {"added": [(a - b) / fmean(off) for a, b in zip(on, off)]}
+        slowdown = intervals.weighted_sum(shares, {"added": 1})
+        session.results.judge(limits[workload], slowdown, doubt)
+        medians = [f"{median(steps) / 1e6:.2f}" for steps in (off, *times.values())]
+        figures = [str(len(on)), show(slowdown, "+.2%"), medians[0], " ".join(medians[1:])]
+        rows.append([workload.title, *figures])
+    print(f"\n{worker.profiler.name}, switched on and off")
     print_table(rows)
 
 
-def measure_light(session: Session, untraced: list[Worker], light: list[Worker]) -> None:
-    comparisons = {workload: Comparison({UNTRACED: [], LIGHT: []}) for workload in WORKLOADS}
-    doubt = ""
-    for worker in (worker for pair in zip(untraced, light) for worker in pair):
-        for workload, comparison in comparisons.items():
-            turns = [turn(worker, workload) for _ in range(TURNS[workload])]
-            comparison.samples[worker.profiler.name].append(median(turns))
-        if worker.profiler.writes_trace:
-            doubt = doubt_about(session, worker) or doubt
-        kill([worker])
-    for workload, comparison in comparisons.items():
-        session.results.raw[f"{workload.name} under --light"] = comparison.samples
-        print(f"\n{workload.title}, {workload.unit}")
-        comparison.print(workload)
-        session.results.judge(LIGHT_LIMITS[workload], comparison.slowdown(LIGHT), doubt)
-
-
 def measure_training(session: Session) -> None:
-    count = (session.processes + 1) // 2
-    pair = [profilers.untraced(), sampler(session, "--light")]
-    chosen = [sampler(session, "--pc-sampling"), *pair * count]
+    chosen = [
+        sampler(session, "--pc-sampling"),
+        sampler(session, "--light", "--capture=api"),
+        *[profilers.untraced()] * REFERENCES,
+    ]
     program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")
-        continuous, untraced, light = workers[0], workers[1::2], workers[2::2]
+        continuous, light, *untraced = workers
         warm_up([continuous, *untraced])
         with session.attempt("continuous sampling"):
-            measure_continuous(session, continuous)
+            measure_switch(session, continuous, "sampler", CONTINUOUS_LIMITS)
         kill([continuous])
-        measure_light(session, untraced, light)
+        warm_up([light])
+        measure_switch(session, light, "window", LIGHT_LIMITS, untraced)
 
 
 @dataclass(frozen=True)
