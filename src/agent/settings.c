@@ -138,7 +138,7 @@ static void read_launches(struct launch_settings *launches, const char **invalid
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
-    static const char *const stacks[] = {"auto", "native", "python", "none", NULL};
+    static const char *const stacks[] = {"auto", "native", "python", "none", "merged", NULL};
     static const char *const stacks_of[] = {"work", "failures", NULL};
     static const char *const graphs[] = {"nodes", "whole", NULL};
 

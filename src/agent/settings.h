@@ -17,6 +17,8 @@ enum stack_mode {
     STACKS_NATIVE,
     STACKS_PYTHON,
     STACKS_NONE,
+    /* It differs from STACKS_AUTO under --light alone. */
+    STACKS_MERGED,
 };
 
 enum stack_scope {

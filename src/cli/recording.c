@@ -35,8 +35,9 @@ const struct option_spec recording_option_table[] = {
     ROW("api", OPTION_CHOICE, api, .value = "work|all|args",
         .help = "the host calls to keep: those that launch, copy, allocate, free, compile, signal "
                 "or wait (default); every call; every call with its arguments"),
-    ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none",
-        .help = "the frames in call paths (default auto: native and Python, merged)"),
+    ROW("stacks", OPTION_CHOICE, stacks, .value = "auto|native|python|none|merged",
+        .help = "the frames in call paths (default auto: native and Python, merged; under --light, "
+                "Python alone where there are any)"),
     ROW("stacks-of", OPTION_CHOICE, stacks_of, .value = "work|failures",
         .help = "the calls that get a call path: work calls and failures (default), or failures"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",

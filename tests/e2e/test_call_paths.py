@@ -91,10 +91,18 @@ def test_native_frames_have_lines(kp):
 
 
 @pytest.mark.parametrize(
-    "mode, kinds", [("python", {"python"}), ("native", {"native"}), ("none", set())]
+    "flags, kinds",
+    [
+        ("--stacks=python", {"python"}),
+        ("--stacks=native", {"native"}),
+        ("--stacks=none", set()),
+        ("--stacks=auto", {"python", "native"}),
+        ("--light", {"python"}),
+        ("--light --stacks=merged", {"python", "native"}),
+    ],
 )
-def test_modes(kp, mode, kinds):
-    (row,) = rows(record_code(kp, "issue_work(0)", flags=[f"--stacks={mode}"]))
+def test_modes(kp, flags, kinds):
+    (row,) = rows(record_code(kp, "issue_work(0)", flags=flags.split()))
     assert {frame["kind"] for frame in row["stack"] or []} == kinds
 
 

@@ -43,6 +43,13 @@ void stack_thread_end(struct agent_thread *thread)
     thread->stack = NULL;
 }
 
+/* Under PyTorch, native frames would be nearly half of what --light costs. */
+static bool does_python_suffice(const struct stack_parts *parts)
+{
+    return agent_settings.sampling.is_light && agent_settings.stacks == STACKS_AUTO &&
+           parts->python && (parts->python_stack->count || parts->caller.stack);
+}
+
 static uint32_t walk(struct agent_thread *thread)
 {
     if (agent_settings.stacks == STACKS_NONE)
@@ -55,12 +62,12 @@ static uint32_t walk(struct agent_thread *thread)
     }
     struct stack_thread *state = thread->stack;
     struct stack_parts parts = {.python_stack = &state->python_stack};
-    if (state->unwinder)
-        unwinder_walk(state->unwinder, &parts.native);
     if (agent_settings.stacks != STACKS_NATIVE && (parts.python = python_find()))
         parts.python_hash = python_stack_walk_own(parts.python, &state->python_stack);
     if (state->worker)
         parts.caller = autograd_find_caller(state->worker, parts.python);
+    if (state->unwinder && !does_python_suffice(&parts))
+        unwinder_walk(state->unwinder, &parts.native);
     return stack_table_id(&state->seen, &parts);
 }
 
