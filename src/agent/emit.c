@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "agent/stack/capture.h"
+#include "agent/watched.h"
 
 static inline void *reserve(struct agent_thread *thread, enum wire_kind kind, size_t size)
 {
@@ -42,6 +43,7 @@ uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *ca
                               uint32_t signature, struct call_bytes inputs)
 {
     uint16_t depth = thread->depth++;
+    watched_call_begins(thread);
     struct wire_call_begin *record =
         reserve(thread, WIRE_CALL_BEGIN, sizeof(*record) + inputs.size);
     if (!record)
@@ -65,6 +67,7 @@ void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t res
     if (UNLIKELY(thread->depth == 0))
         return;
     thread->depth--;
+    watched_call_ends(thread, time);
     struct wire_call_end *record = reserve(thread, WIRE_CALL_END, sizeof(*record) + outputs.size);
     if (!record)
         return;
@@ -185,6 +188,11 @@ void emit_window_edge(struct agent_thread *thread, enum wire_kind kind)
     struct wire_header *record = reserve(thread, kind, sizeof(*record));
     if (record)
         commit(thread, record);
+}
+
+void emit_host_sample(struct agent_thread *thread, const struct wire_host_sample *sample)
+{
+    emit_copy(thread, WIRE_HOST_SAMPLE, sample, sizeof(*sample));
 }
 
 bool emit_cubin_piece(struct agent_thread *thread, const struct wire_cubin_piece *piece,

@@ -54,6 +54,8 @@ void emit_mark(struct agent_thread *thread, uint32_t domain, const char *name, s
 /* WIRE_WINDOW_BEGIN or WIRE_WINDOW_END. */
 void emit_window_edge(struct agent_thread *thread, enum wire_kind kind);
 
+void emit_host_sample(struct agent_thread *thread, const struct wire_host_sample *sample);
+
 /* False when the ring is full, which is not counted as a loss. */
 bool emit_cubin_piece(struct agent_thread *thread, const struct wire_cubin_piece *piece,
                       const void *bytes);

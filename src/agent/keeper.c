@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/host_sampler.h"
 #include "agent/link.h"
 #include "agent/sources.h"
 #include "agent/thread.h"
@@ -45,7 +46,8 @@ static bool is_last_thread(void)
     struct stat tasks;
     char byte;
     return readlink("/proc/self/exe", &byte, 1) < 0 && errno == ENOENT &&
-           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == dots + main_and_this;
+           stat("/proc/self/task", &tasks) == 0 &&
+           tasks.st_nlink == dots + main_and_this + host_sampler_thread_count();
 }
 
 static void *keep(void *unused)
@@ -55,6 +57,7 @@ static void *keep(void *unused)
     pthread_mutex_lock(&agent_shared->agent_alive);
     enter_stage(STAGE_HOLDING);
     wait_out_stage(STAGE_HOLDING);
+    host_sampler_start();
 
     while (agent_is_recording() && !is_last_thread()) {
         sleep_for(AGENT_POLL_NS);
@@ -67,6 +70,7 @@ static void *keep(void *unused)
             sources_detach();
         }
     }
+    host_sampler_stop();
     return unused;
 }
 

@@ -135,6 +135,17 @@ static void read_launches(struct launch_settings *launches, const char **invalid
     launches->count = read_number("KERNPATH_LAUNCH_COUNT", 1, UINT32_MAX, UINT32_MAX, invalid);
 }
 
+/* A sample is a call path, so there are none without those. */
+static uint32_t read_host_sampling(const struct settings *settings, const char **invalid)
+{
+    const char *const name = "KERNPATH_HOST_SAMPLING", *value = variable(name);
+    if (settings->stacks == STACKS_NONE || settings->stacks_of != STACKS_OF_WORK ||
+        (value && strcmp(value, "0") == 0))
+        return 0;
+    return read_number(name, HOST_SAMPLING_LEAST_HZ, HOST_SAMPLING_GREATEST_HZ,
+                       HOST_SAMPLING_DEFAULT_HZ, invalid);
+}
+
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
@@ -149,6 +160,7 @@ const char *settings_read(struct settings *settings)
     settings->api = read_choice("KERNPATH_API", api, &invalid);
     settings->stacks = read_choice("KERNPATH_STACKS", stacks, &invalid);
     settings->stacks_of = read_choice("KERNPATH_STACKS_OF", stacks_of, &invalid);
+    settings->host_sampling_hz = read_host_sampling(settings, &invalid);
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
     read_capture("KERNPATH_CAPTURE", settings, &invalid);
     read_sampling(&settings->sampling, &invalid);

@@ -80,6 +80,8 @@ struct settings {
     enum api_mode api;
     enum stack_mode stacks;
     enum stack_scope stacks_of;
+    /* 0 for none. */
+    uint32_t host_sampling_hz;
     enum graph_mode graphs;
     struct sampling_settings sampling;
     /* At most one of sampling, counters and GPU metrics is on. */

@@ -13,6 +13,7 @@
 #include "agent/link.h"
 #include "agent/regions.h"
 #include "agent/stack/capture.h"
+#include "agent/watched.h"
 #include "agent/window.h"
 
 static _Atomic bool not_recording;
@@ -84,6 +85,7 @@ static void end_thread(void *value)
     thread->inside = true;
     for (uint32_t holds = regions_holds_of_thread(); holds > 0; holds--)
         window_release();
+    watched_remove(thread);
     stack_thread_end(thread);
     free(thread->copier);
     struct wire_header *end = ring_reserve(&thread->ring, WIRE_THREAD_END, sizeof(*end));
@@ -161,6 +163,7 @@ void threads_stop(void)
 void threads_forget_after_fork(void)
 {
     threads_stop();
+    watched_forget_after_fork();
     if (current)
         pthread_setspecific(end_key, NULL);
     current = NULL;

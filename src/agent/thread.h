@@ -9,6 +9,7 @@
 
 struct copier;
 struct stack_thread;
+struct watched_thread;
 
 /* Only its own thread touches it. */
 struct agent_thread {
@@ -25,6 +26,8 @@ struct agent_thread {
     /* Kept, because each use of errno is a call into the C library. */
     int *errno_address;
     uint32_t tid, ring_index;
+    /* NULL until its first work call, and when there is no host sampling. */
+    struct watched_thread *watched;
     /* Owned by stack/. */
     struct stack_thread *stack;
     /* Unless it is 0, the call path of every call: that of the task which they carry out. */

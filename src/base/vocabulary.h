@@ -17,6 +17,11 @@
 
 /* The rate in Hz, in a process whose threads were sampled. */
 #define PROPERTY_HOST_SAMPLING "host_sampling"
+enum {
+    HOST_SAMPLING_LEAST_HZ = 10,
+    HOST_SAMPLING_DEFAULT_HZ = 500,
+    HOST_SAMPLING_GREATEST_HZ = 10000,
+};
 
 /* What a host sample found a thread doing. */
 enum thread_state {

@@ -40,6 +40,9 @@ const struct option_spec recording_option_table[] = {
                 "Python alone where there are any)"),
     ROW("stacks-of", OPTION_CHOICE, stacks_of, .value = "work|failures",
         .help = "the calls that get a call path: work calls and failures (default), or failures"),
+    ROW("host-sampling", OPTION_COUNT, host_sampling, .value = "HZ",
+        .help = "how often to sample where threads are between their GPU calls: 10 to 10000 "
+                "(default 500), or 0 for never"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",
         .help = "any of cuda,level-zero,opencl,nvtx,sycl and auto, the default, which is all "
                 "but sycl"),
@@ -88,6 +91,7 @@ const struct recording_options recording_defaults = {
     .sources = "auto",
     .capture = "all",
     .counters.launch_count = NONE64,
+    .host_sampling = HOST_SAMPLING_DEFAULT_HZ,
 };
 
 static struct error *add_source(const char *name, uint32_t *sources)
@@ -130,6 +134,14 @@ static struct error *check_capture(const char *when)
         (strncmp(when, CAPTURE_REGION_PREFIX, prefix) == 0 && when[prefix]))
         return NULL;
     return error_create("--capture takes all, api, regions or region:NAME, not '%s'", when);
+}
+
+static struct error *check_host_sampling(uint64_t hz)
+{
+    if (!hz || (hz >= HOST_SAMPLING_LEAST_HZ && hz <= HOST_SAMPLING_GREATEST_HZ))
+        return NULL;
+    return error_create("--host-sampling takes a rate from %d to %d Hz, or 0 for no samples",
+                        HOST_SAMPLING_LEAST_HZ, HOST_SAMPLING_GREATEST_HZ);
 }
 
 /* Links are left alone: CUPTI's companions are looked for beside the name that was given. */
@@ -223,6 +235,7 @@ struct error *recording_resolve(struct recording *recording)
     TRY(check_capture(recording->options.capture));
     TRY(counter_options_resolve(&recording->options.counters, &recording->options.sampling,
                                 recording->sources & 1U << SOURCE_CUDA));
+    TRY(check_host_sampling(recording->options.host_sampling));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));

@@ -28,6 +28,7 @@ struct recording_options {
     char *subscribers;
     struct sampling_options sampling;
     struct counter_options counters;
+    uint64_t host_sampling;
     int api, stacks, stacks_of, graphs;
     bool force, share, quiet, strict;
     /* `env` alone has it. */

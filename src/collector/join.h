@@ -46,6 +46,9 @@ struct thread {
     uint32_t depth;
     /* Oldest first. */
     ARRAY(struct open_region *) regions;
+    /* Its latest host samples, which more may join. `count` is 0 for none. */
+    struct trace_host_sample stay;
+    bool is_stay_announced;
 };
 
 /* What a node was charged to before an update. Replays issued until then can be reported later. */
@@ -198,6 +201,14 @@ bool windows_reach(const struct joiner *joiner, uint64_t start);
 /* Whether work that comes now with no call can have been issued outside a window. */
 bool windows_explain(const struct joiner *joiner, const struct wire_work *work);
 void windows_report_open(struct joiner *joiner, const struct open_report *report);
+
+/* join_host_samples.c */
+bool host_samples_take(struct joiner *joiner, struct thread *sampler, const void *record);
+void host_samples_end_stay(struct joiner *joiner, struct thread *thread);
+/* Ends the stays that have had no sample for some time before `now`. */
+void host_samples_end_past(struct joiner *joiner, uint64_t now);
+void host_samples_report_open(struct joiner *joiner, struct thread *thread,
+                              const struct open_report *report);
 
 /* join_work.c */
 void work_expect(struct joiner *joiner, const struct open_call *call,

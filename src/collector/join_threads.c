@@ -32,6 +32,7 @@ void threads_take_end(struct joiner *joiner, uint32_t ring)
     if (!thread)
         return;
     calls_report_open(joiner, thread, &(struct open_report){.state = EVENT_UNFINISHED});
+    host_samples_end_stay(joiner, thread);
     regions_end_thread(joiner, thread);
     if (map_get(&joiner->threads_by_tid, thread->tid) == map_value_of(thread))
         map_remove(&joiner->threads_by_tid, thread->tid);

@@ -38,6 +38,7 @@ static const struct record_kind {
     [WIRE_MARK] = {sizeof(struct wire_region_begin), regions_take_mark},
     [WIRE_WINDOW_BEGIN] = {sizeof(struct wire_header), windows_take_begin},
     [WIRE_WINDOW_END] = {sizeof(struct wire_header), windows_take_end},
+    [WIRE_HOST_SAMPLE] = {sizeof(struct wire_host_sample), host_samples_take},
     [WIRE_CUBIN_PIECE] = {sizeof(struct wire_cubin_piece), sampling_take_cubin_piece},
     [WIRE_STRETCH] = {sizeof(struct wire_stretch), sampling_take_stretch},
     [WIRE_SAMPLES] = {sizeof(struct wire_samples), sampling_take},
@@ -130,6 +131,7 @@ static void report_open(struct joiner *joiner, const struct open_report *report)
         if (joiner->threads[ring]) {
             calls_report_open(joiner, joiner->threads[ring], report);
             regions_report_open(joiner, joiner->threads[ring], report);
+            host_samples_report_open(joiner, joiner->threads[ring], report);
         }
     }
     regions_report_open(joiner, NULL, report);
@@ -180,6 +182,7 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
         .state = state,
     };
     if (state == PROCESS_RUNNING) {
+        host_samples_end_past(joiner, status.time);
         report_open(joiner, &(struct open_report){EVENT_OPEN, status.time - ANNOUNCE_AFTER_NS});
     } else {
         end_threads(joiner);

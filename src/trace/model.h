@@ -307,8 +307,8 @@ struct trace_clock_pair {
  * before the first, or else where the thread's last call ended or the window opened. So a thread's
  * rows tile the time between two of its calls, but for a last piece that is shorter than the time
  * between samples: an estimate, good to about one period or 1/32 of the pause, whichever is more.
- * A pause of under two periods may have no row. A thread that stays in one place for over a second
- * gets an EVENT_OPEN row, and is still there unless a later row or call says otherwise.
+ * A pause of under 1.25 periods may have no row. A thread that stays in one place for about a
+ * second gets an EVENT_OPEN row, and is still there unless a later row or call says otherwise.
  *
  * `span.path` has the Python frames, and native ones too if the thread was blocked. It is 0 for a
  * running thread with no Python frames.

@@ -46,6 +46,7 @@ enum wire_kind {
     /* Only a header. A process that sends neither records all the time. */
     WIRE_WINDOW_BEGIN,
     WIRE_WINDOW_END,
+    WIRE_HOST_SAMPLE,
     WIRE_CUBIN_PIECE,
     WIRE_STRETCH,
     WIRE_SAMPLES,
@@ -251,6 +252,16 @@ struct wire_region_begin {
 struct wire_region_end {
     struct wire_header header;
     uint64_t id;
+};
+
+/* The longest time between samples of a thread that makes no call. */
+#define WIRE_HOST_SAMPLE_LIMIT_NS UINT64_C(100000000)
+
+/* Where another thread was at `time`. `since` is its previous sample, or its last call's end. */
+struct wire_host_sample {
+    struct wire_header header;
+    uint64_t since, time;
+    uint32_t tid, stack, thread_state;
 };
 
 /* Device code that the program has loaded. A cubin's pieces come in order, and only once. */

@@ -10,9 +10,10 @@ def decode(fields):
     return SimpleNamespace(**fields)
 
 
-def events(trace, *kinds):
+def events(trace, *kinds, with_repeats=False):
     """Events of these kinds, in order of time. One that a call made has that call as `call`."""
-    lines = trace.kp.execute(trace.kp.built("bin/trace_events"), trace.path).stdout.splitlines()
+    command = [trace.kp.built("bin/trace_events"), trace.path] + ["repeats"] * with_repeats
+    lines = trace.kp.execute(*command).stdout.splitlines()
     everything = [json.loads(line, object_hook=decode) for line in lines]
     calls = {event.id: event for event in everything if event.kind == "call"}
     for event in everything:

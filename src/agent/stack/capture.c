@@ -6,6 +6,7 @@
 #include "agent/settings.h"
 #include "agent/stack/autograd.h"
 #include "agent/stack/stack_table.h"
+#include "agent/watched.h"
 
 struct stack_thread {
     /* NULL when native frames are not wanted. */
@@ -50,6 +51,20 @@ static bool does_python_suffice(const struct stack_parts *parts)
            parts->python && (parts->python_stack->count || parts->caller.stack);
 }
 
+/* The sampler cannot find these by itself. */
+static void tell_sampler(struct agent_thread *thread, struct stack_caller caller)
+{
+    if (UNLIKELY(!thread->watched))
+        watched_add(thread);
+    struct watched_thread *watched = thread->watched;
+    const struct python_stack *stack = &thread->stack->python_stack;
+    atomic_store_explicit(&watched->python_state, stack->own_state, memory_order_relaxed);
+    atomic_store_explicit(&watched->python_root, python_stack_root(stack), memory_order_relaxed);
+    atomic_store_explicit(&watched->caller_stack, caller.stack, memory_order_relaxed);
+    atomic_store_explicit(&watched->caller_tid, caller.tid, memory_order_relaxed);
+    atomic_store_explicit(&watched->is_autograd, thread->stack->worker, memory_order_relaxed);
+}
+
 static uint32_t walk(struct agent_thread *thread)
 {
     if (agent_settings.stacks == STACKS_NONE)
@@ -68,11 +83,16 @@ static uint32_t walk(struct agent_thread *thread)
         parts.caller = autograd_find_caller(state->worker, parts.python);
     if (state->unwinder && !does_python_suffice(&parts))
         unwinder_walk(state->unwinder, &parts.native);
+    if (agent_settings.host_sampling_hz)
+        tell_sampler(thread, parts.caller);
     return stack_table_id(&state->seen, &parts);
 }
 
 uint32_t stack_capture(struct agent_thread *thread)
 {
+    /* One walk makes the thread known to the sampler: it may hang before a window opens. */
+    if (UNLIKELY(thread->is_outside_window) && !thread->watched && agent_settings.host_sampling_hz)
+        walk(thread);
     bool is_wanted = agent_settings.stacks_of == STACKS_OF_WORK && !thread->is_outside_window;
     return is_wanted ? walk(thread) : 0;
 }

@@ -84,7 +84,7 @@ static uint64_t pop(struct evaluation *evaluation)
     return evaluation->depth > 0 ? evaluation->stack[--evaluation->depth] : fail(evaluation);
 }
 
-static uint64_t peek(struct evaluation *evaluation, size_t below_top)
+static uint64_t item_below(struct evaluation *evaluation, size_t below_top)
 {
     if (below_top >= evaluation->depth)
         return fail(evaluation);
@@ -98,7 +98,7 @@ static void sink(struct evaluation *evaluation, size_t count)
         fail(evaluation);
         return;
     }
-    uint64_t top = peek(evaluation, 0);
+    uint64_t top = item_below(evaluation, 0);
     uint64_t *place = &evaluation->stack[evaluation->depth - 1 - count];
     memmove(place + 1, place, count * sizeof(*place));
     *place = top;
@@ -204,13 +204,13 @@ static uint64_t compute(struct evaluation *evaluation, uint8_t operation)
     case DW_OP_deref_size:
         return read_memory(evaluation, cursor_u8(code));
     case DW_OP_dup:
-        return peek(evaluation, 0);
+        return item_below(evaluation, 0);
     case DW_OP_over:
-        return peek(evaluation, 1);
+        return item_below(evaluation, 1);
     case DW_OP_pick:
-        return peek(evaluation, cursor_u8(code));
+        return item_below(evaluation, cursor_u8(code));
     case DW_OP_abs:
-        return (int64_t)peek(evaluation, 0) < 0 ? -pop(evaluation) : pop(evaluation);
+        return (int64_t)item_below(evaluation, 0) < 0 ? -pop(evaluation) : pop(evaluation);
     case DW_OP_neg:
         return -pop(evaluation);
     case DW_OP_not:

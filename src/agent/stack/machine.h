@@ -1,6 +1,7 @@
 /* All that the agent knows about the processor. Registers go by their DWARF numbers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifndef __x86_64__
@@ -8,6 +9,7 @@
 #endif
 
 enum {
+    MACHINE_FRAME_POINTER = 6,
     MACHINE_SP = 7,
     /* The column of the return address. */
     MACHINE_PC = 16,
@@ -20,6 +22,9 @@ enum {
     MACHINE_PAGE_SIZE = 4096,
     /* Of the thread id in glibc's thread descriptor. It is private: check it before use. */
     MACHINE_PTHREAD_TID_OFFSET = 720,
+    /* In bytes: how much of a function is searched for its prologue, and the longest call. */
+    MACHINE_PROLOGUE_SIZE = 160,
+    MACHINE_CALL_SIZE = 7,
 };
 
 /* What a function must restore for its caller: rbp, rbx and r12 to r15. */
@@ -52,3 +57,9 @@ static inline uint64_t machine_ticks(void)
 {
     return __builtin_ia32_rdtsc();
 }
+
+/* The room that a function with a frame pointer makes for its locals, going by its first bytes. */
+uint64_t machine_locals_size(const uint8_t code[MACHINE_PROLOGUE_SIZE]);
+
+/* Whether the bytes before an address can be a call. */
+bool machine_ends_in_call(const uint8_t code[MACHINE_CALL_SIZE]);

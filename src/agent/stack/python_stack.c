@@ -124,6 +124,7 @@ PEEK_SPECIALIZED uint64_t hash_sites(const struct python_layout *layout, struct 
 uint64_t python_stack_walk_own(const struct python *python, struct python_stack *stack)
 {
     uintptr_t thread_state = python->is_initialized() ? (uintptr_t)python->this_thread() : 0;
+    stack->own_state = thread_state;
     stack->count = 0;
     stack->truncated = false;
     if (thread_state)

@@ -19,11 +19,19 @@ struct python_site {
 };
 
 struct python_stack {
+    /* The PyThreadState of the last python_stack_walk_own(), or 0. */
+    uintptr_t own_state;
     uint32_t count;
     bool truncated;
     /* Innermost first. */
     struct python_site sites[WIRE_MAX_PYTHON_FRAMES];
 };
+
+/* The code of the outermost frame, or 0. */
+static inline uintptr_t python_stack_root(const struct python_stack *stack)
+{
+    return stack->count ? stack->sites[stack->count - 1].code : 0;
+}
 
 /* Walks the calling thread, which may have no frames. Returns python_stack_hash(). */
 uint64_t python_stack_walk_own(const struct python *python, struct python_stack *stack);

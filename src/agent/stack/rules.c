@@ -6,8 +6,8 @@
  * matters, so the next frame's entry is usually the next word, and a stack touches few cache lines.
  * A hash table of positions serves when it is not.
  *
- * A thread looks up only code that is on its own stack, which cannot be unloaded meanwhile. So it
- * is enough that the cache is emptied between an unload and the next walk.
+ * A thread looks up only code that cannot be unloaded meanwhile: it is on the thread's own stack,
+ * or held (hold.h). So it is enough that the cache is emptied between an unload and the next walk.
  */
 #include "agent/stack/rules.h"
 

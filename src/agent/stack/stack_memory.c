@@ -8,10 +8,16 @@
 
 #include "agent/stack/machine.h"
 
+void stack_memory_init_for_others(struct stack_memory *memory, struct peeker *peeker)
+{
+    *memory = (struct stack_memory){
+        .limit = UINT64_MAX, .low = UINT64_MAX, .high = UINT64_MAX, .peeker = peeker};
+}
+
 void stack_memory_init(struct stack_memory *memory)
 {
     /* Without bounds every stack counts as foreign. */
-    *memory = (struct stack_memory){.limit = UINT64_MAX, .low = UINT64_MAX, .high = UINT64_MAX};
+    stack_memory_init_for_others(memory, NULL);
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;

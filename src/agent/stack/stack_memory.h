@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/stack/peek.h"
 #include "base/macros.h"
 
 struct stack_memory {
@@ -15,10 +16,14 @@ struct stack_memory {
     uint64_t limit, low, high;
     /* A page outside it that was readable during this walk, or 0. */
     uint64_t foreign_page;
+    /* For other threads' stacks, which can go away even between a test and a read; else NULL. */
+    struct peeker *peeker;
 };
 
 /* For the calling thread. */
 void stack_memory_init(struct stack_memory *memory);
+
+void stack_memory_init_for_others(struct stack_memory *memory, struct peeker *peeker);
 
 static inline void stack_memory_begin_walk(struct stack_memory *memory)
 {
@@ -35,6 +40,8 @@ stack_memory_read(struct stack_memory *memory, uint64_t address)
     typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
 
     bool is_own = address >= memory->low && address <= memory->high - sizeof(uint64_t);
+    if (UNLIKELY(!is_own) && memory->peeker)
+        return peek_word(memory->peeker, address);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): neither test passes for address 0. */
     return LIKELY(is_own) || stack_memory_probe(memory, address) ? *(const any_word *)address : 0;
 }

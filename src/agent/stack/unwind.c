@@ -17,6 +17,7 @@
 #include <stdlib.h>
 
 #include "agent/stack/cfi_step.h"
+#include "agent/stack/frame_pointer.h"
 #include "agent/stack/rules.h"
 #include "base/hash.h"
 
@@ -52,6 +53,14 @@ struct unwinder *unwinder_create(void)
     struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
     if (unwinder)
         stack_memory_init(&unwinder->memory);
+    return unwinder;
+}
+
+struct unwinder *unwinder_create_for_others(struct peeker *peeker)
+{
+    struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
+    if (unwinder)
+        stack_memory_init_for_others(&unwinder->memory, peeker);
     return unwinder;
 }
 
@@ -148,7 +157,8 @@ static inline uint16_t rule_at(struct position position, const struct walk *last
 }
 
 /* Fills unwinder->walk from unwinder->registers, and mixes each frame into stack->hash. */
-static inline void follow_frames(struct unwinder *unwinder, struct native_stack *stack)
+static inline __attribute__((always_inline)) void follow_frames(struct unwinder *unwinder,
+                                                                struct native_stack *stack)
 {
     const uint64_t *start = unwinder->registers.values;
     struct position position = {start[MACHINE_PC] | WIRE_FRAME_EXACT, start[MACHINE_SP]};
@@ -172,6 +182,9 @@ static inline void follow_frames(struct unwinder *unwinder, struct native_stack 
             position = caller_at(unwinder, sp + (uint64_t)rule->cfa_offset);
         } else if (rule->kind == RULE_FROM_PRESERVED) {
             uint64_t base = preserved_value(unwinder, frame, rule->base);
+            if (UNLIKELY(!base) && unwinder->memory.peeker)
+                base = frame_pointer_find(unwinder->memory.peeker, rule,
+                                          instruction_of(position.address), sp);
             position = caller_at(unwinder, base + (uint64_t)rule->cfa_offset);
             /* A damaged frame pointer can point at itself. */
             if (UNLIKELY(position.sp == sp))
@@ -187,7 +200,7 @@ static inline void follow_frames(struct unwinder *unwinder, struct native_stack 
     stack->hash = hash;
 }
 
-__attribute__((noinline)) void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack)
+static inline void begin_walk(struct unwinder *unwinder, struct native_stack *stack)
 {
     uint32_t generation = rules_refresh();
     struct walk spare = unwinder->last;
@@ -201,10 +214,26 @@ __attribute__((noinline)) void unwinder_walk(struct unwinder *unwinder, struct n
 
     *stack = (struct native_stack){
         .truncated = true, .generation = generation, .hash = hash_mix(1, generation)};
+}
+
+__attribute__((noinline)) void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack)
+{
+    begin_walk(unwinder, stack);
     machine_capture(&unwinder->registers);
     follow_frames(unwinder, stack);
 
     bool has_own_frame = unwinder->walk.count > 0;
     stack->frames = has_own_frame ? unwinder->walk.frames + 1 : NULL;
     stack->count = unwinder->walk.count - has_own_frame;
+}
+
+void unwinder_walk_other(struct unwinder *unwinder, uint64_t sp, uint64_t pc,
+                         struct native_stack *stack)
+{
+    begin_walk(unwinder, stack);
+    unwinder->registers = (struct registers){.values = {[MACHINE_SP] = sp, [MACHINE_PC] = pc}};
+    follow_frames(unwinder, stack);
+    stack->frames = unwinder->walk.frames;
+    stack->count = MIN_OF(unwinder->walk.count, (uint32_t)WIRE_MAX_NATIVE_FRAMES);
+    stack->truncated |= stack->count < unwinder->walk.count;
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/stack/peek.h"
 #include "wire/stack_record.h"
 
 /* One thread's unwinder. */
@@ -26,3 +27,8 @@ void unwinder_destroy(struct unwinder *unwinder);
 
 /* Walks the calling thread's stack. Every module with a frame in it has been defined by then. */
 void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack);
+
+/* The same for a thread that is blocked. Walk inside hold_objects(). `peeker` must stay valid. */
+struct unwinder *unwinder_create_for_others(struct peeker *peeker);
+void unwinder_walk_other(struct unwinder *unwinder, uint64_t sp, uint64_t pc,
+                         struct native_stack *stack);

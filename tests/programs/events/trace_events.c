@@ -1,6 +1,6 @@
 /*
- * trace_events TRACE: prints every event as a line of JSON, for tests of what no view shows.
- * Texts are printed in hexadecimal, so that they need no escaping.
+ * trace_events TRACE [repeats]: prints every event as a line of JSON, for tests of what no view
+ * shows. Texts are printed in hexadecimal, so that they need no escaping.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -126,6 +126,31 @@ static void print_counter(const struct definitions *definitions,
     printf(",\"value\":%.17g", trace_counter_value(counter));
 }
 
+static void print_frames(const struct definitions *definitions, uint32_t path)
+{
+    const struct trace_path *node = definitions_get(definitions, TRACE_PATH, path);
+    if (!node)
+        return;
+    print_frames(definitions, node->parent);
+    const struct trace_frame *frame = definitions_get(definitions, TRACE_FRAME, node->frame);
+    printf("%s{\"is_python\":%s", node->parent ? "," : "",
+           frame->kind == FRAME_PYTHON ? "true" : "false");
+    print_text(definitions, "function", frame->function);
+    print_text(definitions, "file", frame->file);
+    print_small("line", frame->line);
+    printf("}");
+}
+
+static void print_host_sample(const struct definitions *definitions,
+                              const struct trace_host_sample *sample)
+{
+    static const char *const states[THREAD_STATE_COUNT] = {"unknown", "running", "blocked"};
+    print_number("count", sample->count);
+    printf(",\"state\":\"%s\",\"stack\":[", states[sample->thread_state]);
+    print_frames(definitions, sample->span.path);
+    printf("]");
+}
+
 static void print_event(const struct definitions *definitions, const struct trace_event *event)
 {
     static const char *const kinds[TRACE_EVENT_KIND_COUNT] = {
@@ -143,6 +168,8 @@ static void print_event(const struct definitions *definitions, const struct trac
         print_region(definitions, event->span.region);
     else if (event->kind == TRACE_ALLOCATION || event->kind == TRACE_FREE)
         print_memory(&event->memory);
+    else if (event->kind == TRACE_HOST_SAMPLE)
+        print_host_sample(definitions, &event->host_sample);
     else if (event->kind == TRACE_DEPENDENCY)
         print_dependency(&event->dependency);
     else if (event->kind == TRACE_COUNTER || event->kind == TRACE_GPU_METRIC)
@@ -162,14 +189,15 @@ int main(int argc, char **argv)
 {
     char **folders;
     size_t count;
-    if (argc != 2)
+    if (argc < 2)
         return 2;
     check(trace_list_processes(argv[1], &folders, &count));
     for (size_t i = 0; i < count; i++) {
         struct trace_reader *reader;
         check(trace_reader_open(folders[i], &reader));
         const struct definitions *definitions = trace_reader_definitions(reader);
-        struct trace_query everything = {.kinds = UINT32_MAX, .to = UINT64_MAX};
+        struct trace_query everything = {
+            .kinds = UINT32_MAX, .to = UINT64_MAX, .with_repeats = argc > 2};
         struct trace_scan *scan = trace_scan_create(reader, &everything);
         for (const struct trace_event *event; (event = trace_scan_next(scan));)
             print_event(definitions, event);

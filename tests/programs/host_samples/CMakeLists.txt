@@ -1,0 +1,13 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  function(add_waits_program name)
+    add_executable(${name} waits.c)
+    target_compile_options(${name} PRIVATE -g -fno-optimize-sibling-calls ${ARGN})
+    target_link_libraries(${name} PRIVATE kernpath_options stacks_work Threads::Threads ${CMAKE_DL_LIBS})
+    add_dependencies(${name} waits_plugin)
+  endfunction()
+
+  add_library(waits_plugin MODULE plugin.c)
+  add_waits_program(waits -fomit-frame-pointer)
+  add_waits_program(waits_frame_pointers -fno-omit-frame-pointer)
+endif()
