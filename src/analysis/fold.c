@@ -212,6 +212,20 @@ void fold_to_line(struct folder *folder, struct stack *stack)
     stack->frames.count = 1;
 }
 
+uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, uint32_t path)
+{
+    AUTO_STACK struct stack stack = {0};
+    stack_read(&stack, definitions, path);
+    fold_to_line(folder, &stack);
+    if (!stack.frames.count)
+        return 0;
+    const struct trace_frame *found =
+        definitions_get(definitions, TRACE_FRAME, stack.frames.items[0].id);
+    struct trace_frame frame = *found;
+    frame.flags &= FRAME_PLACEHOLDER;
+    return definitions_extend_path(definitions, 0, &frame);
+}
+
 static enum standing kernel_standing(const char *file)
 {
     if (!file || matches(plumbing_native_files, file) || matches(kernel_libraries, file))

@@ -21,6 +21,9 @@ void fold_stack(struct folder *folder, struct stack *stack);
 /* Keeps the one frame that best says where the call was made: the user's innermost. */
 void fold_to_line(struct folder *folder, struct stack *stack);
 
+/* That frame as a path of its own, with no flags, so that a line is one however it was reached. */
+uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, uint32_t path);
+
 /*
  * The start of a chain of inlined calls in a kernel, up to the user's innermost frame. A chain that
  * lies wholly in libraries stays whole. `path` is well formed and not 0.

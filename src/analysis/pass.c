@@ -98,7 +98,7 @@ static void run_over(struct run *run, struct run_process *processes, size_t proc
         for (size_t i = 0; i < count; i++)
             jobs[i] = (struct job){
                 .pass = pass,
-                .process = {.run = run, .record = &processes[first + i]},
+                .process = {.run = run, .record = &processes[first + i], .context = context},
             };
 
         run_in_parallel(jobs, count, open_step);

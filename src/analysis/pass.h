@@ -13,6 +13,8 @@
 struct open_process {
     const struct run *run;
     struct run_process *record;
+    /* What pass_run() was given. */
+    const void *context;
     struct trace_reader *reader;
     const struct definitions *definitions;
     /* By the process's device ids, and by its queue ids: the index of the run's device, or NONE32.

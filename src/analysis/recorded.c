@@ -23,27 +23,39 @@ static bool has_value(const struct open_process *process, const char *key, const
 }
 
 /* One that was never closed has several rows with no end, and lasts as long as the recording. */
-static void count_windows(const struct open_process *process, struct run_process *record)
+struct intervals recorded_windows(const struct open_process *process)
 {
+    struct intervals windows = {0};
     struct trace_query query = {.kinds = 1U << TRACE_WINDOW, .to = NONE64, .with_repeats = true};
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
-    uint64_t start = NONE64, length = 0;
-    uint64_t last = record->status.time == NONE64 ? 0 : record->status.time;
+    uint64_t last = process->record->status.time == NONE64 ? 0 : process->record->status.time;
     bool has_end = false;
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
-        if (event->span.start != start) {
-            record->windows++;
-            record->recorded_ns = sum_of(record->recorded_ns, length);
-            start = event->span.start;
-            has_end = false;
-        }
-        if (has_end)
+        const struct trace_span *span = &event->span;
+        struct interval *latest =
+            windows.list.count ? &windows.list.items[windows.list.count - 1] : NULL;
+        uint64_t end = trace_span_has_end(span) ? span->end : MAX_OF(last, span->start);
+        if (latest && latest->start == span->start) {
+            latest->end = has_end ? latest->end : end;
+            has_end |= trace_span_has_end(span);
             continue;
-        has_end = trace_span_has_end(&event->span);
-        length = (has_end ? event->span.end : MAX_OF(last, start)) - start;
+        }
+        if (latest)
+            latest->end = MIN_OF(latest->end, span->start);
+        ARRAY_PUSH(&windows.list, (struct interval){span->start, end});
+        has_end = trace_span_has_end(span);
     }
-    record->recorded_ns = sum_of(record->recorded_ns, length);
     trace_scan_destroy(scan);
+    return windows;
+}
+
+static void count_windows(const struct open_process *process, struct run_process *record)
+{
+    struct intervals windows = recorded_windows(process);
+    record->windows = windows.list.count;
+    for (size_t i = 0; i < windows.list.count; i++)
+        record->recorded_ns += windows.list.items[i].end - windows.list.items[i].start;
+    free(windows.list.items);
 }
 
 void recorded_read(struct run *run, const struct open_process *process)
@@ -52,6 +64,7 @@ void recorded_read(struct run *run, const struct open_process *process)
     record->has_arguments = has_value(process, "api", "args");
     record->has_all_calls = record->has_arguments || has_value(process, "api", "all");
     record->is_light = has_value(process, PROPERTY_LIGHT, "1");
+    record->has_counters = recorded_property(process, PROPERTY_COUNTERS) != NULL;
     record->has_estimated_regions = has_value(process, PROPERTY_REGIONS_ESTIMATED, "1");
 
     const char *period = recorded_property(process, PROPERTY_PC_PERIOD);

@@ -1,6 +1,7 @@
 /* How a process was recorded: its options, and its windows. */
 #pragma once
 
+#include "analysis/intervals.h"
 #include "analysis/pass.h"
 
 /* Fills in those members of the process's record. */
@@ -16,3 +17,6 @@ struct coverage {
 };
 
 struct coverage recorded_coverage(const struct run *run);
+
+/* The times in which a process with --capture recorded. The caller frees the list. */
+struct intervals recorded_windows(const struct open_process *process);

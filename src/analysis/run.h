@@ -38,7 +38,7 @@ struct run_process {
     bool lacks_data;
     /* It was recorded with --api=all or args; with args. */
     bool has_all_calls, has_arguments;
-    bool is_light, has_estimated_regions;
+    bool is_light, has_counters, has_estimated_regions;
     /* Between two PC samples; 0 when the process took none, or does not say. */
     uint64_t sample_period_cycles;
     /* Selected samples of kernels that no launch in the run names. */

@@ -6,21 +6,41 @@
  */
 #pragma once
 
+#include "analysis/intervals.h"
 #include "analysis/pass.h"
+#include "base/hash.h"
 
 /* What is known of the steps before a sweep begins. */
 struct step_plan {
     /* The name of the region that is a step, or NULL to go by `anchor`. */
     const char *region;
-    /* The step_key() of the work that opens each step. */
+    /* The step_key() of the work that opens each step, and the index of its device. */
     uint64_t anchor;
-    /* How many steps begin, or 0 if nothing repeats. The first `warm_up` of them are warm-up. */
+    uint32_t device;
+    /* How many steps begin, at most; 0 if nothing repeats. The first `warm_up` are warm-up. */
     uint64_t count, warm_up;
     /* When the first step after warm-up starts; NONE64 with no steps. */
     uint64_t steady_from;
     /* The steps hold most of the process's work, so what precedes them is its start-up. */
     bool is_main_loop;
 };
+
+/* What tells one kernel or copy of a step from another, and a hash of that. */
+static inline struct totals_key work_key(const struct trace_work *work)
+{
+    return (struct totals_key){.event_kind = TRACE_WORK,
+                               .path = work->span.path,
+                               .work_kind = work->kind,
+                               .name = work->name,
+                               .graph = work->graph,
+                               .direction = work->direction};
+}
+
+static inline uint64_t work_key_hash(const struct trace_work *work)
+{
+    return hash_mix(hash_mix(1, (uint64_t)work->span.path << 32 | work->name),
+                    (uint64_t)work->graph << 32 | work->kind << 16 | work->direction);
+}
 
 struct step {
     /* Counts from 0, warm-up included. A step that a window or the end cuts is skipped. */
@@ -32,10 +52,18 @@ struct step {
     uint64_t work_count;
     /* Equal for steps that ran the same kernels and copies from the same call paths. */
     uint64_t shape;
+    /* The work_key() of its first work. */
+    struct totals_key opener;
     /* The index of the run's device, or NONE32. */
     uint32_t device;
     bool is_warm_up;
 };
 
-/* Scans the process's work. `region` may be NULL. */
-struct step_plan step_plan_make(struct open_process *process, const char *region);
+static inline uint64_t step_duration(const struct step *step)
+{
+    return step->end - step->start;
+}
+
+/* Scans the process's work. `region` may be NULL, and `windows` if it recorded all the time. */
+struct step_plan step_plan_make(struct open_process *process, const char *region,
+                                const struct intervals *windows);

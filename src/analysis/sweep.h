@@ -80,5 +80,7 @@ struct ride {
 /* `step_region` is --step, or NULL. */
 void sweep_run(struct run *run, const char *step_region, const struct ride *rides, size_t count);
 
+bool process_has_timeline(const struct run_process *process);
+
 /* Warns of the processes that have no timeline, and says which option records one. */
 void sweep_explain_missing(struct run *run);

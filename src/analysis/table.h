@@ -89,6 +89,8 @@ struct schema {
     const char *sort;
     /* How many rows text shows unless it is told. */
     size_t text_rows;
+    /* What text says under rows that hold estimates; NULL for those from PC samples. */
+    const char *estimates;
     /* Text draws the rows as a tree, from the columns that the tree view has. */
     bool is_tree;
     /* Text draws the rows, which are those of listing.h, as annotated code. */
@@ -97,6 +99,8 @@ struct schema {
     const char *key;
     /* For a part: a brief report can do without it. */
     bool is_detail;
+    /* For a part: text shows it before the rows. */
+    bool leads;
 };
 
 #define SCHEMA_OF(row, list)                                                                       \

@@ -6,6 +6,8 @@
     VIEW(summary)                                                                                  \
     VIEW(tree)                                                                                     \
     VIEW(kernels)                                                                                  \
+    VIEW(idle)                                                                                     \
+    VIEW(steps)                                                                                    \
     VIEW(api)                                                                                      \
     VIEW(layers)                                                                                   \
     VIEW(calls)                                                                                    \

@@ -11,6 +11,8 @@ struct view_options {
     bool is_for_text;
     /* Only so many rows will be shown, in the schema's order; or 0. */
     size_t top;
+    /* The name of the region that is a step, or NULL to find the step. */
+    const char *step;
 };
 
 struct view {
@@ -20,6 +22,8 @@ struct view {
     struct schema schema;
     /* What fill() needs of the run's totals, unless regions lead the stacks. */
     enum detail detail;
+    /* It heeds --step. */
+    bool has_steps;
     /* Adds the rows, in any order, and any parts; or sets the table's stream. */
     void (*fill)(struct run *run, const struct view_options *options, struct table *table);
 };

@@ -23,6 +23,9 @@ enum {
     HOST_SAMPLING_GREATEST_HZ = 10000,
 };
 
+/* The mean time that the agent's hooks took for each recorded call, in nanoseconds. */
+#define PROPERTY_OWN_CALL_NS "own_call_ns"
+
 /* What a host sample found a thread doing. */
 enum thread_state {
     /* The system does not say. */

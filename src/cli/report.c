@@ -23,7 +23,7 @@ struct request {
     struct selection selection;
     enum format format;
     uint64_t top;
-    const char *sort;
+    const char *sort, *step;
     bool full, bottom_up, regions;
     /* From the operands, and from `sort`. */
     const struct view *view;
@@ -44,6 +44,8 @@ static const struct option_spec options[] = {
            .help = "tree as text: kernels first, then their callers"),
     OPTION("regions", OPTION_SWITCH, struct request, regions,
            .help = "tree: put call paths under their regions"),
+    OPTION("step", OPTION_TEXT, struct request, step, .value = "REGION",
+           .help = "a step is each run of this region; by default it is found"),
     {0},
 };
 
@@ -95,6 +97,8 @@ static struct error *check_request(struct request *request)
     if ((request->bottom_up || request->regions) && !request->view->schema.is_tree)
         return error_create("--%s is for 'kernpath report tree'",
                             request->bottom_up ? "bottom-up" : "regions");
+    if (request->step && !request->view->has_steps)
+        return error_create("--step is for views that have steps, as 'kernpath report steps'");
     if (request->sort)
         TRY(schema_sort_column(&request->view->schema, request->sort, &request->order));
     return NULL;
@@ -139,6 +143,7 @@ static struct error *finish_output(void)
 static struct error *print_report(const struct request *request, struct run *run)
 {
     struct view_options view_options = {.regions = request->regions,
+                                        .step = request->step,
                                         .is_for_text = request->format == FORMAT_TEXT,
                                         .top = request->order ? 0 : row_limit(request)};
     struct table *table = view_build(request->view, run, &view_options);

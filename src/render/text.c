@@ -105,6 +105,13 @@ static void put_rows(struct page *page, const struct table *table)
         page_put_table(page, table);
 }
 
+static void put_parts(struct page *page, const struct table *table, bool leading)
+{
+    for (size_t i = 0; i < table->parts.count; i++)
+        if (table->parts.items[i]->schema->leads == leading)
+            put_rows(page, table->parts.items[i]);
+}
+
 static bool has_estimates(const struct table *table)
 {
     const struct column *estimated = schema_column(table->schema, "estimated");
@@ -145,12 +152,14 @@ void render_text(FILE *stream, const struct report *report, const struct text_op
     if (report->found_trace)
         put_found_trace(&page, report->found_trace);
     put_filter(&page);
+    put_parts(&page, table, true);
     if (!table->rows.count && !report->health.empty)
         fprintf(stream, "\nno %s\n", table->schema->nouns);
     put_rows(&page, table);
-    for (size_t i = 0; i < table->parts.count; i++)
-        put_rows(&page, table->parts.items[i]);
-    if (has_estimates(table))
+    put_parts(&page, table, false);
+    if (has_estimates(table) && table->schema->estimates)
+        page_put_paragraph(&page, STYLE_DIM, table->schema->estimates);
+    else if (has_estimates(table))
         put_estimates(&page);
     if (page.has_unmeasured)
         page_put_paragraph(&page, STYLE_DIM, "A time of " NOT_MEASURED " was not measured.");

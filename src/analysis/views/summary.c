@@ -176,21 +176,6 @@ static void add_devices(const struct run *run, struct table *table)
     }
 }
 
-/* A path of one frame. It has no flags, so that a line is one row however it was reached. */
-static uint32_t line_of(struct run *run, struct folder *folder, uint32_t path)
-{
-    AUTO_STACK struct stack stack = {0};
-    stack_read(&stack, run->definitions, path);
-    fold_to_line(folder, &stack);
-    if (!stack.frames.count)
-        return 0;
-    const struct trace_frame *found =
-        definitions_get(run->definitions, TRACE_FRAME, stack.frames.items[0].id);
-    struct trace_frame frame = *found;
-    frame.flags &= FRAME_PLACEHOLDER;
-    return definitions_extend_path(run->definitions, 0, &frame);
-}
-
 static void add_top_rows(const struct run *run, const struct ledger *ledger, struct table *table)
 {
     bool has_samples = schema_column(table->schema, "samples");
@@ -237,7 +222,8 @@ static void add_top(struct run *run, struct table *table)
     bool has_paths = count > 1 || (count && paths.tally.rows.items[0].key.path);
     for (size_t i = 0; has_paths && i < count; i++) {
         struct ledger_line path = ledger_line(&paths, i);
-        struct totals_key key = {.path = line_of(run, &folder, path.totals->key.path)};
+        struct totals_key key = {
+            .path = fold_line_path(&folder, run->definitions, path.totals->key.path)};
         ledger_add(&lines, &key, path.totals, path.samples);
     }
     add_top_rows(run, &names, table_add_part(table, &work_schema));
