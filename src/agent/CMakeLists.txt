@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c sycl/*.c
   ../wire/*.c)
-list(APPEND sources ../base/intern.c ../base/map.c ../base/vocabulary.c ../base/xpti.c)
+list(APPEND sources ../base/intern.c ../base/map.c ../base/process_stat.c ../base/vocabulary.c
+  ../base/xpti.c)
 add_library(kernpath_agent MODULE ${sources})
 
 if(HAVE_CUDA)

@@ -21,6 +21,7 @@
 #include "agent/sources.h"
 #include "agent/thread.h"
 #include "agent/window.h"
+#include "agent/worker.h"
 
 /* Guards the three below. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,11 +37,14 @@ static enum {
     FORKED_AFTER_GPU_USE,
 } origin;
 static atomic_bool has_told_of_fork;
+/* A bit for each source that tried to start in such a child. */
+static _Atomic uint32_t refused_sources;
 
 static void after_fork_in_child(void)
 {
     origin = define_can_restart() ? FORKED_BEFORE_GPU_USE : FORKED_AFTER_GPU_USE;
     has_told_of_fork = false;
+    refused_sources = 0;
     threads_forget_after_fork();
     define_unlock_after_fork();
     sources_forget_after_fork();
@@ -65,10 +69,6 @@ static int start_threads_and_collector(int memory)
 
 static void start_recording(void)
 {
-    if (origin == FORKED_AFTER_GPU_USE) {
-        agent_count_unrecorded();
-        return;
-    }
     int memory = link_create();
     if (memory < 0)
         return;
@@ -97,23 +97,37 @@ static bool open_for(uint32_t sources)
         pthread_atfork(define_lock_for_fork, define_unlock_after_fork, after_fork_in_child);
     }
     bool is_wanted = agent_settings.has_output && (agent_settings.sources & sources);
-    if (is_wanted && !has_tried) {
+    bool is_first = is_wanted && !has_tried;
+    if (is_first) {
         has_tried = true;
         start_recording();
     }
     pthread_mutex_unlock(&open_lock);
+    if (is_first && agent_is_recording())
+        worker_init();
     errno = saved_errno;
     return is_wanted && agent_is_recording();
 }
 
+/* A child that cannot record still takes its regions, to count them. */
+static bool is_unrecorded_child(uint32_t sources)
+{
+    return origin == FORKED_AFTER_GPU_USE && (agent_settings.sources & sources);
+}
+
 bool agent_open(enum source source)
 {
-    return open_for(1U << source);
+    uint32_t bit = 1U << source;
+    if (!is_unrecorded_child(bit))
+        return open_for(bit);
+    if (source != SOURCE_NVTX && !(atomic_fetch_or(&refused_sources, bit) & bit))
+        agent_count_unrecorded(LOSS_FORKED_CHILD);
+    return source == SOURCE_NVTX;
 }
 
 bool agent_open_for_program(void)
 {
-    return open_for(UINT32_MAX);
+    return is_unrecorded_child(UINT32_MAX) || open_for(UINT32_MAX);
 }
 
 bool agent_reopen_after_fork(void)
@@ -121,19 +135,19 @@ bool agent_reopen_after_fork(void)
     return origin == FORKED_BEFORE_GPU_USE && (agent_is_recording() || agent_open_for_program());
 }
 
-void agent_count_unrecorded(void)
+void agent_count_unrecorded(enum loss_cause cause)
 {
     if (origin != FORKED_AFTER_GPU_USE)
         return;
     if (link_is_collecting())
-        atomic_fetch_add(&agent_shared->losses[LOSS_FORKED_CHILD], 1);
+        atomic_fetch_add(&agent_shared->losses[cause], 1);
     else if (!atomic_exchange(&has_told_of_fork, true))
         notice_print("not recording process %d: it was forked after its parent had used a GPU; "
                      "start it with exec or Python's `spawn`",
                      (int)getpid());
 }
 
-__attribute__((destructor)) static void close_recording(void)
+__attribute__((destructor)) void agent_close(void)
 {
     sources_finish();
     if (!agent_is_recording())

@@ -68,7 +68,10 @@ bool agent_open_for_program(void);
 bool agent_reopen_after_fork(void);
 
 /* In a forked child that cannot record, counts one loss in its parent's trace; else nothing. */
-void agent_count_unrecorded(void);
+void agent_count_unrecorded(enum loss_cause cause);
+
+/* Lets the sources finish and closes the trace. The program's exit calls it. */
+void agent_close(void);
 
 /*
  * Adds a source after agent_open(). Exit handlers run in reverse order, so attach after the

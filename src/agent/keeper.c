@@ -14,10 +14,15 @@
 #include "agent/thread.h"
 #include "base/clock.h"
 
+/* The sources take up to half of it. */
+#define CLOSE_NS (6 * NS_PER_S)
+
 enum stage {
     STAGE_STARTING,
     STAGE_HOLDING,
     STAGE_RELEASED,
+    STAGE_CLOSING,
+    STAGE_CLOSED,
 };
 
 /* A futex. */
@@ -60,7 +65,9 @@ static void *keep(void *unused)
     host_sampler_start();
 
     while (agent_is_recording() && !is_last_thread()) {
-        sleep_for(AGENT_POLL_NS);
+        wire_wait(&stage, STAGE_RELEASED, AGENT_POLL_NS);
+        if (atomic_load(&stage) == STAGE_CLOSING)
+            agent_close();
         if (!agent_is_recording())
             break;
         if (link_check_collector()) {
@@ -71,6 +78,7 @@ static void *keep(void *unused)
         }
     }
     host_sampler_stop();
+    enter_stage(STAGE_CLOSED);
     return unused;
 }
 
@@ -93,4 +101,14 @@ int keeper_start(void)
 void keeper_release(void)
 {
     enter_stage(STAGE_RELEASED);
+}
+
+void keeper_close_recording(void)
+{
+    uint32_t running = STAGE_RELEASED;
+    if (atomic_compare_exchange_strong(&stage, &running, STAGE_CLOSING))
+        wire_wake(&stage);
+    uint64_t deadline = clock_now() + CLOSE_NS;
+    while (atomic_load(&stage) == STAGE_CLOSING && clock_now() < deadline)
+        wire_wait(&stage, STAGE_CLOSING, AGENT_POLL_NS);
 }

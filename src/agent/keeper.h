@@ -6,3 +6,6 @@ int keeper_start(void);
 
 /* Lets it begin polling, or end if the recording did not start. */
 void keeper_release(void);
+
+/* Has the thread call agent_close(), and waits a bounded time for it. Safe in a signal handler. */
+void keeper_close_recording(void);

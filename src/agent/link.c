@@ -79,6 +79,17 @@ static void init_robust_mutex(pthread_mutex_t *mutex)
     pthread_mutexattr_destroy(&attributes);
 }
 
+static void note_identity(struct wire_shared *shared)
+{
+    shared->pid = shared->proc_pid = shared->proc_tid = (uint32_t)getpid();
+    char self[64] = "";
+    if (readlink("/proc/thread-self", self, sizeof(self) - 1) <= 0)
+        return;
+    /* "PID/task/TID". */
+    shared->proc_pid = (uint32_t)strtoul(self, NULL, 10);
+    shared->proc_tid = (uint32_t)strtoul(basename(self), NULL, 10);
+}
+
 int link_create(void)
 {
     int memory = memfd_create("kernpath", MFD_CLOEXEC);
@@ -92,7 +103,7 @@ int link_create(void)
     }
     shared->magic = WIRE_MAGIC;
     snprintf(shared->version, sizeof(shared->version), "%s", KERNPATH_VERSION);
-    shared->pid = (uint32_t)getpid();
+    note_identity(shared);
     shared->start_time = clock_now();
     shared->rings_used = WIRE_DEFINITION_RING + 1;
     init_robust_mutex(&shared->agent_alive);

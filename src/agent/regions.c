@@ -55,7 +55,7 @@ static struct agent_thread *enter_or_count(void)
     if (!thread && agent_reopen_after_fork())
         thread = agent_enter();
     if (!thread && window_is_open())
-        agent_count_unrecorded();
+        agent_count_unrecorded(LOSS_FORKED_REGIONS);
     return thread;
 }
 

@@ -3,11 +3,15 @@
  * leaves a child that the program's wait() would find. So a middle child, which shares our memory
  * and has no exit signal, starts the collector and ends at once. Both children run on borrowed
  * stacks while this thread is suspended, and make raw system calls only.
+ *
+ * PID 1 would get the orphaned collector back, and wait for it for ever if it waits for all its
+ * children. There the middle child stays, asleep, for as long as the collector runs.
  */
 #include "agent/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -36,6 +40,8 @@ struct spawn {
     int memory;
     char *stacks;
     volatile int error;
+    /* A futex: a middle child that stays has no more use for this struct. */
+    _Atomic uint32_t is_done;
 };
 
 IN_CHILD static int become_collector(void *argument)
@@ -61,6 +67,21 @@ IN_CHILD static int be_middle_child(void *argument)
     return 0;
 }
 
+/* Once the spawning thread goes on, its errno and its other thread-local data are out of bounds. */
+IN_CHILD static int be_lasting_middle_child(void *argument)
+{
+    static const uint64_t default_action[4];
+    struct spawn *spawn = argument;
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(uint64_t));
+    be_middle_child(spawn);
+    bool has_child = !spawn->error;
+    spawn->is_done = true;
+    syscall(SYS_futex, &spawn->is_done, FUTEX_WAKE, 1, NULL, NULL, 0);
+    if (has_child)
+        syscall(SYS_wait4, -1, NULL, 0, NULL);
+    return (int)syscall(SYS_exit, 0);
+}
+
 static bool is_variable(const char *entry, const char *name)
 {
     size_t length = strlen(name);
@@ -83,11 +104,6 @@ static char **collector_environment(void)
 
 static void run_middle_child(struct spawn *spawn)
 {
-    /* The collector keeps this mask, so that a signal to the whole job does not cut the trace. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-
     /* A subreaper would get the orphaned collector back as its child. */
     int is_subreaper = 0;
     prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
@@ -103,7 +119,19 @@ static void run_middle_child(struct spawn *spawn)
 
     if (is_subreaper)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    munmap(spawn->stacks, 2 * CHILD_STACK_SIZE);
+}
+
+/* It keeps its stack. It shares our descriptors, so that it holds none that the program closes. */
+static void start_lasting_middle_child(struct spawn *spawn)
+{
+    char *stack = spawn->stacks + 2 * CHILD_STACK_SIZE;
+    if (__clone(be_lasting_middle_child, stack, CLONE_VM | CLONE_FILES, spawn) < 0) {
+        spawn->error = errno;
+        return;
+    }
+    while (!spawn->is_done)
+        syscall(SYS_futex, &spawn->is_done, FUTEX_WAIT, false, NULL, NULL, 0);
 }
 
 int spawn_collector(const char *executable, int memory)
@@ -115,13 +143,18 @@ int spawn_collector(const char *executable, int memory)
         .stacks = mmap(NULL, 2 * CHILD_STACK_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0),
     };
-    if (spawn.environment && spawn.stacks != MAP_FAILED)
-        run_middle_child(&spawn);
-    else
+    /* The collector keeps this mask, so that a signal to the whole job does not cut the trace. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    if (!spawn.environment || spawn.stacks == MAP_FAILED)
         spawn.error = ENOMEM;
+    else if (getpid() == 1)
+        start_lasting_middle_child(&spawn);
+    else
+        run_middle_child(&spawn);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 
-    if (spawn.stacks != MAP_FAILED)
-        munmap(spawn.stacks, 2 * CHILD_STACK_SIZE);
     free(spawn.environment);
     return -spawn.error;
 }

@@ -34,10 +34,18 @@ static const struct {
                               "Sample less often, with a higher --pc-sampling=PERIOD"},
     [LOSS_SAMPLE_BUFFER_FULL] = {false, "times that the GPU's buffer of PC samples overflowed",
                                  "Sample less often, with a higher --pc-sampling=PERIOD"},
-    [LOSS_FORKED_CHILD] = {false, "unrecorded uses of a GPU API or a region by forked children",
+    [LOSS_FORKED_CHILD] = {false, "unrecorded uses of a GPU API by forked children",
                            "Fork before the first use of a GPU, or start children with exec or "
                            "Python's `spawn`"},
+    [LOSS_FORKED_REGIONS] = {false, "unrecorded regions of children forked after a GPU was used",
+                             "No GPU work is missing. To record a data loader's workers, give it "
+                             "multiprocessing_context=\"spawn\""},
 };
+
+static bool makes_incomplete(enum loss_cause cause)
+{
+    return cause != LOSS_FORKED_REGIONS;
+}
 
 const char *process_state_name(enum process_state state)
 {
@@ -52,7 +60,12 @@ static bool is_running(const struct run_process *process)
 
 static bool is_cut(const struct run_process *process)
 {
-    return process->status.state == PROCESS_CUT;
+    return process->status.state == PROCESS_CUT && !process->is_idle_worker;
+}
+
+static bool is_cut_worker(const struct run_process *process)
+{
+    return process->status.state == PROCESS_CUT && process->is_idle_worker;
 }
 
 static bool is_abandoned(const struct run_process *process)
@@ -70,7 +83,7 @@ static bool lacks_segments(const struct run_process *process)
     return process->missing_segments > 0;
 }
 
-static const struct {
+static const struct condition {
     const char *id;
     bool (*applies)(const struct run_process *process);
     const char *message;
@@ -89,13 +102,19 @@ static const struct {
      "some of the trace's segment files are missing. If it is a copy, copy the whole directory"},
 };
 
+/* It leaves the trace complete. */
+static const struct condition cut_worker = {
+    "worker-cut", is_cut_worker,
+    "a worker that ended without running exit handlers, as those of a Python pool do. All the GPU "
+    "work that it issued is in the trace"};
+
 bool process_is_complete(const struct run_process *process)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++)
         if (conditions[i].applies(process))
             return false;
     for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        if (process->losses[cause])
+        if (process->losses[cause] && makes_incomplete(cause))
             return false;
     return !process->lacks_data;
 }
@@ -132,23 +151,28 @@ static void append_process(struct buffer *text, const struct run_process *proces
         buffer_printf(text, "pid %" PRIu32, identity->pid);
 }
 
+static void check_condition(struct run *run, const struct condition *condition, bool incomplete)
+{
+    AUTO_BUFFER struct buffer who = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        if (!condition->applies(&run->processes.items[i]) || ++count > NAMED_PROCESSES)
+            continue;
+        buffer_append_text(&who, count > 1 ? ", " : "");
+        append_process(&who, &run->processes.items[i]);
+    }
+    if (count > NAMED_PROCESSES)
+        buffer_printf(&who, " and %zu more", count - NAMED_PROCESSES);
+    if (count)
+        warnings_add(&run->warnings, condition->id, incomplete, "%s: %s.", buffer_text(&who),
+                     condition->message);
+}
+
 static void check_conditions(struct run *run)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++) {
-        AUTO_BUFFER struct buffer who = {0};
-        size_t count = 0;
-        for (size_t j = 0; j < run->processes.count; j++) {
-            if (!conditions[i].applies(&run->processes.items[j]) || ++count > NAMED_PROCESSES)
-                continue;
-            buffer_append_text(&who, count > 1 ? ", " : "");
-            append_process(&who, &run->processes.items[j]);
-        }
-        if (count > NAMED_PROCESSES)
-            buffer_printf(&who, " and %zu more", count - NAMED_PROCESSES);
-        if (count)
-            warnings_add(&run->warnings, conditions[i].id, true, "%s: %s.", buffer_text(&who),
-                         conditions[i].message);
-    }
+    for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++)
+        check_condition(run, &conditions[i], true);
+    check_condition(run, &cut_worker, false);
 }
 
 static void check_losses(struct run *run)
@@ -158,9 +182,32 @@ static void check_losses(struct run *run)
         for (size_t i = 0; i < run->processes.count; i++)
             count = sum_of(count, run->processes.items[i].losses[cause]);
         if (count)
-            warnings_add(&run->warnings, loss_cause_name(cause), true, "%s: %" PRIu64 ". %s.",
-                         losses[cause].what, count, losses[cause].advice);
+            warnings_add(&run->warnings, loss_cause_name(cause), makes_incomplete(cause),
+                         "%s: %" PRIu64 ". %s.", losses[cause].what, count, losses[cause].advice);
     }
+}
+
+/* A rank need not use a GPU, so the trace may be complete all the same. */
+static void check_ranks(struct run *run)
+{
+    if (run->filter.rank != NONE32 || run->filter.tag)
+        return;
+    uint32_t started = 0, found = 0, first_missing = 0, previous = NONE32;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        uint32_t rank = process->identity.rank;
+        started = MAX_OF(started, process->rank_count);
+        found += rank != previous && rank != NONE32;
+        first_missing += rank == first_missing;
+        previous = rank;
+    }
+    if (found < started)
+        warnings_add(&run->warnings, "missing-ranks", false,
+                     "the trace has %" PRIu32 " of the job's %" PRIu32 " ranks, and the first that "
+                     "it lacks is %" PRIu32
+                     ". If they used a GPU, copy in the other nodes' traces, "
+                     "or put `kernpath record` inside the launcher, so that it runs on every node.",
+                     found, started, first_missing);
 }
 
 static void explain_empty(struct run *run)
@@ -181,7 +228,8 @@ static void explain_empty(struct run *run)
         warnings_add(
             &run->warnings, "empty", false,
             "no process was recorded. The program used no GPU API, found no driver, is "
-            "linked statically, or ran where kernpath's variables did not reach (sudo, "
+            "linked statically, left a daemon that has yet to use one, or ran where kernpath's "
+            "variables did not reach (sudo, "
             "ssh, a container: see `kernpath env`). `kernpath doctor` checks this machine.");
 }
 
@@ -225,6 +273,7 @@ struct health health_check(struct run *run)
     for (size_t i = 0; i < run->warnings.list.count; i++)
         health.complete &= !run->warnings.list.items[i].incomplete;
 
+    check_ranks(run);
     explain_estimates(run);
     /* An incomplete trace has given a better reason already. */
     if (health.empty && health.complete)

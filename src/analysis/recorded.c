@@ -63,6 +63,8 @@ void recorded_read(struct run *run, const struct open_process *process)
     struct run_process *record = process->record;
     record->has_arguments = has_value(process, "api", "args");
     record->has_all_calls = record->has_arguments || has_value(process, "api", "all");
+    record->is_idle_worker =
+        has_value(process, PROPERTY_WORKER, "1") && has_value(process, PROPERTY_SETTLED, "1");
     record->is_light = has_value(process, PROPERTY_LIGHT, "1");
     record->has_counters = recorded_property(process, PROPERTY_COUNTERS) != NULL;
     record->has_estimated_regions = has_value(process, PROPERTY_REGIONS_ESTIMATED, "1");
@@ -71,6 +73,9 @@ void recorded_read(struct run *run, const struct open_process *process)
     unsigned long exponent = period ? strtoul(period, NULL, 10) : 0;
     if (exponent > 0 && exponent <= LONGEST_PERIOD)
         record->sample_period_cycles = UINT64_C(1) << exponent;
+
+    const char *ranks = recorded_property(process, PROPERTY_RANKS);
+    record->rank_count = ranks ? (uint32_t)MIN_OF(strtoull(ranks, NULL, 10), NONE32) : 0;
 
     const char *capture = recorded_property(process, PROPERTY_CAPTURE);
     if (capture) {

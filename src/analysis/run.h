@@ -36,6 +36,10 @@ struct run_process {
     uint32_t missing_segments;
     /* A notice says that something is missing. */
     bool lacks_data;
+    /* How many ranks its launcher started; 0 when that is unknown. */
+    uint32_t rank_count;
+    /* A worker that was ended with no work outstanding, as the workers of a pool are. */
+    bool is_idle_worker;
     /* It was recorded with --api=all or args; with args. */
     bool has_all_calls, has_arguments;
     bool is_light, has_counters, has_estimated_regions;

@@ -101,15 +101,36 @@ char *launcher_run_id_or_new(void)
     return id ? id : xasprintf("%016" PRIx64, system_random());
 }
 
+/* The first launcher that gives a rank is the innermost. */
+static const struct rank_variables {
+    const char *rank, *count;
+} rank_variables[] = {
+    {"RANK", "WORLD_SIZE"}, {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMIX_RANK", NULL},    {"PMI_RANK", "PMI_SIZE"},
+    {"PALS_RANKID", NULL},  {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+};
+
+static uint32_t number_in(const char *variable)
+{
+    const char *text = variable ? system_variable(variable) : NULL;
+    uint64_t number;
+    return text && units_parse_count(text, &number) && number < NONE32 ? (uint32_t)number : NONE32;
+}
+
+static struct rank_variables innermost(void)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(rank_variables); i++)
+        if (number_in(rank_variables[i].rank) != NONE32)
+            return rank_variables[i];
+    return (struct rank_variables){0};
+}
+
 uint32_t launcher_rank(void)
 {
-    static const char *const variables[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                            "PMI_RANK", "PALS_RANKID",          "SLURM_PROCID"};
-    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
-        const char *text = system_variable(variables[i]);
-        uint64_t rank;
-        if (text && units_parse_count(text, &rank) && rank < NONE32)
-            return (uint32_t)rank;
-    }
-    return NONE32;
+    return number_in(innermost().rank);
+}
+
+uint32_t launcher_rank_count(void)
+{
+    return number_in(innermost().count);
 }

@@ -12,5 +12,6 @@ char *launcher_run_id(void);
 /* The launcher's id, or else a new one. The caller frees it. */
 char *launcher_run_id_or_new(void);
 
-/* NONE32 with no launcher. */
+/* NONE32 with no launcher, or one that does not say. */
 uint32_t launcher_rank(void);
+uint32_t launcher_rank_count(void);

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/process_stat.h"
 
 enum {
     READ_SIZE = 4096,
@@ -95,14 +96,8 @@ bool system_process_arguments(pid_t pid, struct buffer *arguments)
 pid_t system_process_parent(pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/stat", pid);
-    AUTO_BUFFER struct buffer line = {0};
-    if (!system_read_file(path, &line))
-        return 0;
-    /* "PID (NAME) STATE PARENT ...", where the name can hold anything. */
-    const char *after_name = strrchr(buffer_text(&line), ')');
-    if (!after_name || strlen(after_name) < 4 || strchr("ZX", after_name[2]))
-        return 0;
-    return (pid_t)strtol(after_name + 3, NULL, 10);
+    struct process_stat stat;
+    return process_stat_read(path, &stat) && !stat.has_ended ? (pid_t)stat.parent : 0;
 }
 
 int system_move_above_standard(int descriptor)

@@ -53,6 +53,7 @@ const char *loss_cause_name(uint32_t cause)
         "ring-full",         "no-ring",         "out-of-memory",      "vendor-dropped",
         "unreadable-record", "untimed-work",    "impossible-time",    "launch-without-work",
         "work-without-call", "samples-dropped", "sample-buffer-full", "forked-child",
+        "forked-regions",
     };
     return NAME_OF(names, cause);
 }

@@ -13,6 +13,14 @@
 
 /* The property that holds --capture, in a trace that has windows; and how that names a region. */
 #define PROPERTY_CAPTURE "capture"
+
+/* How many ranks the launcher started. */
+#define PROPERTY_RANKS "ranks"
+
+/* "1" for a process that may end with no exit handlers though nothing is wrong. */
+#define PROPERTY_WORKER "worker"
+/* "1" for a process that was cut when all the work that it had issued was stored. */
+#define PROPERTY_SETTLED "settled"
 #define CAPTURE_REGION_PREFIX "region:"
 
 /* The rate in Hz, in a process whose threads were sampled. */
@@ -143,8 +151,9 @@ enum loss_cause {
     LOSS_SAMPLES_DROPPED,
     /* Counts the times that it was full: how many samples each cost is unknown. */
     LOSS_SAMPLE_BUFFER_FULL,
-    /* Uses of a GPU API or a region by forked children that cannot be recorded. */
+    /* Uses of a GPU API by forked children that cannot be recorded, and their regions and marks. */
     LOSS_FORKED_CHILD,
+    LOSS_FORKED_REGIONS,
     LOSS_CAUSE_COUNT,
 };
 

@@ -194,6 +194,15 @@ static void stop_with_program(const struct program *program, int number)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
+/* As PID 1 of a container, the wrapper inherits every orphan, the collectors among them. */
+static void reap_orphans(const struct program *program)
+{
+    siginfo_t child = {0};
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid &&
+           child.si_pid != program->pid && child.si_pid != program->witness.pid)
+        waitpid(child.si_pid, NULL, 0);
+}
+
 static int supervise(struct program *program)
 {
     sigset_t all;
@@ -209,6 +218,7 @@ static int supervise(struct program *program)
         } else if (number > 0 && number != SIGCHLD) {
             pass_on(program, &signal);
         }
+        reap_orphans(program);
         int status;
         if (waitpid(program->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0)
             continue;

@@ -92,7 +92,8 @@ static struct error *start(struct collector *collector)
         return error_create("the agent and the kernpath program beside it are of different "
                             "versions; install kernpath again");
     int64_t offset = clock_offset_of(CLOCK_REALTIME);
-    TRY(output_open(shared->pid, shared->start_time + (uint64_t)offset, &collector->writer));
+    TRY(output_open(shared->pid, shared->proc_tid, shared->start_time + (uint64_t)offset,
+                    &collector->writer));
     collector->joiner = joiner_create(collector->writer, offset);
     TRY(inbox_create(shared, collector->ring_count, &collector->inbox));
     return watch_start(shared, collector->inbox);

@@ -221,6 +221,8 @@ uint64_t work_known_until(const struct joiner *joiner);
 void work_report_open(struct joiner *joiner, const struct open_report *report);
 /* At a normal exit: a copy with no record by then moved nothing on a device. */
 void work_forget_waiting_copies(struct joiner *joiner);
+/* Whether no more work can be due. Nothing says when a graph's last node has come. */
+bool work_is_settled(const struct joiner *joiner);
 
 /* join_graphs.c */
 bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *record);

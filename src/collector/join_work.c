@@ -166,3 +166,9 @@ void work_forget_waiting_copies(struct joiner *joiner)
             issued_remove(&joiner->issued, issue);
     }
 }
+
+bool work_is_settled(const struct joiner *joiner)
+{
+    return !joiner->issued.queues[ISSUES_WAITING].length &&
+           !joiner->issued.queues[ISSUES_REPLAYING].length;
+}

@@ -188,6 +188,9 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
         end_threads(joiner);
         if (state == PROCESS_ENDED)
             work_forget_waiting_copies(joiner);
+        if (state == PROCESS_CUT && work_is_settled(joiner))
+            trace_writer_add_property(joiner->writer,
+                                      &(struct trace_property){PROPERTY_SETTLED, "1"});
         report_open(joiner, &(struct open_report){.state = EVENT_UNFINISHED});
     }
     status.calls_known_until = calls_known_until(joiner, status.time);

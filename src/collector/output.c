@@ -1,5 +1,6 @@
 #include "collector/output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,6 +56,14 @@ static void keep_timemory_switch(struct trace_writer *writer, const char *variab
         trace_writer_add_property(writer, &(struct trace_property){key, is_on ? "1" : "0"});
 }
 
+static void keep_rank_count(struct trace_writer *writer)
+{
+    uint32_t count = launcher_rank_count();
+    AUTO_FREE char *text = xasprintf("%" PRIu32, count);
+    if (count != NONE32)
+        trace_writer_add_property(writer, &(struct trace_property){PROPERTY_RANKS, text});
+}
+
 static void apply_settings(struct trace_writer *writer)
 {
     const char *api = system_variable("KERNPATH_API");
@@ -69,7 +78,8 @@ static void apply_settings(struct trace_writer *writer)
         trace_writer_set_ring_size(writer, bytes);
 }
 
-struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer **writer)
+struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
+                          struct trace_writer **writer)
 {
     const char *pattern = system_variable("KERNPATH_OUTPUT");
     if (!pattern)
@@ -85,7 +95,7 @@ struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer
     umask(0027);
 
     AUTO_BUFFER struct buffer arguments = {0};
-    system_process_arguments((pid_t)pid, &arguments);
+    system_process_arguments((pid_t)proc_tid, &arguments);
     AUTO_FREE char *trace = NULL;
     AUTO_FREE char *folder = NULL;
     enum claim_outcome outcome;
@@ -105,6 +115,7 @@ struct error *output_open(uint32_t pid, uint64_t start_time, struct trace_writer
     };
     TRY(trace_writer_create(folder, trace_file_mode(claim.share), &identity, writer));
     apply_settings(*writer);
+    keep_rank_count(*writer);
     add_hook_notices(*writer);
     return NULL;
 }

@@ -2,21 +2,12 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
+#include "base/process_stat.h"
 
 #define EXEC_WAIT_NS NS_PER_S
 #define EXEC_CHECK_NS (100 * NS_PER_US)
-
-enum {
-    /* Fields of /proc/PID/stat, counted from 1. */
-    STAT_NAME = 2,
-    STAT_FLAGS = 9,
-    STAT_STACK_START = 28,
-    FLAG_EXITING = 0x4,
-};
 
 static struct {
     struct wire_shared *shared;
@@ -32,25 +23,13 @@ static struct {
 /* Where the program's first stack starts, which an exec changes. False when it is exiting. */
 static bool read_stack_start(uint64_t *stack_start)
 {
-    char text[1024];
-    snprintf(text, sizeof(text), "/proc/%u/stat", watch.pid);
-    FILE *file = fopen(text, "re");
-    if (!file)
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/%u/stat", watch.pid);
+    struct process_stat stat;
+    if (!process_stat_read(path, &stat) || stat.is_exiting)
         return false;
-    text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-    fclose(file);
-
-    const char *field = strrchr(text, ')');
-    for (int number = STAT_NAME + 1; field && (field = strchr(field + 1, ' ')); number++) {
-        uint64_t value = strtoull(field, NULL, 10);
-        if (number == STAT_FLAGS && (value & FLAG_EXITING))
-            return false;
-        if (number == STAT_STACK_START) {
-            *stack_start = value;
-            return true;
-        }
-    }
-    return false;
+    *stack_start = stat.stack_start;
+    return true;
 }
 
 /* A new program that ends before it is seen makes the old one count as cut. */
@@ -82,7 +61,7 @@ static void *wait_for_agent(void *unused)
 struct error *watch_start(struct wire_shared *shared, struct inbox *inbox)
 {
     watch.shared = shared;
-    watch.pid = shared->pid;
+    watch.pid = shared->proc_pid;
     watch.inbox = inbox;
     read_stack_start(&watch.stack_start);
 

@@ -55,6 +55,9 @@ struct wire_shared {
     uint64_t magic;
     char version[32];
     uint32_t pid, ring_count;
+    /* The process and the starting thread by their numbers in /proc, which may be another
+     * namespace's. */
+    uint32_t proc_pid, proc_tid;
     uint64_t start_time;
 
     /*

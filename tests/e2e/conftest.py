@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from behaviours import device, pocl  # noqa: F401 (fixtures)
 from cuda_harness import cuda, double  # noqa: F401 (fixtures)
 from dpcpp import dpcpp  # noqa: F401 (fixture)
 from harness import ROOT, Kernpath

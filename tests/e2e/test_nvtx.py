@@ -147,5 +147,6 @@ def test_a_worker_that_cannot_be_recorded_is_counted_in_its_parents_trace(kp):
     env = {"POCL_DEVICES": "basic"}
     trace = kp.record(kp.built("bin/nvtx_workers", NO_OPENCL), "after", env=env)
     assert regions(trace, "kernels") == {("parent",): 1}
-    assert "forked children: 4." in trace.warnings()["forked-child"]
+    assert "forked children: 3." in trace.warnings()["forked-child"]
+    assert "was used: 1." in trace.warnings()["forked-regions"]
     assert not trace.report("summary")["complete"]

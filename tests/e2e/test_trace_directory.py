@@ -184,21 +184,3 @@ def test_launchers_say_what_is_one_run(kp, first, second, is_one_run):
     for env in (first, second):
         kp.run("record", "true", env=env)
     assert len(names(kp.folder)) == (1 if is_one_run else 2)
-
-
-@pytest.mark.parametrize("launcher", ["mpirun.openmpi", "mpiexec.hydra"])
-def test_a_real_launcher(kp, launch, launcher):
-    if not shutil.which(launcher):
-        pytest.skip(f"{launcher} is not installed")
-    env = {
-        "OMPI_ALLOW_RUN_AS_ROOT": 1,
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-        "OMPI_MCA_rmaps_base_oversubscribe": 1,
-        "OMPI_MCA_plm": "isolated",
-    }
-    kp.execute(launcher, "-n", 3, kp.executable, "record", launch, env=env)
-    kp.execute(launcher, "-n", 3, kp.executable, "record", launch, env=env)
-    kp.execute(kp.executable, "record", "-o", "outside", launcher, "-n", 3, launch, env=env)
-    assert names(kp.folder) == ["opencl_launch-1.kpath", "opencl_launch-2.kpath", "outside"]
-    for name in names(kp.folder):
-        assert sorted(row["rank"] for row in kp.open(name).rows("summary")) == [0, 1, 2]

@@ -21,6 +21,7 @@
 #include "agent/settings.h"
 #include "agent/stack/capture.h"
 #include "agent/window.h"
+#include "agent/worker.h"
 
 /* The thread's outermost call that is work. */
 struct open_work {
@@ -227,6 +228,8 @@ static __attribute__((noinline)) void on_work_exit(const struct site *site)
     else
         end_call(site,
                  site->function->issues_work && !work->issued_work ? OUTCOME_NO_WORK : OUTCOME_OK);
+    if (site->function->blocks && work->depth == 0)
+        worker_after_wait(cuda_activity_flush);
 }
 
 static inline void record_call(const struct site *site)

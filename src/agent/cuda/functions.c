@@ -197,6 +197,8 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
     /* Migrations of managed memory are not among the records. */
     function->issues_work = rule->function_class == CLASS_LAUNCH ||
                             (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
+    function->blocks =
+        strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
 }
 
 static enum cuda_control control_of(const char *name)

@@ -41,6 +41,8 @@ struct cuda_function {
     bool issues_work;
     /* --api=work records it. */
     bool is_work;
+    /* The work before it has finished when it returns. */
+    bool blocks;
     /* It returns something other than a result code. */
     bool has_no_result;
     bool is_published;

@@ -103,7 +103,7 @@ static cl_int end(struct opencl_enqueue *enqueue, cl_int result, const struct wi
         record_success(thread, enqueue, work);
         agent_leave(thread);
     } else if (window_is_open()) {
-        agent_count_unrecorded();
+        agent_count_unrecorded(LOSS_FORKED_CHILD);
     }
     if (enqueue->own_event)
         enqueue->next->clReleaseEvent(enqueue->own_event);

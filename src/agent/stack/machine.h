@@ -1,6 +1,7 @@
 /* All that the agent knows about the processor. Registers go by their DWARF numbers. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -50,6 +51,12 @@ static inline __attribute__((always_inline)) void machine_capture(struct registe
                      :
                      : "r"(registers->values)
                      : "rax", "memory");
+}
+
+/* Whether a relocation of this type fills the slot through which an import is called. */
+static inline bool machine_relocates_import(uint32_t type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
 }
 
 /* A counter that runs at a steady rate on most machines. It waits for no instruction. */
