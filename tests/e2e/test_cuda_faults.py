@@ -1,10 +1,12 @@
 """Whatever goes wrong with CUPTI, the program runs on and the trace says what is missing."""
 
+import re
 import shutil
 
 import pytest
 
 from cuda_harness import counts, summary
+from harness import ROOT
 
 
 def only_warning(trace, name):
@@ -64,6 +66,20 @@ def test_a_cupti_call_that_fails_is_named(double, function, warning):
 def test_a_lookup_that_fails_costs_no_work(double, function):
     trace = double.play_whole("paths", env={"CUDA_DOUBLE_FAIL": f"{function}=999"})
     assert counts(trace) == {"spin": 4, "empty": 5}
+
+
+def test_no_failing_cupti_call_changes_the_status_or_loses_work_unseen(double):
+    header = (ROOT / "src/agent/cuda/library.h").read_text()
+    functions = re.findall(r"X\((\w+)\)", header.split("#define CUPTI_FUNCTIONS")[1].split("#")[0])
+    assert len(functions) > 15
+    program = ["sh", "-c", '"$0" nested-graph 2 && exit 7', double.scenes]
+    healthy = counts(double.kp.record(*program, status=7))
+    for function in functions:
+        env = {"CUDA_DOUBLE_FAIL": f"cupti{function}=999"}
+        flags = ["--api=all", "--cupti", double.libraries / "libcupti.so.13"]
+        trace = double.kp.record(*program, flags=flags, env=env, status=7)
+        assert trace.stdout == "result 2\ndone\n"
+        assert counts(trace) == healthy or not summary(trace)["complete"], function
 
 
 def test_a_missing_permission_is_explained(double):

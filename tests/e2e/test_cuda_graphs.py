@@ -69,9 +69,18 @@ def test_whole_graphs_give_one_span_a_replay(cuda):
     assert row_at(trace, "graphs.c", "replay")["count"] == 4
 
 
-@pytest.mark.parametrize("graphs, replayed", [("nodes", {"empty": 6}), ("whole", {})])
-def test_a_capture_survives_flushes_and_another_thread(cuda, graphs, replayed):
-    trace = cuda.play_whole("capture-beside-thread", 3, flags=[f"--graphs={graphs}"])
+@pytest.mark.parametrize(
+    "mode, replayed",
+    [
+        ("--graphs=nodes", {"empty": 6}),
+        ("--graphs=whole", {}),
+        ("--api=all", {"empty": 6}),
+        ("--api=args", {"empty": 6}),
+        ("--light", {}),
+    ],
+)
+def test_a_capture_survives_flushes_and_another_thread(cuda, mode, replayed):
+    trace = cuda.play_whole("capture-beside-thread", 3, flags=[mode])
     assert counts(trace) == {"other": 30} | replayed
 
 
