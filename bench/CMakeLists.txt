@@ -18,7 +18,7 @@ find_library(OPENCL_LIBRARY OpenCL)
 if(HAVE_OPENCL AND OPENCL_LIBRARY)
   add_executable(launch-opencl programs/launch.c)
   target_include_directories(launch-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
-  target_link_libraries(launch-opencl PRIVATE ${OPENCL_LIBRARY})
+  target_link_libraries(launch-opencl PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
 endif()
 
 add_executable(notify programs/notify.c)

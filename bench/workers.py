@@ -119,13 +119,17 @@ class Worker:
         """Lets the worker exit, without waiting for it."""
         self._pipes.close()
 
-    def finish(self) -> TraceSummary:
-        """Ends a worker under kernpath in the normal way, and reads its trace."""
+    def wait(self) -> None:
+        """Ends the worker in the normal way."""
         self.dismiss()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(EXIT_S)
         if self._process.returncode != 0:
             raise self._failure(f"the worker's exit status is {self._process.returncode}")
+
+    def finish(self) -> TraceSummary:
+        """Ends a worker under kernpath, and reads its trace."""
+        self.wait()
         return TraceSummary.read(self.session, self.trace)
 
 

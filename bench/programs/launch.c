@@ -46,6 +46,11 @@ static void run_launches(long count)
     }
 }
 
+static void run_threads(long count)
+{
+    run_in_threads(run_launches, count);
+}
+
 static void run_calls(long count)
 {
     cl_uint number;
@@ -68,7 +73,8 @@ int main(void)
     kernel = clCreateKernel(program, "empty", &error);
     check(error);
 
-    const struct workload workloads[] = {{"launch", run_launches}, {"call", run_calls}, {0}};
+    const struct workload workloads[] = {
+        {"launch", run_launches}, {"threads", run_threads}, {"call", run_calls}, {0}};
     int status = serve(workloads);
     check(clReleaseKernel(kernel));
     check(clReleaseProgram(program));

@@ -32,6 +32,19 @@ static void run_launches(long count)
     check(cudaStreamSynchronize(stream));
 }
 
+/* One stream for all would have the threads take turns. */
+static void run_on_own_stream(long count)
+{
+    for (long i = 0; i < count; i++)
+        empty<<<1, 1, 0, cudaStreamPerThread>>>();
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
+static void run_threads(long count)
+{
+    run_in_threads(run_on_own_stream, count);
+}
+
 static cudaGraphExec_t make_graph()
 {
     cudaGraph_t captured;
@@ -64,7 +77,10 @@ int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
 
-    const workload workloads[] = {
-        {"launch", run_launches}, {"node", run_nodes}, {"call", run_calls}, {}};
+    const workload workloads[] = {{"launch", run_launches},
+                                  {"threads", run_threads},
+                                  {"node", run_nodes},
+                                  {"call", run_calls},
+                                  {}};
     return serve(workloads);
 }

@@ -1,6 +1,7 @@
 /* The worker's side of the protocol that bench/workers.py describes, for C and CUDA. */
 #pragma once
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,37 @@ static long long now_ns(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+enum {
+    SHARING_THREADS = 8
+};
+
+struct share {
+    void (*run)(long count);
+    long count;
+};
+
+static inline void *run_share(void *argument)
+{
+    const struct share *share = (const struct share *)argument;
+    share->run(share->count);
+    return NULL;
+}
+
+/* `count` is a multiple of SHARING_THREADS. */
+static inline void run_in_threads(void (*run)(long count), long count)
+{
+    struct share share = {run, count / SHARING_THREADS};
+    pthread_t threads[SHARING_THREADS];
+    for (int i = 0; i < SHARING_THREADS; i++) {
+        if (pthread_create(&threads[i], NULL, run_share, &share) != 0) {
+            fprintf(stderr, "cannot start a thread\n");
+            exit(EXIT_FAILURE);
+        }
+    }
+    for (int i = 0; i < SHARING_THREADS; i++)
+        pthread_join(threads[i], NULL);
 }
 
 /* `workloads` ends with an entry that has no name. Returns the exit status. */

@@ -1,6 +1,17 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
-from . import calls, dispatcher, endurance, launch, level_zero, sampling, size, sycl, training
+from . import (
+    calls,
+    cluster,
+    dispatcher,
+    endurance,
+    launch,
+    level_zero,
+    sampling,
+    size,
+    sycl,
+    training,
+)
 
 SUITES = {
     "launch": launch,
@@ -9,6 +20,7 @@ SUITES = {
     "size": size,
     "sampling": sampling,
     "endurance": endurance,
+    "cluster": cluster,
     "dispatcher": dispatcher,
     "sycl": sycl,
     "level-zero": level_zero,
