@@ -9,7 +9,8 @@ BASE = 1_798_000_000_123_456_789
 US, MS, S = 10**3, 10**6, 10**9
 
 KERNEL, COPY, FILL, WHOLE_GRAPH = range(4)
-OTHER, LAUNCH, COPYING, WAIT = 0, 1, 2, 6
+OTHER, LAUNCH, COPYING, ALLOCATE, FREE, COMPILE, WAIT, SIGNAL = range(8)
+SIGNALS, QUEUE_WAITS, HOST_WAITS = range(3)
 OK, FAILED, NOT_READY, CAPTURED = range(4)
 H2D, D2H, D2D, SET = 1, 2, 3, 6
 PAGEABLE, PINNED, DEVICE = 1, 2, 3
@@ -82,6 +83,9 @@ class Process:
 
     def device(self, ordinal=0, uuid=1, name="Scripted GPU"):
         return self.define("device", name=name, uuid=uuid, ordinal=ordinal, **self.limits)
+
+    def thread(self, tid):
+        return self.define("thread", tid=tid)
 
     def queue(self, stream=7, **device):
         return self.define("queue", device=self.device(**device), number=stream)

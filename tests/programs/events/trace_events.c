@@ -56,6 +56,7 @@ static void print_call(const struct definitions *definitions, const struct trace
     print_text(definitions, "result", call->result);
     print_number("outcome", call->outcome);
     print_number("depth", call->depth);
+    print_number("function_class", function->function_class);
     const struct trace_path *path = definitions_get(definitions, TRACE_PATH, call->span.path);
     const struct trace_frame *frame =
         path ? definitions_get(definitions, TRACE_FRAME, path->frame) : NULL;
@@ -79,6 +80,10 @@ static void print_work(const struct definitions *definitions, const struct trace
     print_number("call", work->call);
     print_text(definitions, "name", work->name);
     print_number("bytes", work->bytes);
+    print_number("work_kind", work->kind);
+    print_number("graph", work->graph);
+    print_number("pageable",
+                 work->from_memory == MEMORY_PAGEABLE || work->to_memory == MEMORY_PAGEABLE);
     print_small("queue", work->queue);
     print_small("static_shared_bytes", work->shape.static_shared_bytes);
     printf(",\"direction\":\"%s\"", direction_name(work->direction));

@@ -90,6 +90,11 @@ static void do_device(void)
     define(TRACE_DEVICE, &device);
 }
 
+static void do_thread(void)
+{
+    define(TRACE_THREAD, &(struct trace_thread){.tid = number("tid")});
+}
+
 static void do_queue(void)
 {
     define(TRACE_QUEUE, &(struct trace_queue){number("device"), number("number"), 1});
@@ -123,6 +128,7 @@ static struct trace_span span(void)
     return (struct trace_span){.start = number_or("start", 0),
                                .end = number_or("end", NONE64),
                                .state = number("state"),
+                               .thread = number("thread"),
                                .path = number("path"),
                                .region = number("region")};
 }
@@ -170,6 +176,24 @@ static void do_region(void)
 static void do_mark(void)
 {
     add(&(struct trace_event){.kind = TRACE_MARK, .region = {span()}});
+}
+
+static void do_window(void)
+{
+    add(&(struct trace_event){.kind = TRACE_WINDOW, .span = span()});
+}
+
+static void do_dependency(void)
+{
+    struct trace_dependency dependency = {span(),         number_or("call", 0), number("event"),
+                                          number("kind"), number("queue"),      number("device")};
+    add(&(struct trace_event){.kind = TRACE_DEPENDENCY, .dependency = dependency});
+}
+
+static void do_host_sample(void)
+{
+    struct trace_host_sample sample = {span(), 1, number("thread_state")};
+    add(&(struct trace_event){.kind = TRACE_HOST_SAMPLE, .host_sample = sample});
 }
 
 static void do_loss(void)
@@ -247,12 +271,26 @@ static void run_line(void)
         const char *name;
         void (*run)(void);
     } verbs[] = {
-        {"process ", do_process},   {"device ", do_device}, {"queue ", do_queue},
-        {"function ", do_function}, {"path ", do_path},     {"graph ", do_graph},
-        {"call ", do_call},         {"work ", do_work},     {"region ", do_region},
-        {"mark ", do_mark},         {"loss ", do_loss},     {"notice ", do_notice},
-        {"repeat ", do_repeat},     {"status ", do_status}, {"property ", do_property},
+        {"process ", do_process},
+        {"device ", do_device},
+        {"queue ", do_queue},
+        {"function ", do_function},
+        {"path ", do_path},
+        {"graph ", do_graph},
+        {"call ", do_call},
+        {"work ", do_work},
+        {"region ", do_region},
+        {"mark ", do_mark},
+        {"loss ", do_loss},
+        {"notice ", do_notice},
+        {"repeat ", do_repeat},
+        {"status ", do_status},
+        {"property ", do_property},
         {"samples ", do_samples},
+        {"thread ", do_thread},
+        {"window ", do_window},
+        {"dependency ", do_dependency},
+        {"host_sample ", do_host_sample},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++) {
         if (strncmp(line, verbs[i].name, strlen(verbs[i].name)) == 0) {
