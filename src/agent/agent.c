@@ -152,6 +152,7 @@ __attribute__((destructor)) void agent_close(void)
     sources_finish();
     if (!agent_is_recording())
         return;
+    own_cost_report();
     /* Before the flag: the keeper ends when it sees that, and its end alone would mean a kill. */
     atomic_store(&agent_shared->agent_finished, 1);
     threads_stop();

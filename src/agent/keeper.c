@@ -10,6 +10,7 @@
 #include "agent/agent.h"
 #include "agent/host_sampler.h"
 #include "agent/link.h"
+#include "agent/own_cost.h"
 #include "agent/sources.h"
 #include "agent/thread.h"
 #include "base/clock.h"
@@ -72,6 +73,7 @@ static void *keep(void *unused)
             break;
         if (link_check_collector()) {
             sources_poll();
+            own_cost_report();
         } else {
             threads_stop();
             sources_detach();

@@ -114,11 +114,14 @@ struct agent_thread *agent_enter(void)
     if (thread->depth == 0)
         thread->is_outside_window = !window_is_open();
     thread->saved_errno = *thread->errno_address;
+    if (!thread->is_outside_window)
+        own_cost_enter(&thread->own_cost, thread->depth);
     return thread;
 }
 
 void agent_leave(struct agent_thread *thread)
 {
+    own_cost_leave(&thread->own_cost, thread->depth);
     thread->inside = false;
     *thread->errno_address = thread->saved_errno;
 }

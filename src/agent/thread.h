@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/own_cost.h"
 #include "agent/thread_clock.h"
 #include "wire/ring.h"
 
@@ -25,6 +26,7 @@ struct agent_thread {
     int saved_errno;
     /* Kept, because each use of errno is a call into the C library. */
     int *errno_address;
+    struct own_cost own_cost;
     uint32_t tid, ring_index;
     /* NULL until its first work call, and when there is no host sampling. */
     struct watched_thread *watched;
