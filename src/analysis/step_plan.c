@@ -7,7 +7,9 @@
 #include "analysis/step.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "analysis/stack.h"
 #include "analysis/step_cutter.h"
 
 enum {
@@ -31,6 +33,7 @@ enum {
 struct kind {
     uint64_t key, count, gpu_ns;
     uint32_t device, queue;
+    bool is_tuning;
     /* Distances count the device's kernels, copies and replays. */
     uint64_t last_place, last_distance, irregular;
     /* The weight of all work before its first time, and before its last. */
@@ -46,6 +49,22 @@ struct census {
     ARRAY(uint64_t) queue_ns;
 };
 
+/* Compilers time their candidates in loops that can outweigh a short run's own. */
+static bool is_tuning(const struct definitions *definitions, uint32_t path)
+{
+    static const char *const tuners[] = {"autotune_to_one_config", "benchmark_all_configs",
+                                         "Autotuner._bench", "AlgorithmSelectorCache.",
+                                         "Autotuner::"};
+    for (const struct trace_path *node; (node = definitions_get(definitions, TRACE_PATH, path));
+         path = node->parent) {
+        const char *function = node->frame ? path_frame(definitions, path).function : NULL;
+        for (size_t i = 0; function && i < ARRAY_LENGTH(tuners); i++)
+            if (strstr(function, tuners[i]))
+                return true;
+    }
+    return false;
+}
+
 static void count_again(struct kind *kind, uint64_t place, uint64_t weight)
 {
     uint64_t distance = place - kind->last_place, last = kind->last_distance;
@@ -58,12 +77,16 @@ static void count_again(struct kind *kind, uint64_t place, uint64_t weight)
     kind->last_weight = weight;
 }
 
-static struct kind *kind_of(struct census *census, const struct trace_work *work, uint32_t device)
+static struct kind *kind_of(struct census *census, const struct definitions *definitions,
+                            const struct trace_work *work, uint32_t device)
 {
     uint64_t key = step_key(work), index = map_get(&census->places, key + device);
     if (!index) {
         ARRAY_PUSH(&census->kinds,
-                   (struct kind){.key = key, .device = device, .first_weight = census->weight});
+                   (struct kind){.key = key,
+                                 .device = device,
+                                 .is_tuning = is_tuning(definitions, work->span.path),
+                                 .first_weight = census->weight});
         index = census->kinds.count;
         map_put(&census->places, key + device, index);
     }
@@ -86,7 +109,9 @@ static void take_census(struct open_process *process, struct census *census)
         uint32_t device = process_queue_device(process, work->queue);
         if (work->span.state != EVENT_DONE || (wanted != NONE32 && device != wanted))
             continue;
-        struct kind *kind = kind_of(census, work, device);
+        struct kind *kind = kind_of(census, process->definitions, work, device);
+        if (kind->is_tuning)
+            continue;
         uint64_t duration = work->span.end - work->span.start;
         if (step_parts_begins(&parts, work))
             count_again(kind, ++places[MIN_OF(device, devices)], census->weight);

@@ -16,25 +16,25 @@ struct row {
 };
 
 static const struct column columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "share"),
+    COLUMN(row, share, COLUMN_SHARE, .title = "of the rest"),
     COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),
     COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),
     COLUMN(row, cause, COLUMN_TEXT, .title = "cause"),
     COLUMN(row, sampled, COLUMN_BOOL),
     COLUMN(row, estimated, COLUMN_BOOL),
-    COLUMN(row, after, COLUMN_STACK, .title = "between", .use = SHOW_IF_SET),
-    COLUMN(row, stack, COLUMN_STACK, .title = "line"),
+    COLUMN(row, after, COLUMN_STACK, .title = "after", .use = SHOW_IF_SET),
+    COLUMN(row, stack, COLUMN_STACK, .title = "in or before"),
 };
 
 static const struct column start_up_columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "start-up"),
+    COLUMN(row, share, COLUMN_SHARE, .title = "of start-up"),
     COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),
     COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),
     COLUMN(row, cause, COLUMN_TEXT, .title = "cause"),
     COLUMN(row, sampled, COLUMN_BOOL),
     COLUMN(row, estimated, COLUMN_BOOL),
-    COLUMN(row, after, COLUMN_STACK, .title = "between", .use = SHOW_IF_SET),
-    COLUMN(row, stack, COLUMN_STACK, .title = "line"),
+    COLUMN(row, after, COLUMN_STACK, .title = "after", .use = SHOW_IF_SET),
+    COLUMN(row, stack, COLUMN_STACK, .title = "in or before"),
 };
 
 static const struct schema start_up_schema = {
@@ -289,14 +289,16 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     sweep_explain_missing(run);
     add_causes(&all.sums, table_add_part(table, &causes_schema));
 
+    /* In a short run, start-up and exit would dwarf the rest. Text has them among the causes. */
     struct table *start_up = table_add_part(table, &start_up_schema);
     for (size_t i = 0; i < all.sums.places.count; i++) {
         const struct place_sum *found = &all.sums.places.items[i];
-        add_row(found, options->is_for_text, found->place.is_start_up ? start_up : table);
+        if (found->place.cause != GAP_EXIT || !options->is_for_text)
+            add_row(found, options->is_for_text, found->place.is_start_up ? start_up : table);
     }
     struct place_sum whole = {{.cause = GAP_START_UP}, all.sums.causes[GAP_START_UP]};
     whole.sum.is_estimated = false;
-    if (whole.sum.count)
+    if (whole.sum.count && !options->is_for_text)
         add_row(&whole, options->is_for_text, table);
     table_set_shares(table, "total_ns");
     table_set_shares(start_up, "total_ns");
@@ -311,8 +313,9 @@ const struct view idle_view = {
     .summary = "why each device was idle, by cause and line",
     .schema = {SCHEMA_OF(row, columns), .noun = "place", .nouns = "places of idle time",
                .sort = "total_ns", .text_rows = 15,
-               .estimates = "Estimates: host rows with one line come from host samples, and "
-                            "kernpath's own cost from timing some of its hooks."},
+               .estimates =
+                   "Estimates: host rows with no line under `after` come from host samples, and "
+                   "kernpath's own cost from timing some of its hooks."},
     .detail = DETAIL_PATHS,
     .has_steps = true,
     .fill = fill,

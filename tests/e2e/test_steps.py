@@ -1,0 +1,187 @@
+"""`report steps` on loops whose steps are known."""
+
+import random
+import statistics
+
+import pytest
+
+import scripted
+from harness import ROOT
+from loops import Program, line_of
+from scripted import COMPILE, H2D, LAUNCH, MS, US, write
+
+
+def forward(program, layers=12, slow_layer=0):
+    program.launch("embed", 10, 20 * US)
+    for _ in range(layers):
+        program.launch("gemm", 11, 100 * US + slow_layer)
+        program.launch("norm", 12, 10 * US)
+    program.launch("head", 13, 50 * US)
+
+
+def train(steps, during=lambda program, step: None):
+    program = Program()
+    for _ in range(150):
+        program.copy(H2D, 1, 5 * US)
+    program.wait(2)
+    for step in range(steps):
+        program.sleep(2 * MS)
+        forward(program)
+        during(program, step)
+        program.wait(20)
+    program.launch("save", 30, 5 * MS)
+    return program
+
+
+def test_the_step_is_the_whole_body_and_not_a_layer(kp):
+    report = write(kp, train(20).end()).report("steps")
+    (row,) = report["rows"]
+    assert (row["name"], line_of(row["stack"])) == ("embed", 10)
+    assert (row["count"], row["warm_up"], row["work"]) == (19, 1, 26)
+    assert (row["busy_ns"], row["idle_ns"]) == (1390 * US, (3 + 2000 + 6 + 25) * US)
+    assert row["min_ns"] == row["median_ns"] == row["max_ns"] == row["busy_ns"] + row["idle_ns"]
+    top = report["idle"][0]
+    assert (top["cause"], line_of(top["stack"]), top["mean_ns"]) == ("host", 10, 2 * MS)
+    assert report["slowest"] == []
+
+
+def test_slow_first_steps_are_warm_up(kp):
+    def compile_early(program, step):
+        program.call(COMPILE, 14, 50 * MS if step < 3 else 0)
+        program.launch("loss", 15, US)
+
+    (row,) = write(kp, train(20, compile_early).end()).rows("steps")
+    assert (row["count"], row["warm_up"], row["first_step"]) == (17, 3, 3)
+    assert row["max_ns"] < 4 * MS
+
+
+def test_steps_of_another_shape_are_kept_apart(kp):
+    def log(program, step):
+        for line in (16, 17) if step % 5 == 2 else ():
+            program.launch("metric", line, MS)
+
+    rows = write(kp, train(30, log).end()).rows("steps")
+    assert [(row["count"], row["work"], row["busy_ns"]) for row in rows] == [
+        (23, 26, 1390 * US),
+        (6, 28, 3390 * US),
+    ]
+
+
+def test_the_slowest_steps_say_what_differs(kp):
+    program = Program()
+    for step in range(30):
+        program.sleep(9 * MS if step == 11 else 2 * MS, sampled_at=5)
+        forward(program, slow_layer=300 * US if step == 17 else 0)
+        program.wait(20)
+    trace = write(kp, program.end())
+    found = [
+        (row["step"], row["cause"], row["name"], line_of(row["stack"]), row["extra_ns"])
+        for row in trace.report("steps")["slowest"]
+    ]
+    assert found == [(11, "host", None, 5, 7 * MS), (17, None, "gemm", 11, 3600 * US)]
+    assert "idle: host" in trace.text("steps")
+
+
+def test_the_top_of_an_epoch_is_no_step(kp):
+    program = Program()
+    for _ in range(4):
+        program.launch("shuffle", 3, 10 * US)
+        for _ in range(10):
+            forward(program)
+    rows = write(kp, program.end()).rows("steps")
+    assert [(row["name"], row["count"]) for row in rows] == [("embed", 36), ("embed", 3)]
+
+
+def test_a_side_stream_changes_neither_step_nor_shape(kp):
+    chance, program = random.Random(1), Program()
+    for _ in range(40):
+        program.copy(H2D, 5, chance.randrange(1, 2000) * US, stream=8)
+        forward(program)
+    (row,) = write(kp, program.end()).rows("steps")
+    assert (row["name"], row["count"] + row["warm_up"]) == ("embed", 40)
+    assert row["busy_ns"] <= row["mean_ns"]
+
+
+def test_a_replay_is_a_step(kp):
+    program = Program()
+    for _ in range(10):
+        call = program.call(LAUNCH, 2)
+        for _ in range(5):
+            program.run(call, "node", 7, 10 * US, graph=program.process.graph(1))
+    (row,) = write(kp, program.end()).rows("steps")
+    assert (row["count"], row["work"], row["median_ns"], row["busy_ns"]) == (9, 5, 55 * US, 50 * US)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_spread_is_that_of_the_steps(kp, seed):
+    chance, program, ends = random.Random(seed), Program(), []
+    for _ in range(200):
+        program.sleep(chance.randrange(3 * MS))
+        for line in range(3):
+            program.launch("k", line, chance.randrange(1, MS))
+        ends.append(program.finished())
+    (row,) = write(kp, program.end()).rows("steps")
+    durations = [end - start for start, end in zip(ends, ends[1:])][row["warm_up"] - 1:]
+    assert (row["count"], row["total_ns"]) == (len(durations), sum(durations))
+    assert (row["min_ns"], row["max_ns"]) == (min(durations), max(durations))
+    assert row["median_ns"] == pytest.approx(statistics.median_low(durations), rel=0.01)
+
+
+def test_a_region_can_be_the_step(kp):
+    program = Program()
+    for step in range(6):
+        program.sleep(50 * MS)
+        program.regions = [f"request #{step}"]
+        program.process.region(program.regions, program.now, 3 * MS)
+        program.sleep(MS if step % 2 else 0)
+        program.launch("a", 2, 100 * US)
+        program.launch("b", 3, 200 * US)
+        program.regions = []
+        program.sleep(5 * MS)
+        program.launch("outside", 4, MS)
+    trace = write(kp, program.end())
+    (row,) = trace.rows("steps", "--step", "request")
+    assert (row["count"], row["work"], row["busy_ns"]) == (5, 2, 300 * US)
+    assert row["min_ns"] == row["max_ns"] == 3 * MS
+    (warning,) = trace.report("steps", "--step", "req")["warnings"]
+    assert "region named 'req'" in warning["message"]
+    assert "--step is for" in kp.run("report", "api", trace.path, "--step", "x", status=2).stderr
+
+
+def test_a_step_that_spans_two_windows_is_left_out(kp):
+    program = Program()
+    program.process.property("capture", "api")
+    for _ in range(2):
+        start = program.now
+        program.launch("head", 13, 50 * US)
+        for _ in range(6):
+            forward(program)
+        program.wait(20)
+        program.process.event("window", start, program.now - start)
+        program.sleep(scripted.S)
+    rows = write(kp, program.end()).rows("steps")
+    assert sum(row["count"] for row in rows) >= 9
+    assert max(row["max_ns"] for row in rows) < 2 * MS
+
+
+def test_work_that_does_not_repeat_has_no_steps(kp):
+    program = Program()
+    for line in range(20):
+        program.launch("k", line, 10 * US)
+    report = write(kp, program.end()).report("steps")
+    assert (report["rows"], report["warnings"][0]["id"]) == ([], "no-steps")
+
+
+def test_a_time_filter_keeps_the_steps_that_start_in_it(kp):
+    trace = write(kp, train(20).end())
+    halves = [trace.rows("steps", flag, "30ms")[0]["count"] for flag in ("--from", "--to")]
+    assert sum(halves) == 19
+
+
+@pytest.mark.parametrize(
+    "name, steps", [("gpt2-eager", 4), ("gpt2-compiled", 5), ("heat-cuda", 40), ("jax", 25)]
+)
+def test_real_loops_are_found_and_not_their_compilers(kp, name, steps):
+    """The compiled model replays its graphs once in its own warm-up too."""
+    rows = kp.open(ROOT / "tests" / "fixtures" / f"{name}.kpath").rows("steps")
+    assert sum(row["count"] for row in rows) + rows[0]["warm_up"] == steps

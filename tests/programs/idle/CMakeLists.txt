@@ -1,0 +1,5 @@
+find_library(OPENCL_LIBRARY OpenCL)
+if(HAVE_OPENCL AND OPENCL_LIBRARY)
+  add_executable(idle_loop loop.c)
+  target_link_libraries(idle_loop PRIVATE opencl_session)
+endif()
