@@ -11,7 +11,8 @@
 
 enum {
     /* Four times what the largest chip's descriptions take. */
-    TEXT_BYTES = 1 << 21
+    TEXT_BYTES = 1 << 21,
+    CUPTI_NO_PERMISSION = 35,
 };
 
 struct reply {
@@ -48,12 +49,20 @@ static int start_driver(struct reply *reply)
     return count;
 }
 
-static void find_chip(struct reply *reply, void *cupti, int device_count)
+/* Returns false if this user may not use counters. */
+static bool find_chip(struct reply *reply, void *cupti, int device_count)
 {
     int (*initialize)(struct host_header *) = probe_symbol(cupti, "cuptiProfilerInitialize");
     int (*get_name)(struct chip_name_call *) = probe_symbol(cupti, "cuptiDeviceGetChipName");
     metric_load_companions(cupti);
     int result = initialize(&(struct host_header){.size = sizeof(struct host_header)});
+    if (result == CUPTI_NO_PERMISSION) {
+        reply->is_final = reply->answer.is_refusal = true;
+        return metric_fail(&reply->problem, "counters-failed",
+                           "this user may not read the GPU's counters: run as root, give a "
+                           "container --cap-add=SYS_ADMIN, or load the nvidia module with "
+                           "NVreg_RestrictProfilingToAdminUsers=0");
+    }
     if (result)
         probe_fail("cuptiProfilerInitialize failed with error %d", result);
 
@@ -66,6 +75,7 @@ static void find_chip(struct reply *reply, void *cupti, int device_count)
             snprintf(answer->chip, sizeof(answer->chip), "%s", call.name);
         answer->has_other_chips |= strcmp(answer->chip, call.name) != 0;
     }
+    return true;
 }
 
 static void put_counter(struct reply *reply, const struct metric_chip *chip, const char *name)
@@ -109,8 +119,8 @@ static void ask(void *result, const char *path)
 {
     struct reply *reply = result;
     void *cupti = probe_load(path);
-    if (!asked->chip)
-        find_chip(reply, cupti, start_driver(reply));
+    if (!asked->chip && !find_chip(reply, cupti, start_driver(reply)))
+        return;
     struct metric_target target = {cupti, asked->chip ? asked->chip : reply->answer.chip, NULL,
                                    METRICS_PER_LAUNCH};
     struct metric_chip chip;

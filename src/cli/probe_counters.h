@@ -24,7 +24,7 @@ struct counter_answer {
     uint32_t passes;
     /* As in struct metric_set. */
     char warnings[METRIC_TEXT];
-    /* After an error: the list is at fault, and not this machine or its libraries. */
+    /* After an error: the program would meet it too, whichever CUPTI it brings. */
     bool is_refusal;
     /* The machine has GPUs with another chip too. */
     bool has_other_chips;

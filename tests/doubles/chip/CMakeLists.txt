@@ -1,0 +1,11 @@
+if(NOT HAVE_CUDA)
+  return()
+endif()
+find_library(REAL_CUPTI cupti HINTS ${CUPTI_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+if(REAL_CUPTI AND EXISTS ${CUPTI_INCLUDE_DIR}/cupti_profiler_host.h)
+  add_library(chip_double MODULE chip.c)
+  # An RPATH, unlike a RUNPATH, comes before the library path, where the CUDA double is.
+  target_link_options(chip_double PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
+  target_link_libraries(chip_double PRIVATE ${REAL_CUPTI})
+  target_include_directories(chip_double SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+endif()
