@@ -58,6 +58,16 @@ struct amount amount_rate(uint64_t bytes_per_second)
                   (const char *const[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL});
 }
 
+struct amount amount_real(double value)
+{
+    if (!isfinite(value))
+        return amount_of(NOT_MEASURED);
+    if (value < 999.5 || value >= (double)INT64_MAX)
+        return amount_of("%.3g", value);
+    return scaled((uint64_t)llround(value), 1000,
+                  (const char *const[]){"", "k", "M", "G", "T", "P", "E", NULL});
+}
+
 struct amount amount_share(double share)
 {
     if (!isfinite(share))

@@ -20,5 +20,7 @@ struct amount amount_time(uint64_t ns, bool unicode);
 struct amount amount_bytes(uint64_t bytes);
 /* "25.3 GB/s", in powers of 1000 as vendors state their peaks. */
 struct amount amount_rate(uint64_t bytes_per_second);
+/* "0.167", "62.3 T". It takes NAN too. */
+struct amount amount_real(double value);
 /* "41.2%". Only none and all read as "0%" and "100%". It takes NAN too. */
 struct amount amount_share(double share);

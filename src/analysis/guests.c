@@ -15,15 +15,25 @@ static void verify(struct open_process *guest, void *result)
     trace_reader_verify(guest->reader);
 }
 
-/* Only what bears on its samples: its times are not used. */
+static bool has_notice_of_loss(const struct trace_process *found)
+{
+    for (size_t i = 0; i < found->notice_count; i++)
+        if (found->notices[i].severity != SEVERITY_WARNING)
+            return true;
+    return false;
+}
+
+/* Only what bears on its samples or counters: its times are not used. */
 static void pass_on_faults(struct run *run, const struct open_process *guest)
 {
     const struct trace_process *found = trace_reader_process(guest->reader);
-    if (found->damaged_bytes || found->missing_segments || found->status.state != PROCESS_ENDED ||
+    bool has_counters = guest->record->has_counters;
+    if ((has_counters && has_notice_of_loss(found)) || found->damaged_bytes ||
+        found->missing_segments || found->status.state != PROCESS_ENDED ||
         found->losses[LOSS_SAMPLES_DROPPED] || found->losses[LOSS_SAMPLE_BUFFER_FULL])
         warnings_add(&run->warnings, "joined-incomplete", true,
-                     "%s may lack samples. `kernpath report` on it alone says why.",
-                     guest->record->trace);
+                     "%s may lack %s. `kernpath report` on it alone says why.",
+                     guest->record->trace, has_counters ? "counters" : "samples");
 }
 
 static void merge(struct open_process *guest, void *result, void *context)
@@ -35,24 +45,26 @@ static void merge(struct open_process *guest, void *result, void *context)
     guest->record->all.samples = counts.all;
     guest->record->selected.samples = counts.selected;
     guest->record->unmatched_samples = counts.unmatched;
-    if (counts.all)
+    if (counts.all || guest->record->has_counters)
         pass_on_faults(visit->run, guest);
 }
 
 static void judge_trace(struct run *run, const char *trace)
 {
     uint64_t all = 0, unmatched = 0;
+    bool has_counters = false;
     for (size_t i = 0; i < run->guests.count; i++) {
         const struct run_process *guest = &run->guests.items[i];
         if (guest->trace == trace) {
+            has_counters |= guest->has_counters;
             all = sum_of(all, guest->all.samples);
             unmatched = sum_of(unmatched, guest->unmatched_samples);
         }
     }
-    if (!all)
+    if (!all && !has_counters)
         warnings_add(&run->warnings, "other-run", false,
-                     "%s holds another run, whose times are left out, and it has no samples to "
-                     "add. Report on it by itself.",
+                     "%s holds another run, whose times are left out, and it has no samples or "
+                     "counters to add. Report on it by itself.",
                      trace);
     if (unmatched)
         warnings_add(&run->warnings, "unmatched-samples", false,

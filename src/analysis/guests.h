@@ -1,5 +1,4 @@
-/* Processes of other runs of the same program, which lend a run their PC samples and nothing else.
- */
+/* Processes of other runs of the same program, which lend a run their PC samples and counters. */
 #pragma once
 
 #include "analysis/run.h"

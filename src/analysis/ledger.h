@@ -1,8 +1,9 @@
-/* A tally of work whose rows also have PC samples. A ledger starts zeroed. */
+/* A tally of work whose rows also have PC samples and counters. A ledger starts zeroed. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "analysis/counter_sums.h"
 #include "analysis/stalls.h"
 #include "analysis/tally.h"
 
@@ -37,20 +38,27 @@ struct ledger {
     struct tally tally;
     /* One for each of the tally's rows. */
     ARRAY(struct work_samples) samples;
+    /* The same, or NULL; they are the run's. See counters.h. */
+    ARRAY(struct counter_sums *) counters;
 };
 
 void ledger_deinit(struct ledger *ledger);
 #define AUTO_LEDGER CLEANUP(ledger_deinit)
 
-/* `row` or `samples` may be NULL. */
-void ledger_add(struct ledger *ledger, const struct totals_key *key, const struct totals_row *row,
-                const struct work_samples *samples);
+/* `row` or `samples` may be NULL. Returns the index of the line. */
+size_t ledger_add(struct ledger *ledger, const struct totals_key *key, const struct totals_row *row,
+                  const struct work_samples *samples);
+
+/* Adds the line if it is new. The result is valid until the next change. */
+struct counter_sums **ledger_counters(struct ledger *ledger, const struct totals_key *key);
 
 /* A row as reports give it. NONE64 is not known: a graph's kernels can be sampled and not counted.
  */
 struct ledger_line {
     const struct totals_row *totals;
     const struct work_samples *samples;
+    /* NULL if no launch was measured. */
+    const struct counter_sums *counters;
     uint64_t count;
     /* Measured and estimated time together. */
     uint64_t total_ns;

@@ -30,6 +30,14 @@ const struct stall_counts *run_keep_stalls(struct run *run, const struct work_sa
     return kept;
 }
 
+bool run_by_kernel(struct run *run, struct totals_key *key, void *context)
+{
+    (void)run, (void)context;
+    bool is_kernel = key->work_kind == WORK_KERNEL;
+    *key = (struct totals_key){.name = key->name};
+    return is_kernel;
+}
+
 void run_group_work(struct run *run, work_grouping *group, void *context, struct ledger *ledger)
 {
     for (size_t i = 0; i < run->totals.rows.count; i++) {
@@ -332,6 +340,12 @@ void run_close(struct run *run)
         free(run->kept_stalls.items[i]);
     }
     free(run->kept_stalls.items);
+    for (size_t i = 0; i < run->kept_counters.count; i++) {
+        counter_sums_deinit(run->kept_counters.items[i]);
+        free(run->kept_counters.items[i]);
+    }
+    free(run->kept_counters.items);
+    ledger_deinit(&run->counters);
     samples_deinit(&run->samples);
     free(run->devices.items);
     intern_deinit(&run->device_keys);

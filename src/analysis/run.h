@@ -72,7 +72,7 @@ struct run {
     struct definitions *definitions;
     /* Those of the filter's rank, by rank, host and start. */
     ARRAY(struct run_process) processes;
-    /* Processes of other runs, of the same rank. Only their samples count. */
+    /* Processes of other runs, of the same rank. Only their samples and counters count. */
     ARRAY(struct run_process) guests;
     /* All, whatever the filter. */
     ARRAY(struct run_device) devices;
@@ -83,12 +83,16 @@ struct run {
      */
     struct tally totals;
     struct samples samples;
+    /* For counters.c: the sums by kernel and place, and all sums that it has made. */
+    bool has_read_counters;
+    struct ledger counters;
+    ARRAY(struct counter_sums *) kept_counters;
     struct warnings warnings;
     /* What run_keep_stalls() gave. */
     ARRAY(struct stall_counts *) kept_stalls;
 };
 
-/* Traces after the first add the processes of the same run, and the samples of other runs. */
+/* Traces after the first add the processes of the same run, and what other runs measured. */
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result);
 void run_close(struct run *run);
@@ -101,6 +105,9 @@ const struct stall_counts *run_keep_stalls(struct run *run, const struct work_sa
 
 /* Turns the key of some work into the key to sum it under, or returns false to leave it out. */
 typedef bool work_grouping(struct run *run, struct totals_key *key, void *context);
+
+/* Keeps only kernels, and only their names. */
+work_grouping run_by_kernel;
 
 /* Adds all the run's work and samples to `ledger`. */
 void run_group_work(struct run *run, work_grouping *group, void *context, struct ledger *ledger);

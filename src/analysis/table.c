@@ -79,6 +79,11 @@ const struct stall_counts *cell_stalls(const struct column *column, const void *
     return *(const struct stall_counts *const *)cell(column, row);
 }
 
+const struct counter_sums *cell_counters(const struct column *column, const void *row)
+{
+    return *(const struct counter_sums *const *)cell(column, row);
+}
+
 bool column_holds_text(const struct column *column)
 {
     return column->type == COLUMN_TEXT || column->type == COLUMN_KERNEL ||
@@ -91,7 +96,9 @@ bool cell_is_null(const struct column *column, const void *row)
         return !cell_text(column, row);
     if (column->type == COLUMN_STALLS)
         return !cell_stalls(column, row);
-    if (column->type == COLUMN_SHARE)
+    if (column->type == COLUMN_COUNTERS)
+        return !cell_counters(column, row);
+    if (column->type == COLUMN_SHARE || column->type == COLUMN_REAL)
         return !isfinite(cell_share(column, row));
     return cell_number(column, row) == NONE64;
 }
@@ -105,7 +112,7 @@ int cell_compare(const struct column *column, const void *row, const void *other
         return is_null - other_is_null;
     if (column_holds_text(column))
         return strcmp(cell_text(column, row), cell_text(column, other));
-    if (column->type == COLUMN_SHARE)
+    if (column->type == COLUMN_SHARE || column->type == COLUMN_REAL)
         return COMPARE(cell_share(column, other), cell_share(column, row));
     int rising = COMPARE(cell_number(column, row), cell_number(column, other));
     bool rises = column->type == COLUMN_LABEL || column->type == COLUMN_INSTANT ||
@@ -169,7 +176,8 @@ const struct column *schema_column(const struct schema *schema, const char *key)
 static bool is_sortable(const struct column *column)
 {
     return column->type != COLUMN_STACK && column->type != COLUMN_REGIONS &&
-           column->type != COLUMN_DIMENSIONS && column->type != COLUMN_STALLS;
+           column->type != COLUMN_DIMENSIONS && column->type != COLUMN_STALLS &&
+           column->type != COLUMN_COUNTERS;
 }
 
 struct error *schema_sort_column(const struct schema *schema, const char *key,

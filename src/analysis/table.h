@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 
+struct counter_sums;
 struct run;
 struct stall_counts;
 
@@ -28,6 +29,8 @@ enum column_type {
     COLUMN_BOOL,
     /* double, from 0 to 1; NAN is null. Text draws a bar. */
     COLUMN_SHARE,
+    /* double; NAN is null. */
+    COLUMN_REAL,
     /* const char *, which outlives the table; NULL is null. */
     COLUMN_TEXT,
     /* The same, but text shortens it as a kernel's name. */
@@ -41,6 +44,8 @@ enum column_type {
     COLUMN_DIMENSIONS,
     /* const struct stall_counts *, which outlives the table; NULL is null. */
     COLUMN_STALLS,
+    /* const struct counter_sums *, likewise. */
+    COLUMN_COUNTERS,
 };
 
 /* When text shows a column. The other formats show them all. */
@@ -64,6 +69,8 @@ struct column {
     enum column_use use;
     /* Text never cuts it to make room for the last column. */
     bool is_whole;
+    /* For a COLUMN_SHARE. */
+    bool has_no_bar;
 };
 
 /* The member's name is the key. After the type come `.title` and the rest, if any. */
@@ -77,6 +84,8 @@ enum listing_kind {
     LISTING_NONE,
     LISTING_OF_LINES,
     LISTING_OF_INSTRUCTIONS,
+    /* No code: the rows are those of the counters view. */
+    LISTING_OF_COUNTERS,
 };
 
 struct schema {
@@ -127,6 +136,8 @@ struct table {
     size_t omitted;
     /* The column that the rows were last sorted by, or NULL. */
     const struct column *order;
+    /* Sentences on how to read it, which outlive the table; or NULL. */
+    const char *note;
     /* Further tables, which follow this one in text and are further keys in JSON. */
     ARRAY(struct table *) parts;
 };
@@ -169,11 +180,13 @@ struct error *schema_sort_column(const struct schema *schema, const char *key,
 
 /* Of any column that holds an integer, a bool or a path. NONE64 is null. */
 uint64_t cell_number(const struct column *column, const void *row);
+/* Also of a COLUMN_REAL. */
 double cell_share(const struct column *column, const void *row);
 bool column_holds_text(const struct column *column);
 const char *cell_text(const struct column *column, const void *row);
 const uint32_t *cell_dimensions(const struct column *column, const void *row);
 const struct stall_counts *cell_stalls(const struct column *column, const void *row);
+const struct counter_sums *cell_counters(const struct column *column, const void *row);
 bool cell_is_null(const struct column *column, const void *row);
 
 /* In the order of table_sort(). */

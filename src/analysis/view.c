@@ -15,6 +15,8 @@
     VIEW(copies)                                                                                   \
     VIEW(graphs)                                                                                   \
     VIEW(regions)                                                                                  \
+    VIEW(counters)                                                                                 \
+    VIEW(roofline)                                                                                 \
     VIEW(lines)                                                                                    \
     VIEW(instructions)
 

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include <math.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -95,4 +96,14 @@ void escape_csv(struct buffer *out, const char *text)
         buffer_append_byte(out, (uint8_t)*field);
     }
     buffer_append_byte(out, '"');
+}
+
+void escape_json_real(struct buffer *out, double value)
+{
+    if (!isfinite(value))
+        buffer_append_text(out, "null");
+    else if (value == floor(value) && fabs(value) < (double)UINT64_MAX)
+        buffer_printf(out, "%.0f", value);
+    else
+        buffer_printf(out, "%.9g", value);
 }

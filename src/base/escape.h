@@ -8,6 +8,9 @@
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void escape_json(struct buffer *out, const char *text);
 
+/* A whole number with all its digits, any other with nine, and null for NaN or an infinity. */
+void escape_json_real(struct buffer *out, double value);
+
 /*
  * Writes what is not printable, or not UTF-8, as \n, \x1b or \u202e. With `ascii`, also all that
  * is not ASCII.

@@ -53,9 +53,10 @@ static char *describe(void)
 {
     struct buffer text = {0};
     buffer_append_text(
-        &text, "Prints one view of a trace: by default, the summary of the newest trace here.\n"
-               "Traces that are parts of one run are merged. Other runs of the same program\n"
-               "add their PC samples to the first one's kernels and call paths.\n\nViews:\n");
+        &text,
+        "Prints one view of a trace: by default, the summary of the newest trace here.\n"
+        "Traces that are parts of one run are merged. Other runs of the same program\n"
+        "add their PC samples and counters to the first one's kernels and call paths.\n\nViews:\n");
     for (const struct view *const *view = views; *view; view++)
         buffer_printf(&text, "  %-14s%s\n", (*view)->name, (*view)->summary);
     return buffer_release(&text);

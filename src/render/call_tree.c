@@ -23,8 +23,15 @@ void call_cost_add(struct call_cost *sum, const struct call_cost *more)
     sum->samples = sum_of(sum->samples, more->samples);
 }
 
+/* What one row adds to each node on its path. */
+struct addend {
+    struct call_cost cost;
+    /* Or NULL. */
+    const struct counter_sums *counters;
+};
+
 static uint32_t descend(struct call_tree *tree, uint32_t parent, const struct call_node *like,
-                        const struct call_cost *cost)
+                        const struct addend *addend)
 {
     const struct stack_frame *frame = &like->frame;
     struct node_key key = {like->name,    frame->function, frame->file, frame->module,
@@ -36,7 +43,9 @@ static uint32_t descend(struct call_tree *tree, uint32_t parent, const struct ca
         ARRAY_PUSH(&tree->nodes.items[parent].children, index);
     }
     tree->nodes.items[index].inferred |= like->inferred;
-    call_cost_add(&tree->nodes.items[index].cost, cost);
+    call_cost_add(&tree->nodes.items[index].cost, &addend->cost);
+    if (addend->counters)
+        counter_sums_merge(&tree->nodes.items[index].counters, addend->counters);
     return index;
 }
 
@@ -50,21 +59,21 @@ static bool ends_inference(const struct stack *stack, size_t index)
 
 /* Returns the node of the kernel or copy. */
 static uint32_t add_path(struct call_tree *tree, const struct stack *stack, const char *name,
-                         const struct call_cost *cost, bool bottom_up)
+                         const struct addend *addend, bool bottom_up)
 {
     struct call_node leaf = {.name = name};
     size_t count = stack->frames.count;
-    call_cost_add(&tree->nodes.items[0].cost, cost);
-    uint32_t top = bottom_up ? descend(tree, 0, &leaf, cost) : 0, node = top;
+    call_cost_add(&tree->nodes.items[0].cost, &addend->cost);
+    uint32_t top = bottom_up ? descend(tree, 0, &leaf, addend) : 0, node = top;
     for (size_t i = 0; i < count; i++) {
         size_t index = bottom_up ? count - 1 - i : i;
         struct call_node like = {
             .frame = stack->frames.items[index],
             .inferred = ends_inference(stack, index),
         };
-        node = descend(tree, node, &like, cost);
+        node = descend(tree, node, &like, addend);
     }
-    return bottom_up ? top : descend(tree, node, &leaf, cost);
+    return bottom_up ? top : descend(tree, node, &leaf, addend);
 }
 
 static int compare_children(const void *left, const void *right, void *nodes)
@@ -116,6 +125,7 @@ void call_tree_init(struct call_tree *tree, const struct page *page, const struc
     const struct column *path = schema_column(table->schema, "stack");
     const struct column *name = schema_column(table->schema, "name");
     const struct column *stalls = schema_column(table->schema, "stalls");
+    const struct column *counters = schema_column(table->schema, "counters");
     *tree = (struct call_tree){0};
     ARRAY_PUSH(&tree->nodes, (struct call_node){0});
 
@@ -129,10 +139,11 @@ void call_tree_init(struct call_tree *tree, const struct page *page, const struc
             fold_stack(&folder, &stack);
         tree->is_folded |= stack.frames.count < depth;
 
-        struct call_cost cost = cost_of(table, row);
+        struct addend addend = {cost_of(table, row),
+                                counters ? cell_counters(counters, row) : NULL};
         uint32_t leaf =
-            add_path(tree, &stack, cell_text(name, row), &cost, page->options->bottom_up);
-        if (cost.sampled)
+            add_path(tree, &stack, cell_text(name, row), &addend, page->options->bottom_up);
+        if (addend.cost.sampled)
             stall_counts_merge(&tree->nodes.items[leaf].stalls, cell_stalls(stalls, row));
     }
     weigh(tree, table->order ? table->order->key : "");
@@ -142,6 +153,7 @@ void call_tree_deinit(struct call_tree *tree)
 {
     for (size_t i = 0; i < tree->nodes.count; i++) {
         free(tree->nodes.items[i].children.items);
+        counter_sums_deinit(&tree->nodes.items[i].counters);
         stall_counts_deinit(&tree->nodes.items[i].stalls);
     }
     free(tree->nodes.items);

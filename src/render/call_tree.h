@@ -27,6 +27,8 @@ struct call_node {
     struct call_cost cost;
     /* Only of a kernel. */
     struct stall_counts stalls;
+    /* Of all below it. */
+    struct counter_sums counters;
     /* What the rows were sorted by, or else the first that they have of time, samples and count. */
     uint64_t weight;
     /* Heaviest first. */

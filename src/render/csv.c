@@ -42,6 +42,9 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     case COLUMN_SHARE:
         buffer_printf(out, "%.6g", cell_share(column, row));
         break;
+    case COLUMN_REAL:
+        escape_json_real(out, cell_share(column, row));
+        break;
     case COLUMN_TEXT:
     case COLUMN_KERNEL:
     case COLUMN_JSON:
@@ -54,6 +57,11 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     case COLUMN_DIMENSIONS: {
         const uint32_t *size = cell_dimensions(column, row);
         buffer_printf(out, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
+        break;
+    }
+    case COLUMN_COUNTERS: {
+        AUTO_FREE char *object = counter_sums_json(cell_counters(column, row));
+        escape_csv(out, object);
         break;
     }
     case COLUMN_STALLS: {

@@ -77,6 +77,9 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     case COLUMN_SHARE:
         buffer_printf(out, "%.6g", cell_share(column, row));
         break;
+    case COLUMN_REAL:
+        escape_json_real(out, cell_share(column, row));
+        break;
     case COLUMN_TEXT:
     case COLUMN_KERNEL:
         append_text(out, cell_text(column, row));
@@ -91,6 +94,11 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
     case COLUMN_DIMENSIONS: {
         const uint32_t *size = cell_dimensions(column, row);
         buffer_printf(out, "[%" PRIu32 ", %" PRIu32 ", %" PRIu32 "]", size[0], size[1], size[2]);
+        break;
+    }
+    case COLUMN_COUNTERS: {
+        AUTO_FREE char *object = counter_sums_json(cell_counters(column, row));
+        buffer_append_text(out, object);
         break;
     }
     case COLUMN_STALLS: {
@@ -161,6 +169,10 @@ void render_json(FILE *stream, const struct report *report)
     else
         buffer_append_text(&head, "null");
     append_coverage(&head, run);
+    if (report->table->note) {
+        buffer_append_text(&head, ",\n\"note\": ");
+        append_text(&head, report->table->note);
+    }
     append_warnings(&head, &run->warnings);
     fputs(buffer_text(&head), stream);
 

@@ -1,6 +1,7 @@
 /* What the parts of a text report share. */
 #pragma once
 
+#include "analysis/amount.h"
 #include "analysis/stack.h"
 #include "render/text.h"
 
@@ -35,6 +36,10 @@ size_t page_row_limit(const struct page *page, const struct schema *schema);
 /* Says that `count` rows are not shown, unless that is 0. */
 void page_put_rest(const struct page *page, const struct schema *schema, size_t count);
 
+/* In its unit. */
+struct amount page_counter_value(const struct page *page, const struct counter_sum *sum);
+
+void page_put_counters(struct page *page, const struct table *table);
 void page_put_listing(struct page *page, const struct table *table);
 void page_put_table(struct page *page, const struct table *table);
 void page_put_tree(struct page *page, const struct table *table);

@@ -99,6 +99,8 @@ static void put_rows(struct page *page, const struct table *table)
     fputc('\n', page->stream);
     if (table->schema->is_tree)
         page_put_tree(page, table);
+    else if (table->schema->listing == LISTING_OF_COUNTERS)
+        page_put_counters(page, table);
     else if (table->schema->listing)
         page_put_listing(page, table);
     else
@@ -157,6 +159,10 @@ void render_text(FILE *stream, const struct report *report, const struct text_op
         fprintf(stream, "\nno %s\n", table->schema->nouns);
     put_rows(&page, table);
     put_parts(&page, table, false);
+    if (table->note) {
+        fputc('\n', stream);
+        page_put_paragraph(&page, STYLE_DIM, table->note);
+    }
     if (has_estimates(table) && table->schema->estimates)
         page_put_paragraph(&page, STYLE_DIM, table->schema->estimates);
     else if (has_estimates(table))

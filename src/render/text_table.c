@@ -107,7 +107,8 @@ static void format_cell(const struct layout *layout, struct buffer *out,
     const struct page *page = layout->page;
     const void *row = shown->row;
     if (column->type == COLUMN_SHARE) {
-        append_share(page->terminal, out, cell_share(column, row), layout->bar_width);
+        append_share(page->terminal, out, cell_share(column, row),
+                     column->has_no_bar ? 0 : layout->bar_width);
     } else if (cell_is_null(column, row)) {
         buffer_append_text(out, NOT_MEASURED);
     } else if (column->type == COLUMN_KERNEL && layout->names_are_fitted) {
@@ -115,6 +116,8 @@ static void format_cell(const struct layout *layout, struct buffer *out,
     } else if (column_holds_text(column)) {
         page_append_text(page, out, STYLE_PLAIN, cell_text(column, row));
         terminal_cut(page->terminal, out, width);
+    } else if (column->type == COLUMN_REAL) {
+        buffer_append_text(out, amount_real(cell_share(column, row)).text);
     } else if (column->type == COLUMN_STALLS) {
         AUTO_FREE char *stalls = stall_counts_text(cell_stalls(column, row));
         page_append_text(page, out, STYLE_PLAIN, stalls);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/metrics/presets.h"
 #include "render/amounts.h"
 #include "render/call_tree.h"
 #include "render/short_names.h"
@@ -24,6 +25,8 @@ enum {
     /* What a long chain keeps at each end, under a limit. */
     CHAIN_HEAD = 4,
     CHAIN_TAIL = 8,
+    /* How many counters a kernel shows, under a limit. */
+    SHOWN_COUNTERS = 4,
     /* Guides may take this part of the width beside the numbers. Deeper levels are not indented. */
     GUIDES_PERCENT = 30,
 };
@@ -35,7 +38,8 @@ struct guides {
 /* What a branch says beside its numbers and guides. */
 struct lines {
     ARRAY(struct buffer) list;
-    size_t room;
+    /* The first `path_count` have the frames, and the others have counters. */
+    size_t path_count, room;
     bool skips, is_cut, has_inferred, has_graph;
 };
 
@@ -139,6 +143,34 @@ static void add_stalls(const struct painter *painter, struct lines *lines,
                     buffer_text(&item));
 }
 
+/* The time has a column, and peaks say nothing of the path. */
+static bool is_worth_a_line(const struct counter_sum *sum)
+{
+    return strcmp(sum->name, METRIC_DURATION) != 0 && !strstr(sum->name, METRIC_PEAK);
+}
+
+/* A line for each, under the branch. Under a limit, only the first that are not 0. */
+static void add_counters(const struct painter *painter, struct lines *lines,
+                         const struct counter_sums *sums)
+{
+    const struct page *page = painter->page;
+    for (size_t i = 0, shown = 0; i < sums->list.count; i++) {
+        const struct counter_sum *sum = &sums->list.items[i];
+        if (!is_worth_a_line(sum))
+            continue;
+        if (painter->is_limited && (sum->sum == 0 || shown++ >= SHOWN_COUNTERS)) {
+            lines->skips = true;
+            continue;
+        }
+        struct buffer line = {0};
+        buffer_printf(&line, "  %s ", page_counter_value(page, sum).text);
+        page_append_text(page, &line, STYLE_DIM, sum->name);
+        if (!page->options->full)
+            terminal_cut(page->terminal, &line, lines->room);
+        ARRAY_PUSH(&lines->list, line);
+    }
+}
+
 /* Passes over the middle of a long chain, and says so. */
 static const struct call_node *skip_middle(const struct painter *painter, struct lines *lines,
                                            const struct call_node *node)
@@ -161,10 +193,11 @@ static const struct call_node *skip_middle(const struct painter *painter, struct
 static struct lines wrap_branch(const struct painter *painter, const struct call_node *node,
                                 size_t room)
 {
-    bool may_stop = painter->is_limited && painter->page->options->bottom_up &&
-                    !call_tree_branch_end(&painter->tree, node)->children.count;
+    const struct call_node *end = call_tree_branch_end(&painter->tree, node);
+    bool may_stop =
+        painter->is_limited && painter->page->options->bottom_up && !end->children.count;
     struct lines lines = {.room = room};
-    bool has_caller = false;
+    bool has_caller = false, has_kernel = false;
     for (size_t i = 0; node; i++, node = call_tree_next_in_branch(&painter->tree, node)) {
         if (i == CHAIN_HEAD && painter->is_limited && !may_stop)
             node = skip_middle(painter, &lines, node);
@@ -179,7 +212,11 @@ static struct lines wrap_branch(const struct painter *painter, const struct call
         lines.has_inferred |= node->inferred;
         lines.has_graph |= node->frame.kind == FRAME_GRAPH;
         has_caller |= !node->name && frame_is_code(&node->frame);
+        has_kernel |= node->name != NULL;
     }
+    lines.path_count = lines.list.count;
+    if (has_kernel || !painter->is_limited)
+        add_counters(painter, &lines, &end->counters);
     return lines;
 }
 
@@ -227,7 +264,7 @@ static void put_branch(struct painter *painter, const struct call_node *node, si
             append_spaces(&line, painter->numbers_width);
         terminal_append(page->terminal, &line, STYLE_DIM, i == 0 ? first : next);
         buffer_append_text(&line, buffer_text(&lines.list.items[i]));
-        if (hides && i + 1 == lines.list.count)
+        if (hides && i + 1 == lines.path_count)
             terminal_append(page->terminal, &line, STYLE_DIM, MORE_MARK);
         page_put_line(page, &line);
     }

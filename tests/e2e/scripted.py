@@ -3,6 +3,7 @@
 Times count from BASE. Frames are dictionaries, and a path is a list of them, outermost first.
 """
 
+import struct
 from urllib.parse import quote
 
 BASE = 1_798_000_000_123_456_789
@@ -115,6 +116,16 @@ class Process:
         """With its call, which starts at the same time."""
         call = self.call("cuLaunchKernel", start, path=path, regions=regions)
         self.work(name, start, duration, path=path, regions=regions, call=call, **more)
+
+    def measured(self, name, start, duration, values, path=(), regions=()):
+        """A kernel under --counters, with a value for each metric."""
+        self.kernel(name, start, duration, path, regions)
+        launch = dict(name=name, call=self.calls, device=self.device(), queue=self.queue())
+        units = {"gpu": "nanosecond", "dram": "byte", "lts": "percent"}
+        for metric, value in ({"gpu__time_duration.sum": duration} | values).items():
+            (bits,) = struct.unpack("Q", struct.pack("d", value))
+            more = dict(metric=metric, unit=units.get(metric.split("__")[0]), bits=bits)
+            self.event("counter", start, duration, path, regions, **launch, **more)
 
     def copy(self, direction, size, start, duration, path=(), regions=(), **more):
         where = dict(path=path, regions=regions)

@@ -1,7 +1,9 @@
-/* A row for each kernel name. The launch's shape, device and stream are those of its first run. */
+/* A row for each kernel name. Its shape, occupancy, device and stream are of its first run. */
+#include "analysis/occupancy.h"
 #include "analysis/select.h"
 #include "analysis/view.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +15,9 @@ struct row {
     bool estimated;
     uint32_t grid[3], block[3];
     uint32_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes, device, stream;
+    double occupancy;
+    uint32_t blocks_per_unit;
+    const char *occupancy_limit;
 };
 
 static const struct column columns[] = {
@@ -23,6 +28,10 @@ static const struct column columns[] = {
     COLUMN(row, samples, COLUMN_COUNT, .title = "samples", .use = SHOW_IF_SET),
     COLUMN(row, stalls, COLUMN_STALLS, .title = "top stall", .use = SHOW_IF_SET),
     COLUMN(row, estimated, COLUMN_BOOL),
+    COLUMN(row, occupancy, COLUMN_SHARE, .has_no_bar = true, .title = "occupancy",
+           .use = SHOW_IF_SET),
+    COLUMN(row, occupancy_limit, COLUMN_TEXT, .title = "limit", .use = SHOW_IF_SET),
+    COLUMN(row, blocks_per_unit, COLUMN_COUNT),
     COLUMN(row, mean_ns, COLUMN_DURATION),
     COLUMN(row, min_ns, COLUMN_DURATION, .title = "min", .use = SHOW_IF_FULL),
     COLUMN(row, median_ns, COLUMN_DURATION, .title = "median", .use = SHOW_IF_ROOM),
@@ -43,6 +52,12 @@ struct first_runs {
     ARRAY(struct trace_work) list;
 };
 
+/* Which run of a kernel to wait for. Under --counters only a measured one has its registers. */
+enum {
+    ANY = 1 << 0,
+    MEASURED = 1 << 1,
+};
+
 /* Stops when it has seen every kernel that the totals name, which in a loop is early. */
 static void find_first_runs(struct open_process *process, void *result)
 {
@@ -53,14 +68,19 @@ static void find_first_runs(struct open_process *process, void *result)
     for (size_t i = 0; i < count; i++) {
         const struct totals_key *key = &rows[i].key;
         if (key->event_kind == TRACE_WORK && key->work_kind == WORK_KERNEL &&
-            select_key(process, key))
-            map_put(&unseen, key->name, true);
+            select_key(process, key)) {
+            uint64_t wanted = process->record->has_counters && rows[i].timed ? MEASURED : ANY;
+            map_put(&unseen, key->name, map_get(&unseen, key->name) | wanted);
+        }
     }
 
     struct trace_scan *scan = select_scan_create(process);
-    for (const struct trace_work *work; unseen.count && (work = select_next_work(process, scan));)
+    for (const struct trace_work *work; unseen.count && (work = select_next_work(process, scan));) {
+        if (work->span.state != EVENT_DONE && map_get(&unseen, work->name) & MEASURED)
+            continue;
         if (work->kind == WORK_KERNEL && map_remove(&unseen, work->name))
             ARRAY_PUSH(&runs->list, *work);
+    }
     trace_scan_destroy(scan);
 }
 
@@ -72,6 +92,17 @@ static void set_shape(struct row *row, const struct launch_shape *shape)
     row->static_shared_bytes = shape->static_shared_bytes;
     row->dynamic_shared_bytes = shape->dynamic_shared_bytes;
     row->local_bytes = shape->local_bytes;
+}
+
+static void set_occupancy(struct row *row, const struct run *run, const struct launch_shape *shape)
+{
+    struct occupancy occupancy;
+    if (row->device == NONE32 ||
+        !occupancy_of(&run->devices.items[row->device].limits, shape, &occupancy))
+        return;
+    row->occupancy = occupancy.share;
+    row->blocks_per_unit = occupancy.blocks;
+    row->occupancy_limit = occupancy.share < 1 ? occupancy_limit_name(occupancy.limit) : "none";
 }
 
 /* `context` maps the names that no earlier process ran to their rows. */
@@ -89,6 +120,7 @@ static void merge_first_runs(struct open_process *process, void *result, void *c
         set_shape(row, &work->shape);
         row->device = process_queue_device(process, work->queue);
         row->stream = queue ? queue->number : NONE32;
+        set_occupancy(row, process->run, &work->shape);
     }
     free(runs->list.items);
 }
@@ -110,6 +142,8 @@ static void add_row(struct run *run, struct ledger_line line, struct table *tabl
         .samples = work_samples_count(line.samples),
         .stalls = run_keep_stalls(run, line.samples),
         .estimated = line.samples->guesses & GUESSED_AMOUNT || line.samples->estimated_ns,
+        .occupancy = NAN,
+        .blocks_per_unit = NONE32,
         .device = NONE32,
         .stream = NONE32,
     };
@@ -117,20 +151,12 @@ static void add_row(struct run *run, struct ledger_line line, struct table *tabl
     table_add(table, &row);
 }
 
-static bool by_kernel(struct run *run, struct totals_key *key, void *unused)
-{
-    (void)run, (void)unused;
-    bool is_kernel = key->work_kind == WORK_KERNEL;
-    *key = (struct totals_key){.name = key->name};
-    return is_kernel;
-}
-
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
     static const struct pass pass = {sizeof(struct first_runs), find_first_runs, merge_first_runs};
     (void)options;
     AUTO_LEDGER struct ledger kernels = {0};
-    run_group_work(run, by_kernel, NULL, &kernels);
+    run_group_work(run, run_by_kernel, NULL, &kernels);
 
     CLEANUP(map_deinit) struct map shapeless = {0};
     for (size_t i = 0; i < kernels.samples.count; i++) {

@@ -1,4 +1,5 @@
 /* A row for each call path and the kernel, copy, fill or whole graph that it issued. */
+#include "analysis/counters.h"
 #include "analysis/stack.h"
 #include "analysis/view.h"
 
@@ -6,8 +7,9 @@ struct row {
     uint32_t stack;
     const char *name, *kind;
     double share;
-    uint64_t count, untimed, total_ns, bytes, samples;
+    uint64_t count, untimed, total_ns, bytes, samples, measured;
     const struct stall_counts *stalls;
+    const struct counter_sums *counters;
     bool estimated;
 };
 
@@ -17,6 +19,7 @@ static const struct column columns[] = {
     COLUMN(row, total_ns, COLUMN_DURATION), COLUMN(row, share, COLUMN_SHARE),
     COLUMN(row, bytes, COLUMN_BYTES),       COLUMN(row, samples, COLUMN_COUNT),
     COLUMN(row, stalls, COLUMN_STALLS),     COLUMN(row, estimated, COLUMN_BOOL),
+    COLUMN(row, measured, COLUMN_COUNT),    COLUMN(row, counters, COLUMN_COUNTERS),
     COLUMN(row, stack, COLUMN_STACK),
 };
 
@@ -45,6 +48,9 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 {
     AUTO_LEDGER struct ledger paths = {0};
     run_group_work(run, by_path, &(bool){options->regions}, &paths);
+    counters_group(run, by_path, &(bool){options->regions}, &paths);
+    bool has_counters = counters_were_recorded(run);
+    table->note = has_counters ? COUNTERS_NOTE : NULL;
     for (size_t i = 0; i < paths.samples.count; i++) {
         struct ledger_line line = ledger_line(&paths, i);
         const struct totals_row *sum = line.totals;
@@ -58,6 +64,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
             .bytes = sum->key.work_kind == WORK_KERNEL ? NONE64 : sum->bytes,
             .samples = work_samples_count(line.samples),
             .stalls = run_keep_stalls(run, line.samples),
+            .measured = has_counters ? counter_sums_launches(line.counters) : NONE64,
+            .counters = line.counters,
             .estimated = line.samples->guesses || line.samples->estimated_ns,
         };
         table_add(table, &row);
@@ -67,7 +75,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 
 const struct view tree_view = {
     .name = "tree",
-    .summary = "GPU time and PC samples by call path",
+    .summary = "GPU time, PC samples and counters by call path",
     .schema = {SCHEMA_OF(row, columns), .noun = "path", .nouns = "call paths", .sort = "total_ns",
                .text_rows = 40, .is_tree = true},
     .detail = DETAIL_PATHS_ELSE_REGIONS,

@@ -168,6 +168,19 @@ static void do_work(void)
     add(&(struct trace_event){.kind = TRACE_WORK, .work = work});
 }
 
+static void do_counter(void)
+{
+    struct trace_metric metric = {string("metric"), string("unit")};
+    struct trace_counter counter = {.span = span(),
+                                    .call = number_or("call", 0),
+                                    .value = number_or("bits", 0),
+                                    .metric = define(TRACE_METRIC, &metric),
+                                    .device = number("device"),
+                                    .name = string("name"),
+                                    .queue = number("queue")};
+    add(&(struct trace_event){.kind = TRACE_COUNTER, .counter = counter});
+}
+
 static void do_region(void)
 {
     add(&(struct trace_event){.kind = TRACE_REGION, .region = {span()}});
@@ -291,6 +304,7 @@ static void run_line(void)
         {"window ", do_window},
         {"dependency ", do_dependency},
         {"host_sample ", do_host_sample},
+        {"counter ", do_counter},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++) {
         if (strncmp(line, verbs[i].name, strlen(verbs[i].name)) == 0) {
