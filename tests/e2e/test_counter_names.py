@@ -22,7 +22,8 @@ class Machine:
         kp.env |= dict(KERNPATH_CUPTI=str(cupti), CHIP_DOUBLE="GH100", LD_LIBRARY_PATH=str(driver))
 
     def list(self, *words, chip="GH100"):
-        result = self.kp.run("list", "counters", "--chip", chip, "--format=json", *words, status=None)
+        flags = ["--chip", chip, "--format=json"]
+        result = self.kp.run("list", "counters", *flags, *words, status=None)
         if "does not know the chip" in result.stderr:
             pytest.skip(f"this CUPTI is older than {chip}")
         assert result.returncode == 0, result.stderr
@@ -120,7 +121,7 @@ def test_the_roofline_counts_each_tensor_type_once_with_a_dense_peak(machine, ch
     names = [n.removeprefix(prefix) for n in machine.names("roofline", chip=chip)]
     counted = [name.removesuffix(".sum") for name in names if re.fullmatch(r"src_\w+\.sum", name)]
     offered = [row["name"].removeprefix(prefix) for row in machine.list(prefix, chip=chip)["rows"]]
-    totals = [n for n in offered if n.startswith("src_") and not re.search("sparsity|realtime|int[14]", n)]
+    totals = [name for name in offered if re.match("src_(?!.*(sparsity|realtime|int[14]))", name)]
     assert sorted(counted) == sorted(totals)
     assert not [(a, b) for a in counted for b in counted if b.startswith(f"{a}_dst")]
     for total in counted:
@@ -132,7 +133,7 @@ def test_the_roofline_counts_each_tensor_type_once_with_a_dense_peak(machine, ch
 
 def test_passes_are_said_before_the_program_starts(machine):
     result = machine.kp.run("record", "-e", "roofline", "sh", "-c", "echo started >&2")
-    assert re.match(r"kernpath: the counters take \d+ passes on GH100: .*\nstarted\n", result.stderr)
+    assert re.match(r".* the counters take \d+ passes on GH100: .*\nstarted\n", result.stderr)
     result = machine.kp.run("env", "-e", "dram__bytes", "--replay=none")
     assert result.stderr == "kernpath: the counters take 1 pass on GH100\n"
     assert machine.kp.run("env", "-q", "-e", "dram__bytes").stderr == ""

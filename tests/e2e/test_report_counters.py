@@ -184,4 +184,5 @@ def test_part_of_the_counters_give_no_bound_and_no_partial_count(kp):
     del partial["smsp__sass_thread_inst_executed_op_fadd_pred_on.sum"]
     process.measured("stream", 0, US, partial)
     (row,) = write(kp, process).rows("roofline")
-    assert [row[key] for key in ("bound", "peak_share", "flops", "bytes")] == [None, None, None, 600]
+    assert [row[key] for key in ("bound", "peak_share", "flops")] == [None] * 3
+    assert row["bytes"] == 600
