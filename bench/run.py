@@ -16,7 +16,7 @@ from typing import Callable
 
 from results import Results
 from session import ROOT, Session, find_gpu, find_nsys
-from suites import SUITES, endurance
+from suites import SUITES, endurance, soak
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -45,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     add("--processes", type=at_least(1), metavar="N", help="for each judged profiler (8; PoCL: 4)")
     add("--rounds", type=at_least(1), default=5, metavar="N", help="turns for each process (5)")
     add("--launches", type=at_least(1000), metavar="N", help="of the long run (10M; PoCL: 1M)")
+    add("--soak", type=at_least(1), default=soak.FULL_S, metavar="S", help="its seconds (300)")
     add("--python", type=program, default="python3", help="one that has PyTorch (python3)")
     add("--nsys", type=program, default=find_nsys(), help="Nsight Systems' program")
     add("--no-gpu", action="store_true", help="use PoCL though there is a GPU")
@@ -68,6 +69,7 @@ def create_session(options: argparse.Namespace, scratch: Path) -> Session:
         processes=options.processes or (8 if gpu else 4),
         rounds=options.rounds,
         launches=options.launches or endurance.FULL_LENGTH // (1 if gpu else 10),
+        soak_s=options.soak,
         results=Results(),
     )
 

@@ -48,6 +48,7 @@ class Session:
     processes: int
     rounds: int
     launches: int
+    soak_s: int
     results: Results
 
     @property

@@ -3,9 +3,10 @@
 
 #include "serve.h"
 
-constexpr int GRAPH_NODES = 100;
+constexpr int GRAPH_NODES = 100, COPY_BYTES = 4096;
 
 static cudaStream_t stream;
+static char *memory;
 
 static void check(cudaError_t error)
 {
@@ -45,25 +46,52 @@ static void run_threads(long count)
     run_in_threads(run_on_own_stream, count);
 }
 
-static cudaGraphExec_t make_graph()
+static void launch_kernels()
+{
+    launch(GRAPH_NODES);
+}
+
+/* CUPTI has leaked device memory for the copies and fills among a graph's kernels. */
+static void launch_mixture()
+{
+    launch(GRAPH_NODES - 2);
+    check(cudaMemsetAsync(memory, 0, COPY_BYTES, stream));
+    check(
+        cudaMemcpyAsync(memory + COPY_BYTES, memory, COPY_BYTES, cudaMemcpyDeviceToDevice, stream));
+}
+
+static cudaGraphExec_t make_graph(void (*issue)())
 {
     cudaGraph_t captured;
     cudaGraphExec_t graph;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    launch(GRAPH_NODES);
+    issue();
     check(cudaStreamEndCapture(stream, &captured));
     check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
     return graph;
 }
 
 /* `count` is a multiple of GRAPH_NODES. */
-static void run_nodes(long count)
+static void replay(cudaGraphExec_t graph, long count)
 {
-    /* No sooner: from then on CUPTI 13.0 leaks at each launch, which would hide a leak of ours. */
-    static cudaGraphExec_t graph = make_graph();
     for (long i = 0; i < count / GRAPH_NODES; i++)
         check(cudaGraphLaunch(graph, stream));
     check(cudaStreamSynchronize(stream));
+}
+
+static void run_nodes(long count)
+{
+    /* No sooner: from then on CUPTI 13.0 leaks at each launch, which would hide a leak of ours. */
+    static cudaGraphExec_t graph = make_graph(launch_kernels);
+    replay(graph, count);
+}
+
+static void run_mixture(long count)
+{
+    if (!memory)
+        check(cudaMalloc(&memory, 2 * COPY_BYTES));
+    static cudaGraphExec_t graph = make_graph(launch_mixture);
+    replay(graph, count);
 }
 
 static void run_calls(long count)
@@ -77,10 +105,8 @@ int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
 
-    const workload workloads[] = {{"launch", run_launches},
-                                  {"threads", run_threads},
-                                  {"node", run_nodes},
-                                  {"call", run_calls},
-                                  {}};
+    const workload workloads[] = {{"launch", run_launches}, {"threads", run_threads},
+                                  {"node", run_nodes},      {"mixture", run_mixture},
+                                  {"call", run_calls},      {}};
     return serve(workloads);
 }

@@ -9,6 +9,7 @@ from . import (
     level_zero,
     sampling,
     size,
+    soak,
     sycl,
     training,
 )
@@ -21,6 +22,7 @@ SUITES = {
     "sampling": sampling,
     "endurance": endurance,
     "cluster": cluster,
+    "soak": soak,
     "dispatcher": dispatcher,
     "sycl": sycl,
     "level-zero": level_zero,

@@ -61,7 +61,9 @@ static int start_threads_and_collector(int memory)
         return result;
     if (link_start_collector(memory)) {
         define_start();
+        window_take_first_order();
         result = threads_start();
+        window_announce();
     }
     keeper_release();
     return result;
@@ -74,7 +76,6 @@ static void start_recording(void)
         return;
     int result = start_threads_and_collector(memory);
     close(memory);
-    window_announce();
     if (result < 0)
         notice_print("not recording: cannot start a thread: %s; check `ulimit -a`",
                      strerror(-result));

@@ -26,12 +26,12 @@ struct agent_source {
     enum source source;
     /*
      * A window opens (agent/window.h). It runs inside agent_attach() if one is open then, and else
-     * on the program's thread, perhaps inside a vendor's callback.
+     * on the agent's thread or on the program's, perhaps inside a vendor's callback.
      */
     void (*start)(void);
     /* The window has closed. Work that was issued in it must still be reported. */
     void (*stop)(void);
-    /* The recording has failed for good: turns off what it can, so that the program pays less. */
+    /* The recording has ended early: turns off what it can, so that the program pays less. */
     void (*detach)(void);
     /* Reports finished work. Runs on the agent's thread, every AGENT_POLL_NS. */
     void (*poll)(void);

@@ -11,8 +11,10 @@
 #include "agent/host_sampler.h"
 #include "agent/link.h"
 #include "agent/own_cost.h"
+#include "agent/publish/publish.h"
 #include "agent/sources.h"
 #include "agent/thread.h"
+#include "agent/window.h"
 #include "base/clock.h"
 
 /* The sources take up to half of it. */
@@ -28,6 +30,9 @@ enum stage {
 
 /* A futex. */
 static _Atomic uint32_t stage;
+
+/* Subscribers hear calls for as long as the program runs, so with them the agent stays. */
+static bool may_leave;
 
 static void enter_stage(enum stage next)
 {
@@ -56,6 +61,28 @@ static bool is_last_thread(void)
            tasks.st_nlink == dots + main_and_this + host_sampler_thread_count();
 }
 
+/* The sources go first: until the recording has ended, an exit waits for them. */
+static void leave(void)
+{
+    sources_detach();
+    atomic_store(&agent_shared->agent_finished, 1);
+    threads_stop();
+    wire_ring_doorbell(agent_shared);
+}
+
+static void serve_collector(void)
+{
+    enum wire_order order = agent_shared->order;
+    if (order == ORDER_LEAVE && may_leave) {
+        leave();
+        return;
+    }
+    if (order != agent_shared->obeyed)
+        window_obey(order);
+    sources_poll();
+    own_cost_report();
+}
+
 static void *keep(void *unused)
 {
     prctl(PR_SET_NAME, "kernpath");
@@ -66,14 +93,13 @@ static void *keep(void *unused)
     host_sampler_start();
 
     while (agent_is_recording() && !is_last_thread()) {
-        wire_wait(&stage, STAGE_RELEASED, AGENT_POLL_NS);
+        wire_wait(&agent_shared->order, agent_shared->obeyed, AGENT_POLL_NS);
         if (atomic_load(&stage) == STAGE_CLOSING)
             agent_close();
         if (!agent_is_recording())
             break;
         if (link_check_collector()) {
-            sources_poll();
-            own_cost_report();
+            serve_collector();
         } else {
             threads_stop();
             sources_detach();
@@ -87,6 +113,7 @@ static void *keep(void *unused)
 int keeper_start(void)
 {
     atomic_store(&stage, STAGE_STARTING);
+    may_leave = !publish_has_subscribers();
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -109,7 +136,7 @@ void keeper_close_recording(void)
 {
     uint32_t running = STAGE_RELEASED;
     if (atomic_compare_exchange_strong(&stage, &running, STAGE_CLOSING))
-        wire_wake(&stage);
+        wire_wake(&agent_shared->order);
     uint64_t deadline = clock_now() + CLOSE_NS;
     while (atomic_load(&stage) == STAGE_CLOSING && clock_now() < deadline)
         wire_wait(&stage, STAGE_CLOSING, AGENT_POLL_NS);

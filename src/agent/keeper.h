@@ -1,4 +1,5 @@
-/* The agent's own thread: it shows the collector that the program lives, and polls the sources. */
+/* The agent's own thread: it shows the collector that the program lives, obeys it, and polls
+ * sources. */
 #pragma once
 
 /* Returns once the thread holds agent_alive; 0 or a negative errno. */

@@ -4,14 +4,32 @@
 
 #include "agent/define.h"
 #include "agent/emit.h"
+#include "agent/link.h"
 #include "agent/settings.h"
 #include "agent/sources.h"
 
 atomic_bool window_open_flag;
 
-/* What asks for a window. The sources' lock guards both. */
+static atomic_bool was_ever_closed;
+
+/* What allows a window, and what asks for one. The sources' lock guards them. */
+static bool is_allowed = true;
 static bool has_program_started;
 static uint32_t holds;
+
+static bool is_wanted(void)
+{
+    return is_allowed &&
+           (agent_settings.capture == CAPTURE_ALL || has_program_started || holds > 0);
+}
+
+static void announce_windows(void)
+{
+    was_ever_closed = true;
+    const char *capture =
+        agent_settings.capture == CAPTURE_ALL ? "all" : agent_settings.capture_text;
+    define_property(PROPERTY_CAPTURE, capture);
+}
 
 static void emit_edge(enum wire_kind kind)
 {
@@ -23,15 +41,16 @@ static void emit_edge(enum wire_kind kind)
 
 static void follow_requests(void)
 {
-    bool is_wanted = has_program_started || holds > 0;
-    if (is_wanted == window_is_open())
+    if (is_wanted() == window_is_open())
         return;
-    if (is_wanted) {
+    if (is_wanted()) {
         sources_start();
         emit_edge(WIRE_WINDOW_BEGIN);
         window_open_flag = true;
     } else {
         window_open_flag = false;
+        if (!was_ever_closed)
+            announce_windows();
         emit_edge(WIRE_WINDOW_END);
         sources_stop();
     }
@@ -80,17 +99,40 @@ void window_release(void)
     sources_unlock(visit);
 }
 
+bool window_was_ever_closed(void)
+{
+    return was_ever_closed;
+}
+
 void window_init(void)
 {
-    window_open_flag = agent_settings.capture == CAPTURE_ALL;
+    window_open_flag = is_wanted();
+}
+
+void window_take_first_order(void)
+{
+    agent_shared->obeyed = agent_shared->order;
+    is_allowed = agent_shared->obeyed == ORDER_RECORD;
+    window_open_flag = is_wanted();
 }
 
 void window_announce(void)
 {
-    if (agent_settings.capture == CAPTURE_ALL)
+    was_ever_closed = false;
+    if (agent_settings.capture == CAPTURE_ALL && window_is_open())
         return;
-    define_property(PROPERTY_CAPTURE, agent_settings.capture_text);
-    emit_edge(window_is_open() ? WIRE_WINDOW_BEGIN : WIRE_WINDOW_END);
+    announce_windows();
+    emit_edge(window_is_open() ? WIRE_WINDOW_BEGIN : WIRE_STARTS_PAUSED);
+}
+
+void window_obey(enum wire_order order)
+{
+    struct agent_visit visit = sources_lock();
+    is_allowed = order == ORDER_RECORD;
+    follow_requests();
+    sources_unlock(visit);
+    agent_shared->obeyed = order;
+    wire_wake(&agent_shared->obeyed);
 }
 
 void window_keep_after_fork(uint32_t region_holds)
@@ -98,5 +140,5 @@ void window_keep_after_fork(uint32_t region_holds)
     if (agent_settings.capture != CAPTURE_REGIONS)
         return;
     holds = region_holds;
-    window_open_flag = holds > 0;
+    window_open_flag = is_wanted();
 }

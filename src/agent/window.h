@@ -1,5 +1,5 @@
 /*
- * When the process records.
+ * When the process records: while its collector allows it, and --capture asks for it.
  *
  * Between windows a source keeps the hooks by which a graph, an allocation or a region that is made
  * there is known in the next one, and may turn off the rest. A call that it still sees takes no
@@ -11,6 +11,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "wire/ring.h"
 
 /* Written with the sources locked: set after they have started, and cleared before they stop. */
 extern atomic_bool window_open_flag;
@@ -29,7 +31,15 @@ bool window_follows_region(const char *name);
 void window_hold(void);
 void window_release(void);
 
-/* For the life cycle alone: before the recording starts, once it has, and in a forked child. */
+/* Whether the process has ever been outside a window, so that a device may hold work from there. */
+bool window_was_ever_closed(void);
+
+/*
+ * For the life cycle alone: when the settings are read, when the collector has started, once the
+ * recording has, on the agent's thread, and in a forked child.
+ */
 void window_init(void);
+void window_take_first_order(void);
 void window_announce(void);
+void window_obey(enum wire_order order);
 void window_keep_after_fork(uint32_t region_holds);

@@ -154,7 +154,7 @@ static void take_whole(struct gap_finder *finder, uint64_t start, uint64_t end,
 static struct interval wall_of(const struct open_process *process)
 {
     const struct run_process *record = process->record;
-    uint64_t start = MAX_OF(record->identity.start_time, process->run->from);
+    uint64_t start = MAX_OF(recorded_start(record), process->run->from);
     uint64_t last = record->status.time == NONE64 ? 0 : record->status.time;
     return (struct interval){start, MAX_OF(start, MIN_OF(last, process->run->to))};
 }

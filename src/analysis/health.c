@@ -1,9 +1,11 @@
 #include "analysis/health.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/recorded.h"
 #include "base/buffer.h"
+#include "base/clock.h"
 
 #define NAMED_PROCESSES 3
 
@@ -49,7 +51,8 @@ static bool makes_incomplete(enum loss_cause cause)
 
 const char *process_state_name(enum process_state state)
 {
-    static const char *const names[] = {"running", "ended", "replaced", "cut", "abandoned"};
+    static const char *const names[] = {"running", "ended",     "replaced",
+                                        "cut",     "abandoned", "snapshot"};
     return (size_t)state < ARRAY_LENGTH(names) ? names[state] : "unknown";
 }
 
@@ -70,7 +73,7 @@ static bool is_cut_worker(const struct run_process *process)
 
 static bool is_abandoned(const struct run_process *process)
 {
-    return (unsigned)process->status.state >= PROCESS_ABANDONED;
+    return process->status.state == PROCESS_ABANDONED;
 }
 
 static bool is_damaged(const struct run_process *process)
@@ -210,16 +213,25 @@ static void check_ranks(struct run *run)
                      found, started, first_missing);
 }
 
+static void explain_empty_windows(struct run *run, const struct coverage *coverage)
+{
+    AUTO_FREE char *cause = coverage_cause(coverage);
+    const char *advice =
+        strcmp(coverage->capture, "all") == 0
+            ? "`kernpath ctl start` opens one; --delay and --duration count from the program's "
+              "start, not from its first use of a GPU"
+            : "`api` needs kernpath_start() or cudaProfilerStart() in the program, and `regions` "
+              "or `region:NAME` an NVTX range or kernpath_region_push() with the exact name";
+    warnings_add(
+        &run->warnings, "empty", false, "nothing was recorded under %s, because %s. %s.", cause,
+        coverage->windows ? "no window had a GPU call" : "no window was ever opened", advice);
+}
+
 static void explain_empty(struct run *run)
 {
     struct coverage coverage = recorded_coverage(run);
     if (coverage.capture)
-        warnings_add(&run->warnings, "empty", false,
-                     "nothing was recorded under --capture=%s, because %s. `api` needs "
-                     "kernpath_start() or cudaProfilerStart() in the program, and `regions` or "
-                     "`region:NAME` an NVTX range or kernpath_region_push() with the exact name.",
-                     coverage.capture,
-                     coverage.windows ? "no window had a GPU call" : "no window was ever opened");
+        explain_empty_windows(run, &coverage);
     else if (run->processes.count)
         warnings_add(&run->warnings, "empty", false,
                      "the program loaded a GPU API, but no call, GPU work or region was recorded. "
@@ -231,6 +243,22 @@ static void explain_empty(struct run *run)
             "linked statically, left a daemon that has yet to use one, or ran where kernpath's "
             "variables did not reach (sudo, "
             "ssh, a container: see `kernpath env`). `kernpath doctor` checks this machine.");
+}
+
+static void explain_trimming(struct run *run)
+{
+    uint64_t whole_from = NONE64;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (process->is_trimmed)
+            whole_from = MAX_OF(whole_from == NONE64 ? 0 : whole_from, recorded_start(process));
+    }
+    if (whole_from != NONE64)
+        warnings_add(&run->warnings, "trimmed", false,
+                     "the flight recorder (--ring-size, --ring-time) has deleted older data. "
+                     "Counts and times cover what it kept: every process's GPU work from %.1f s "
+                     "after the start.",
+                     (double)(whole_from - run->base_time) / NS_PER_S);
 }
 
 static void explain_estimates(struct run *run)
@@ -274,6 +302,7 @@ struct health health_check(struct run *run)
         health.complete &= !run->warnings.list.items[i].incomplete;
 
     check_ranks(run);
+    explain_trimming(run);
     explain_estimates(run);
     /* An incomplete trace has given a better reason already. */
     if (health.empty && health.complete)

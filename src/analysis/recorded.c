@@ -46,6 +46,10 @@ struct intervals recorded_windows(const struct open_process *process)
         has_end = trace_span_has_end(span);
     }
     trace_scan_destroy(scan);
+    for (size_t i = 0; i < windows.list.count; i++) {
+        struct interval *window = &windows.list.items[i];
+        window->start = MIN_OF(MAX_OF(window->start, process->record->kept_from), window->end);
+    }
     return windows;
 }
 
@@ -79,7 +83,9 @@ void recorded_read(struct run *run, const struct open_process *process)
 
     const char *capture = recorded_property(process, PROPERTY_CAPTURE);
     if (capture) {
+        const char *schedule = recorded_property(process, PROPERTY_SCHEDULE);
         record->capture = run_keep_text(run, capture);
+        record->schedule = schedule ? run_keep_text(run, schedule) : NULL;
         count_windows(process, record);
     }
 }
@@ -90,8 +96,23 @@ struct coverage recorded_coverage(const struct run *run)
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
         coverage.capture = coverage.capture ? coverage.capture : process->capture;
+        coverage.schedule = coverage.schedule ? coverage.schedule : process->schedule;
         coverage.windows = sum_of(coverage.windows, process->windows);
         coverage.recorded_ns = sum_of(coverage.recorded_ns, process->recorded_ns);
     }
     return coverage;
+}
+
+char *coverage_cause(const struct coverage *coverage)
+{
+    const char *schedule = coverage->schedule;
+    if (strcmp(coverage->capture, "all") == 0)
+        return xstrdup(schedule ? schedule : "kernpath ctl");
+    return xasprintf("--capture=%s%s%s", coverage->capture, schedule ? " " : "",
+                     schedule ? schedule : "");
+}
+
+uint64_t recorded_start(const struct run_process *process)
+{
+    return MAX_OF(process->identity.start_time, process->kept_from);
 }

@@ -12,7 +12,7 @@ const char *recorded_property(const struct open_process *process, const char *ke
 
 /* Of the run's processes that have windows. `capture` is NULL when none has. */
 struct coverage {
-    const char *capture;
+    const char *capture, *schedule;
     uint64_t windows, recorded_ns;
 };
 
@@ -20,3 +20,9 @@ struct coverage recorded_coverage(const struct run *run);
 
 /* The times in which a process with --capture recorded. The caller frees the list. */
 struct intervals recorded_windows(const struct open_process *process);
+
+/* What opened the windows, such as "--capture=api --paused". The caller frees it. */
+char *coverage_cause(const struct coverage *coverage);
+
+/* From when the trace shows the process: its start, unless a flight recorder deleted that. */
+uint64_t recorded_start(const struct run_process *process);

@@ -34,6 +34,10 @@ struct run_process {
     uint64_t losses[LOSS_CAUSE_COUNT];
     uint64_t damaged_bytes;
     uint32_t missing_segments;
+    /* A flight recorder has deleted part of it. All before `kept_from` is gone, if that is not 0.
+     */
+    bool is_trimmed;
+    uint64_t kept_from;
     /* A notice says that something is missing. */
     bool lacks_data;
     /* How many ranks its launcher started; 0 when that is unknown. */
@@ -50,6 +54,8 @@ struct run_process {
     /* --capture, or NULL if it recorded all the time; else how often, and how long in all. */
     const char *capture;
     uint64_t windows, recorded_ns;
+    /* --paused, --delay and --duration as flags, or NULL. */
+    const char *schedule;
     /* Of the whole process, and of what passes the filter. */
     struct event_counts all, selected;
 };

@@ -10,6 +10,7 @@ enum {
     FIELD_STATE = 3,
     FIELD_PARENT = 4,
     FIELD_FLAGS = 9,
+    FIELD_START_TIME = 22,
     FIELD_STACK_START = 28,
 
     FLAG_EXITING = 0x4,
@@ -40,6 +41,7 @@ bool process_stat_read(const char *path, struct process_stat *stat)
         .has_ended = *fields[FIELD_STATE] == 'Z' || *fields[FIELD_STATE] == 'X',
         .was_forked_without_exec = flags & FLAG_FORKED_WITHOUT_EXEC,
         .parent = (uint32_t)strtoul(fields[FIELD_PARENT], NULL, 10),
+        .start_ticks = strtoull(fields[FIELD_START_TIME], NULL, 10),
         .stack_start = strtoull(fields[FIELD_STACK_START], NULL, 10),
     };
     return true;

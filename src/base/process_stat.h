@@ -9,6 +9,8 @@ struct process_stat {
     bool is_exiting, has_ended;
     bool was_forked_without_exec;
     uint32_t parent;
+    /* In clock ticks since the boot; 0 where a sandbox does not say. */
+    uint64_t start_ticks;
     /* Where its first stack starts, which an exec changes; 0 if that is hidden. */
     uint64_t stack_start;
 };

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/process_stat.h"
+#include "base/units.h"
 
 enum {
     READ_SIZE = 4096,
@@ -23,6 +25,20 @@ const char *system_variable(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
+}
+
+bool system_switch_is_on(const char *variable)
+{
+    const char *value = system_variable(variable);
+    bool is_on;
+    return value && units_parse_switch(value, &is_on) && is_on;
+}
+
+uint64_t system_time_variable(const char *name)
+{
+    const char *value = system_variable(name);
+    uint64_t ns;
+    return value && units_parse_time(value, &ns) ? ns : 0;
 }
 
 char *system_host_name(void)
@@ -85,6 +101,31 @@ bool system_write_file(const char *path, mode_t mode, const void *data, size_t s
     for (ssize_t length = 1; done < size && length > 0; done += (size_t)MAX_OF(length, 0))
         length = TEMP_FAILURE_RETRY(write(file, (const char *)data + done, size - done));
     return close(file) == 0 && done == size;
+}
+
+static bool copy_bytes(int source, const char *to, mode_t mode)
+{
+    struct stat status;
+    int file =
+        fstat(source, &status) == 0 ? open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
+    if (file < 0)
+        return false;
+    off_t done = 0;
+    for (ssize_t length = 1; done < status.st_size && length > 0;)
+        length = TEMP_FAILURE_RETRY(sendfile(file, source, &done, (size_t)(status.st_size - done)));
+    return close(file) == 0 && done == status.st_size;
+}
+
+bool system_copy_file(const char *from, const char *to, mode_t mode)
+{
+    int source = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (source < 0)
+        return false;
+    bool is_copied = copy_bytes(source, to, mode);
+    int code = errno;
+    close(source);
+    errno = code;
+    return is_copied;
 }
 
 bool system_process_arguments(pid_t pid, struct buffer *arguments)

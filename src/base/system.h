@@ -10,6 +10,12 @@
 /* NULL when the variable is unset or empty. Not to be freed. */
 const char *system_variable(const char *name);
 
+/* False when it is unset, or holds no word for on. */
+bool system_switch_is_on(const char *variable);
+
+/* In nanoseconds; 0 when it is unset, or holds no time. */
+uint64_t system_time_variable(const char *name);
+
 char *system_host_name(void);
 
 /* Differs between calls, processes and hosts. */
@@ -23,6 +29,9 @@ bool system_read_regular_file(const char *path, size_t largest, struct buffer *c
 
 /* Creates a file that does not exist. False, with errno; part of it may have been written. */
 bool system_write_file(const char *path, mode_t mode, const void *data, size_t size);
+
+/* The same with the bytes that another file has now, which may be growing. */
+bool system_copy_file(const char *from, const char *to, mode_t mode);
 
 /* The command line, with a NUL after each word. */
 bool system_process_arguments(pid_t pid, struct buffer *arguments);

@@ -22,6 +22,8 @@
 /* "1" for a process that was cut when all the work that it had issued was stored. */
 #define PROPERTY_SETTLED "settled"
 #define CAPTURE_REGION_PREFIX "region:"
+/* --paused, --delay and --duration, as flags, if any was given. */
+#define PROPERTY_SCHEDULE "schedule"
 
 /* The rate in Hz, in a process whose threads were sampled. */
 #define PROPERTY_HOST_SAMPLING "host_sampling"

@@ -19,5 +19,5 @@ struct command {
     struct error *(*run)(int argc, char **argv, int *status);
 };
 
-extern const struct command doctor_command, env_command, export_command, import_command,
-    list_command, record_command, report_command, trace_command;
+extern const struct command ctl_command, doctor_command, env_command, export_command,
+    import_command, list_command, record_command, report_command, trace_command;

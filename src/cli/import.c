@@ -93,6 +93,7 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (!request.output)
         return error_create("name the trace to make with -o TRACE");
     signal(SIGXFSZ, SIG_IGN);
+    trace_use_own_modes();
     return import_files(&request, operands.words);
 }
 

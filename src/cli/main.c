@@ -8,7 +8,7 @@
 #include "wire/ring.h"
 
 static const struct command *const commands[] = {
-    &record_command, &env_command,    &trace_command, &report_command,
+    &record_command, &env_command,    &trace_command, &ctl_command,    &report_command,
     &export_command, &import_command, &list_command,  &doctor_command,
 };
 

@@ -1,12 +1,14 @@
 #include "cli/recording.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/hooks.h"
 #include "base/launcher.h"
 #include "base/system.h"
@@ -14,10 +16,12 @@
 #include "cli/installation.h"
 #include "cli/message.h"
 #include "cli/subscribers.h"
+#include "collector/steering.h"
 #include "trace/directory_pattern.h"
 
 enum {
-    LONGEST_RUN_ID = 200
+    LONGEST_RUN_ID = 200,
+    SMALLEST_RING = 64 << 10,
 };
 
 #define ROW(name, kind, member, ...)                                                               \
@@ -53,6 +57,15 @@ const struct option_spec recording_option_table[] = {
     ROW("capture", OPTION_TEXT, capture, .value = "WHEN",
         .help = "all (default); api: from kernpath_start or cudaProfilerStart to their stop; "
                 "regions: while any region is open; region:NAME: while one of that name is"),
+    ROW("delay", OPTION_TIME, delay, .value = "T",
+        .help = "begin to record T after the program's start"),
+    ROW("duration", OPTION_TIME, duration, .value = "T",
+        .help = "record for T and then detach; with --paused, end each window after T"),
+    ROW("paused", OPTION_SWITCH, paused, .help = "record nothing until `kernpath ctl start`"),
+    ROW("ring-size", OPTION_SIZE, ring_size, .value = "SIZE",
+        .help = "keep only the newest SIZE of each process's data"),
+    ROW("ring-time", OPTION_TIME, ring_time, .value = "T",
+        .help = "keep only the T before each process's last finished GPU work, and the newest T"),
     ROW("pc-sampling", OPTION_TEXT, sampling.period, .value = "PERIOD", .implied = "on",
         .help = "sample the GPU's instructions and why they stall, every 2^PERIOD cycles: 5 to 31 "
                 "(default 18)"),
@@ -144,6 +157,30 @@ static struct error *check_host_sampling(uint64_t hz)
                         HOST_SAMPLING_LEAST_HZ, HOST_SAMPLING_GREATEST_HZ);
 }
 
+static bool flag_was_given(const struct operands *operands, const char *name)
+{
+    size_t row = 0;
+    while (strcmp(recording_option_table[row].name, name) != 0)
+        row++;
+    return operands->flags_given >> row & 1;
+}
+
+static struct error *check_windows(const struct recording_options *options,
+                                   const struct operands *operands)
+{
+    if (options->paused && options->delay)
+        return error_create("--paused waits for `kernpath ctl start`, so it takes no --delay");
+    if (flag_was_given(operands, "duration") && !options->duration)
+        return error_create("--duration takes a time above 0, such as 30s");
+    if ((options->ring_size || flag_was_given(operands, "ring-size")) &&
+        options->ring_size < SMALLEST_RING)
+        return error_create("--ring-size takes at least 64K, such as 256M");
+    if ((options->ring_time || flag_was_given(operands, "ring-time")) &&
+        options->ring_time < NS_PER_S)
+        return error_create("--ring-time takes at least 1s, such as 5min");
+    return NULL;
+}
+
 /* Links are left alone: CUPTI's companions are looked for beside the name that was given. */
 static struct error *resolve_cupti(struct recording *recording)
 {
@@ -169,14 +206,6 @@ static struct error *resolve_subscribers(struct recording *recording)
     return error_wrap(subscribers_resolve(system_variable(XPTI_SUBSCRIBERS_VARIABLE),
                                           recording->agent, &recording->inherited_subscribers),
                       XPTI_SUBSCRIBERS_VARIABLE);
-}
-
-static bool flag_was_given(const struct operands *operands, const char *name)
-{
-    size_t row = 0;
-    while (strcmp(recording_option_table[row].name, name) != 0)
-        row++;
-    return operands->flags_given >> row & 1;
 }
 
 /*
@@ -224,6 +253,7 @@ struct error *recording_init(struct recording *recording, const struct usage *us
         return NULL;
     leave_enclosing_recording(options, operands);
     TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
+    TRY(check_windows(options, operands));
     TRY(sampling_options_resolve(&options->sampling, flag_was_given(operands, "pc-mode"),
                                  flag_was_given(operands, "stalls")));
     return recording_resolve(recording);
@@ -363,6 +393,10 @@ void recording_each_variable(const struct recording *recording, bool has_wrapper
     if (recording->sources & 1U << SOURCE_LEVEL_ZERO)
         hooks_each_auditor_variable(set, context);
     each_xpti_variable(recording, set, context);
+    AUTO_FREE char *now = xasprintf("%" PRIu64 "ns", clock_read(CLOCK_REALTIME));
+    bool has_origin = has_wrapper && (recording->options.delay || recording->options.duration);
+    if (has_origin || getenv(STEERING_ORIGIN_VARIABLE))
+        set(STEERING_ORIGIN_VARIABLE, has_origin ? now : "", context);
     if (has_wrapper || getenv("KERNPATH_WRAPPER"))
         set("KERNPATH_WRAPPER", has_wrapper ? "1" : "", context);
 }

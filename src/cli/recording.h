@@ -26,11 +26,13 @@ enum {
 struct recording_options {
     const char *output, *run_id, *sources, *cupti, *capture;
     char *subscribers;
+    /* 0 where they are not given. */
+    uint64_t delay, duration, ring_size, ring_time;
     struct sampling_options sampling;
     struct counter_options counters;
     uint64_t host_sampling;
     int api, stacks, stacks_of, graphs;
-    bool force, share, quiet, strict;
+    bool force, share, paused, quiet, strict;
     /* `env` alone has it. */
     enum env_format format;
     /* `record` alone has it. */

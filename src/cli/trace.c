@@ -22,7 +22,6 @@ struct request {
     struct recording recording;
     const char *output, *only;
     int format, print_format;
-    uint64_t ring_size;
     bool errors, verify;
     bool layers[LAYER_COUNT];
 };
@@ -50,7 +49,7 @@ static const struct option_spec own_options[] = {
     ROW("print-format", OPTION_CHOICE, print_format, .value = "compact|verbose|classic",
         .help = "one of sycl-trace's layouts, in place of --format"),
     ROW("verify", OPTION_SWITCH, verify, .help = "sycl-trace's checks, which kernpath lacks"),
-    ROW("ring-size", OPTION_SIZE, ring_size, .value = "SIZE",
+    ROW("ring-size", OPTION_SIZE, recording.options.ring_size, .value = "SIZE",
         .help = "the disk space in TMPDIR that a process's unprinted calls may take (default 1G)"),
     {0},
 };
@@ -112,7 +111,7 @@ static struct error *check_request(const struct request *request, const struct o
     if (request->output && strcmp(request->output, "-") == 0)
         return error_create("-o takes a file; to mix the calls into the program's own output, give "
                             "/dev/stdout");
-    if (!request->ring_size)
+    if (!request->recording.options.ring_size)
         return error_create("--ring-size takes a size above 0, such as 64M");
     if (!operands->count)
         return error_create("trace needs a command, as in 'kernpath trace -- python train.py'");
@@ -213,8 +212,6 @@ static struct error *prepare(struct session *session)
     enum claim_outcome outcome;
     TRY(trace_directory_claim(session->trace, &claim, &outcome));
     TRY(wrapper_set_variables(request->recording, session->trace));
-    AUTO_FREE char *ring_size = xasprintf("%" PRIu64, request->ring_size);
-    wrapper_set_variable("KERNPATH_RING_SIZE", ring_size);
 
     TRY(outlet_init(&session->outlet, request->output));
     session->log.terminal = session->outlet.terminal;
@@ -257,8 +254,8 @@ static struct error *run(int argc, char **argv, int *status)
         .recording.options = recording_defaults,
         .format = NOT_GIVEN,
         .print_format = NOT_GIVEN,
-        .ring_size = DEFAULT_RING_SIZE,
     };
+    session.request.recording.options.ring_size = DEFAULT_RING_SIZE;
     struct operands operands;
     TRY(parse(argc, argv, &session.request, &operands));
     if (operands.helped)

@@ -24,8 +24,7 @@ enum {
 /* What has been said about a process. */
 struct told {
     uint64_t losses[LOSS_CAUSE_COUNT];
-    uint64_t damaged_bytes;
-    uint32_t missing_segments;
+    uint64_t gaps;
     size_t notice_count;
 };
 
@@ -114,13 +113,14 @@ static void announce_news(struct tracer *tracer, const struct followed_process *
             announce(tracer, process, "%s: %" PRIu64 "; calls are missing here", what, count);
         told->losses[cause] = process->losses[cause];
     }
-    if (process->missing_segments > told->missing_segments ||
-        process->damaged_bytes > told->damaged_bytes)
+    /* Only its growth means anything. */
+    uint64_t gaps = process->damaged_bytes + process->trimmed_bytes + process->missing_segments +
+                    process->trimmed_segments;
+    if (gaps > told->gaps)
         announce(tracer, process,
                  "calls are missing here, because the output was too slow for the program; use "
                  "-o FILE, --only or a larger --ring-size");
-    told->missing_segments = process->missing_segments;
-    told->damaged_bytes = process->damaged_bytes;
+    told->gaps = gaps;
 }
 
 static void end_process(struct tracer *tracer, struct followed_process *followed)

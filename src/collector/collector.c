@@ -14,6 +14,7 @@
 #include "collector/inbox.h"
 #include "collector/joiner.h"
 #include "collector/output.h"
+#include "collector/steering.h"
 #include "collector/watch.h"
 
 #define FLUSH_NS (250 * NS_PER_MS)
@@ -27,6 +28,7 @@ struct collector {
     struct trace_writer *writer;
     struct joiner *joiner;
     struct inbox *inbox;
+    struct steering *steering;
     /* What the agent's counters read at the last flush. */
     uint64_t agent_losses[LOSS_CAUSE_COUNT];
     uint64_t flushed_until, unflushed_records;
@@ -96,6 +98,7 @@ static struct error *start(struct collector *collector)
                     &collector->writer));
     collector->joiner = joiner_create(collector->writer, offset);
     TRY(inbox_create(shared, collector->ring_count, &collector->inbox));
+    TRY(steering_create(shared, collector->writer, offset, &collector->steering));
     return watch_start(shared, collector->inbox);
 }
 
@@ -121,6 +124,16 @@ static struct error *flush_if_due(struct collector *collector, uint64_t until)
     return flush(collector, until, PROCESS_RUNNING);
 }
 
+static struct error *answer_if_due(struct collector *collector, uint64_t until)
+{
+    uint64_t request = steering_take_due(collector->steering, collector->joiner, until);
+    if (!request)
+        return NULL;
+    joiner_announce_all(collector->joiner);
+    TRY(flush(collector, until, PROCESS_RUNNING));
+    return trace_writer_answer(collector->writer, request);
+}
+
 static struct error *collect(struct collector *collector)
 {
     TRY(start(collector));
@@ -141,6 +154,7 @@ static struct error *collect(struct collector *collector)
         if (round.is_last)
             return flush(collector, round.until, watch_finish());
         TRY(flush_if_due(collector, round.until));
+        TRY(answer_if_due(collector, round.until));
     }
 }
 
@@ -164,6 +178,7 @@ int collector_main(void)
         /* The other threads still run, so nothing can be freed. */
         _exit(EXIT_FAILURE);
     }
+    steering_destroy(collector.steering);
     inbox_destroy(collector.inbox);
     joiner_destroy(collector.joiner);
     trace_writer_destroy(collector.writer);

@@ -48,6 +48,13 @@ static void warn(struct cubins *cubins, const char *id, struct error *error)
     error_destroy(error);
 }
 
+void cubins_store(struct cubins *cubins, uint64_t crc, struct bytes image, const char *name)
+{
+    warn(cubins, "cubin-not-stored",
+         error_wrap(trace_writer_add_cubin(cubins->writer, crc, image),
+                    "the instructions of %s cannot be disassembled", name));
+}
+
 static struct cubin *find_cubin(struct cubins *cubins, uint64_t crc, struct bytes image,
                                 const char *function)
 {
@@ -60,9 +67,7 @@ static struct cubin *find_cubin(struct cubins *cubins, uint64_t crc, struct byte
     warn(cubins, "cubin-unreadable",
          error_wrap(cubin_create(image.data, image.size, &cubin),
                     "the cubin of %s gives no source lines", name));
-    warn(cubins, "cubin-not-stored",
-         error_wrap(trace_writer_add_cubin(cubins->writer, crc, image),
-                    "the instructions of %s cannot be disassembled", name));
+    cubins_store(cubins, crc, image, name);
     ARRAY_PUSH(&cubins->list, cubin);
     map_put(&cubins->by_crc, crc, cubins->list.count);
     return cubin;

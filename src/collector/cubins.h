@@ -20,3 +20,6 @@ void cubins_destroy(struct cubins *cubins);
  */
 uint32_t cubins_locate(struct cubins *cubins, uint64_t crc, struct bytes image,
                        const char *function, uint64_t offset);
+
+/* Puts it into the trace again, after a ring has deleted it. A failure's notice has `name`. */
+void cubins_store(struct cubins *cubins, uint64_t crc, struct bytes image, const char *name);

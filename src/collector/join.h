@@ -82,6 +82,8 @@ struct windows {
     /* None is open, and when the last one closed. */
     bool is_paused, was_ever_paused;
     uint64_t last_end;
+    /* From this correlation on, each source has shown every call of the open window; or 0. */
+    uint64_t seen_from[SOURCE_COUNT];
 };
 
 /* What the launches have in common that a device's samples can now be of. */
@@ -198,6 +200,7 @@ bool windows_take_begin(struct joiner *joiner, struct thread *thread, const void
 bool windows_take_end(struct joiner *joiner, struct thread *thread, const void *record);
 /* Whether a window has been open at any time from `start` until now. */
 bool windows_reach(const struct joiner *joiner, uint64_t start);
+void windows_note_call(struct joiner *joiner, const struct open_call *call);
 /* Whether work that comes now with no call can have been issued outside a window. */
 bool windows_explain(const struct joiner *joiner, const struct wire_work *work);
 void windows_report_open(struct joiner *joiner, const struct open_report *report);

@@ -132,6 +132,15 @@ static uint32_t stall_of(struct joiner *joiner, const struct wire_stall_count *r
     return stall.name ? definitions_add(joiner->definitions, TRACE_STALL, &stall) : 0;
 }
 
+static void keep_cubin(struct joiner *joiner, uint64_t crc)
+{
+    AUTO_BUFFER struct buffer image = {0};
+    if (!trace_writer_use_cubin(joiner->writer, crc) &&
+        spool_read(&joiner->sampling.spool, crc, &image))
+        cubins_store(joiner->sampling.cubins, crc, (struct bytes){image.data, image.size},
+                     "a kernel");
+}
+
 bool sampling_take(struct joiner *joiner, struct thread *thread, const void *data)
 {
     (void)thread;
@@ -143,6 +152,7 @@ bool sampling_take(struct joiner *joiner, struct thread *thread, const void *dat
         .key.device = id_table_get(&joiner->devices, record->device),
     };
     attribute(joiner, &samples.key);
+    keep_cubin(joiner, record->cubin);
     for (uint32_t i = 0; i < record->stall_count; i++) {
         samples.key.stall = stall_of(joiner, &record->stalls[i]);
         samples.count = record->stalls[i].count;

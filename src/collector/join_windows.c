@@ -24,6 +24,8 @@ bool windows_take_end(struct joiner *joiner, struct thread *thread, const void *
     (void)thread;
     const struct wire_header *record = data;
     struct windows *windows = &joiner->windows;
+    if (record->kind == WIRE_WINDOW_END && !windows->is_paused && !windows->open.start)
+        windows->open.start = trace_writer_identity(joiner->writer)->start_time;
     if (windows->open.start) {
         struct trace_event event = {.kind = TRACE_WINDOW, .span = windows->open};
         event.span.end = MAX_OF(join_time(joiner, record->time), event.span.start);
@@ -31,6 +33,7 @@ bool windows_take_end(struct joiner *joiner, struct thread *thread, const void *
         windows->last_end = event.span.end;
         windows->open.start = 0;
     }
+    memset(windows->seen_from, 0, sizeof(windows->seen_from));
     windows->is_paused = windows->was_ever_paused = true;
     return true;
 }
@@ -40,15 +43,21 @@ bool windows_reach(const struct joiner *joiner, uint64_t start)
     return !joiner->windows.is_paused || joiner->windows.last_end > start;
 }
 
+void windows_note_call(struct joiner *joiner, const struct open_call *call)
+{
+    struct windows *windows = &joiner->windows;
+    uint32_t source = wire_correlation_source(call->correlation);
+    if (windows->open.start && source < SOURCE_COUNT && !windows->seen_from[source] &&
+        call->row.span.start > windows->open.start + LONGEST_LAUNCH_NS)
+        windows->seen_from[source] = call->correlation;
+}
+
 bool windows_explain(const struct joiner *joiner, const struct wire_work *work)
 {
     const struct windows *windows = &joiner->windows;
-    if (!windows->was_ever_paused)
-        return false;
-    uint64_t known = work_known_until(joiner);
-    /* No source knows when a graph's last node has come. */
-    return windows->is_paused || work->graph || known == NONE64 ||
-           known < windows->open.start + LONGEST_LAUNCH_NS;
+    uint32_t source = wire_correlation_source(work->correlation);
+    uint64_t seen_from = source < SOURCE_COUNT ? windows->seen_from[source] : 0;
+    return windows->was_ever_paused && (!seen_from || work->correlation < seen_from);
 }
 
 void windows_report_open(struct joiner *joiner, const struct open_report *report)
@@ -57,4 +66,32 @@ void windows_report_open(struct joiner *joiner, const struct open_report *report
     struct trace_event event = {.kind = TRACE_WINDOW, .span = windows->open};
     if (windows->open.start)
         join_write_open(joiner, report, event, &windows->is_announced);
+}
+
+bool joiner_has_work_until(const struct joiner *joiner, uint64_t time)
+{
+    uint64_t until = join_time(joiner, time);
+    const struct issue *oldest = joiner->issued.queues[ISSUES_WAITING].oldest;
+    /* Some copies never get a record. */
+    while (oldest && !oldest->is_launch)
+        oldest = oldest->newer;
+    return work_known_until(joiner) >= until && (!oldest || oldest->span.start >= until);
+}
+
+static bool has_open_call(const struct thread *thread)
+{
+    for (uint32_t depth = 0; thread && depth < thread->depth; depth++) {
+        if (thread->calls[depth].row.id)
+            return true;
+    }
+    return false;
+}
+
+bool joiner_is_idle_since(const struct joiner *joiner, uint64_t time)
+{
+    for (uint32_t ring = 0; ring < WIRE_MAX_RINGS; ring++) {
+        if (has_open_call(joiner->threads[ring]))
+            return false;
+    }
+    return joiner_has_work_until(joiner, time);
 }

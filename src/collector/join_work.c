@@ -51,6 +51,8 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
     issue->is_launch = function && function->function_class == CLASS_LAUNCH;
     if (call->is_outside_window)
         issued_move(&joiner->issued, issue, ISSUES_UNWANTED);
+    else
+        windows_note_call(joiner, call);
 }
 
 void work_call_returned(struct joiner *joiner, const struct open_call *call)

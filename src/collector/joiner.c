@@ -36,6 +36,7 @@ static const struct record_kind {
     [WIRE_REGION_BEGIN] = {sizeof(struct wire_region_begin), regions_take_begin},
     [WIRE_REGION_END] = {sizeof(struct wire_region_end), regions_take_end},
     [WIRE_MARK] = {sizeof(struct wire_region_begin), regions_take_mark},
+    [WIRE_STARTS_PAUSED] = {sizeof(struct wire_header), windows_take_end},
     [WIRE_WINDOW_BEGIN] = {sizeof(struct wire_header), windows_take_begin},
     [WIRE_WINDOW_END] = {sizeof(struct wire_header), windows_take_end},
     [WIRE_HOST_SAMPLE] = {sizeof(struct wire_host_sample), host_samples_take},
@@ -137,6 +138,11 @@ static void report_open(struct joiner *joiner, const struct open_report *report)
     regions_report_open(joiner, NULL, report);
     work_report_open(joiner, report);
     windows_report_open(joiner, report);
+}
+
+void joiner_announce_all(struct joiner *joiner)
+{
+    report_open(joiner, &(struct open_report){EVENT_OPEN, NONE64});
 }
 
 static uint64_t calls_known_until(const struct joiner *joiner, uint64_t time)

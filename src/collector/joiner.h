@@ -18,5 +18,13 @@ void joiner_add(struct joiner *joiner, uint32_t ring, const struct wire_header *
 
 void joiner_count_loss(struct joiner *joiner, enum loss_cause cause, uint64_t count);
 
+/* Whether the work that was issued before a host time has all come. */
+bool joiner_has_work_until(const struct joiner *joiner, uint64_t time);
+/* The same, and no call that is to be stored is open. */
+bool joiner_is_idle_since(const struct joiner *joiner, uint64_t time);
+
+/* Gives all that is open a row at the next flush, however young it is. */
+void joiner_announce_all(struct joiner *joiner);
+
 /* Writes out all that is known up to a host time. Any state but PROCESS_RUNNING ends the trace. */
 struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_state state);

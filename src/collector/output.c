@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/hooks.h"
@@ -15,13 +14,6 @@
 enum {
     LONGEST_COMMAND = 4096
 };
-
-static bool switch_is_on(const char *variable)
-{
-    const char *value = system_variable(variable);
-    bool is_on;
-    return value && units_parse_switch(value, &is_on) && is_on;
-}
 
 /* The words of a command line, with spaces between. */
 static char *join_arguments(struct buffer *arguments)
@@ -73,9 +65,10 @@ static void apply_settings(struct trace_writer *writer)
                          PROPERTY_TIMEMORY_REGION_TOTALS);
 
     const char *ring_size = system_variable("KERNPATH_RING_SIZE");
-    uint64_t bytes;
-    if (ring_size && units_parse_size(ring_size, &bytes) && bytes)
-        trace_writer_set_ring_size(writer, bytes);
+    struct ring_limits ring = {.ns = system_time_variable("KERNPATH_RING_TIME")};
+    if (ring_size && !units_parse_size(ring_size, &ring.bytes))
+        ring.bytes = 0;
+    trace_writer_set_ring(writer, ring);
 }
 
 struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
@@ -88,11 +81,10 @@ struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
     AUTO_FREE char *run_id = given_run_id ? xstrdup(given_run_id) : launcher_run_id_or_new();
     struct trace_claim claim = {
         .run_id = run_id,
-        .force = switch_is_on("KERNPATH_FORCE"),
-        .share = switch_is_on("KERNPATH_SHARE"),
+        .force = system_switch_is_on("KERNPATH_FORCE"),
+        .share = system_switch_is_on("KERNPATH_SHARE"),
     };
-    /* The modes are chosen in full here, and the program's umask must not undo --share. */
-    umask(0027);
+    trace_use_own_modes();
 
     AUTO_BUFFER struct buffer arguments = {0};
     system_process_arguments((pid_t)proc_tid, &arguments);

@@ -52,9 +52,10 @@ static void put_coverage(const struct page *page)
     AUTO_BUFFER struct buffer line = {0};
     buffer_append_text(&line, "recorded only in ");
     append_counted(&line, coverage.windows, "window", "windows");
-    buffer_printf(&line, ", %s in all (--capture=",
+    AUTO_FREE char *cause = coverage_cause(&coverage);
+    buffer_printf(&line, ", %s in all (",
                   amount_duration(page->terminal, coverage.recorded_ns).text);
-    page_append_text(page, &line, STYLE_PLAIN, coverage.capture);
+    page_append_text(page, &line, STYLE_PLAIN, cause);
     buffer_append_text(&line, ")");
     page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
 }

@@ -66,6 +66,12 @@ struct error *cubin_store_add(const char *folder, mode_t file_mode, uint64_t crc
     return error;
 }
 
+static bool is_cubin(const char *name)
+{
+    const char *suffix = strchr(name, '.');
+    return suffix && strcmp(suffix, NAME_SUFFIX) == 0;
+}
+
 /* NULL, with errno, when there is none. */
 static char *find_name(const char *folder, uint64_t crc)
 {
@@ -75,14 +81,44 @@ static char *find_name(const char *folder, uint64_t crc)
     AUTO_FREE char *prefix = xasprintf(NAME_PREFIX, crc);
     char *name = NULL;
     for (const struct dirent *entry; !name && (entry = readdir(directory));) {
-        const char *suffix = strchr(entry->d_name, '.');
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && suffix &&
-            strcmp(suffix, NAME_SUFFIX) == 0)
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && is_cubin(entry->d_name))
             name = xstrdup(entry->d_name);
     }
     closedir(directory);
     errno = ENOENT;
     return name;
+}
+
+void cubin_store_remove(const char *folder, uint64_t crc)
+{
+    AUTO_FREE char *name = find_name(folder, crc);
+    AUTO_FREE char *path = name ? xasprintf("%s/%s", folder, name) : NULL;
+    if (path)
+        unlink(path);
+}
+
+static struct error *copy_one(const char *folder, const char *copy, const char *name, mode_t mode)
+{
+    AUTO_FREE char *from = xasprintf("%s/%s", folder, name);
+    AUTO_FREE char *to = xasprintf("%s/%s", copy, name);
+    if (access(to, F_OK) == 0 || link_to_other_process(copy, name, to) ||
+        system_copy_file(from, to, mode) || errno == ENOENT)
+        return NULL;
+    return error_from_errno("cannot copy %s", from);
+}
+
+struct error *cubin_store_copy(const char *folder, const char *copy, mode_t file_mode)
+{
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return error_from_errno("cannot read %s", folder);
+    struct error *error = NULL;
+    for (const struct dirent *entry; !error && (entry = readdir(directory));) {
+        if (is_cubin(entry->d_name))
+            error = copy_one(folder, copy, entry->d_name, file_mode);
+    }
+    closedir(directory);
+    return error;
 }
 
 struct error *cubin_store_read(const char *folder, uint64_t crc, struct buffer *image)

@@ -18,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,8 +73,13 @@ mode_t trace_file_mode(bool share)
     return share ? 0640 : 0600;
 }
 
+void trace_use_own_modes(void)
+{
+    umask(0027);
+}
+
 /* --share means what it says whatever the umask. A chmod would clear an inherited set-group-id. */
-static bool make_directory(const char *path, bool share)
+bool trace_make_directory(const char *path, bool share)
 {
     mode_t mask = umask(0);
     int result = mkdir(path, share ? 0750 : 0700);
@@ -122,6 +128,18 @@ char *trace_directory_owner(const char *path)
         sleep_for(MARKER_READ_PAUSE_MS * NS_PER_MS);
     }
     return xstrdup("unknown");
+}
+
+int trace_directory_lock(const char *path)
+{
+    AUTO_FREE char *marker = marker_path(path);
+    /* NFS locks only what is open for writing. */
+    int file = open(marker, O_WRONLY | O_CLOEXEC);
+    if (file >= 0 && TEMP_FAILURE_RETRY(flock(file, LOCK_EX)) != 0) {
+        close(file);
+        return -1;
+    }
+    return file;
 }
 
 static bool has_segments(const char *folder)
@@ -191,7 +209,7 @@ static bool looks_like_trace(const char *path)
     return is_trace;
 }
 
-struct error *trace_directory_newest(const char *parent, char **trace)
+static struct error *find_newest(const char *parent, bool (*counts)(const char *path), char **trace)
 {
     AUTO_LISTING struct listing listing = {0};
     if (!listing_init(&listing, parent))
@@ -204,7 +222,7 @@ struct error *trace_directory_newest(const char *parent, char **trace)
         if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
             continue;
         uint64_t time = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
-        if (time >= newest_time && looks_like_trace(path)) {
+        if (time >= newest_time && counts(path)) {
             newest = listing.entries[i]->d_name;
             newest_time = time;
         }
@@ -215,6 +233,16 @@ struct error *trace_directory_newest(const char *parent, char **trace)
                             is_here ? "this directory" : parent);
     *trace = is_here ? xstrdup(newest) : xasprintf("%s/%s", parent, newest);
     return NULL;
+}
+
+struct error *trace_directory_newest(const char *parent, char **trace)
+{
+    return find_newest(parent, looks_like_trace, trace);
+}
+
+struct error *trace_directory_newest_recording(const char *parent, char **trace)
+{
+    return find_newest(parent, has_marker, trace);
 }
 
 struct error *trace_directory_add_process(const char *path, uint32_t pid, const char *tags,
@@ -230,7 +258,8 @@ struct error *trace_directory_add_process(const char *path, uint32_t pid, const 
     /* Containers repeat host names and pids, an exec keeps its pid, and folders get copied. */
     *folder = xasprintf("%s/%s-%" PRIu32 "-%012" PRIx64 "%.*s", path, host, pid,
                         system_random() >> 16, LONGEST_TAGS, tags);
-    return make_directory(*folder, share) ? NULL : error_from_errno("cannot create %s", *folder);
+    return trace_make_directory(*folder, share) ? NULL
+                                                : error_from_errno("cannot create %s", *folder);
 }
 
 bool trace_folder_has_tag(const char *folder, const char *tag)
@@ -324,7 +353,7 @@ struct error *trace_directory_claim(const char *path, const struct trace_claim *
                                     enum claim_outcome *outcome)
 {
     *outcome = CLAIM_FAILED;
-    bool created = make_directory(path, claim->share);
+    bool created = trace_make_directory(path, claim->share);
     if (!created && errno != EEXIST)
         return unwritable(path);
 

@@ -10,11 +10,17 @@
 /* The trace in `parent` that was recorded last. The caller frees the path. */
 struct error *trace_directory_newest(const char *parent, char **trace);
 
+/* The same among those that a run has claimed, which leaves out snapshots. */
+struct error *trace_directory_newest_recording(const char *parent, char **trace);
+
 /* Fails unless `path` is a trace. One in which no process recorded anything is a trace too. */
 struct error *trace_directory_check(const char *path);
 
 /* The run that has claimed the trace, or NULL. The caller frees it. */
 char *trace_directory_owner(const char *path);
+
+/* Waits for a lock that lasts until the descriptor is closed. -1 where there is none to be had. */
+int trace_directory_lock(const char *path);
 
 struct trace_claim {
     const char *run_id;
@@ -60,4 +66,9 @@ struct error *trace_directory_add_process(const char *path, uint32_t pid, const 
 /* Every folder has the tag NULL. */
 bool trace_folder_has_tag(const char *folder, const char *tag);
 
+/* Private to the user, or with `share` readable by the group. */
 mode_t trace_file_mode(bool share);
+bool trace_make_directory(const char *path, bool share);
+
+/* Sets the umask of a process that writes segments, so that the user's own cannot undo `share`. */
+void trace_use_own_modes(void);

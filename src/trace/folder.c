@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -54,22 +53,6 @@ struct error *folder_list_segments(const char *folder, uint32_t **numbers, size_
     *numbers = found.items;
     *count = found.count;
     return NULL;
-}
-
-void folder_trim(const char *folder, uint64_t bytes)
-{
-    AUTO_FREE uint32_t *numbers = NULL;
-    size_t count;
-    /* The next write will say what is wrong with the folder. */
-    error_destroy(folder_list_segments(folder, &numbers, &count));
-    uint64_t total = 0;
-    for (size_t i = count; i-- > 0;) {
-        AUTO_FREE char *path = folder_segment_path(folder, numbers[i]);
-        struct stat file;
-        total += stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
-        if (total > bytes && i + 1 < count)
-            unlink(path);
-    }
 }
 
 /* An unreadable folder counts, so that opening it says what is wrong and no process goes unseen. */

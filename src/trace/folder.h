@@ -13,9 +13,6 @@ char *folder_segment_path(const char *folder, uint32_t number);
 /* The numbers, rising. The caller frees them. */
 struct error *folder_list_segments(const char *folder, uint32_t **numbers, size_t *count);
 
-/* Deletes the oldest segments until the rest take at most `bytes`, or only one is left. */
-void folder_trim(const char *folder, uint64_t bytes);
-
 /* A descriptor that holds the lock until it is closed, or -1 where the file system has no locks. */
 int folder_lock(const char *folder);
 

@@ -381,6 +381,8 @@ enum process_state {
     PROCESS_CUT,
     /* Only a reader says this: the trace stops with no last word from its collector. */
     PROCESS_ABANDONED,
+    /* Nor is this stored: it was running when this copy was made, and is whole up to there. */
+    PROCESS_SNAPSHOT,
 };
 
 /* The heartbeat. The last one is how the process stands. */

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "trace/folder.h"
+#include "trace/snapshot.h"
 
 /* Heartbeats come four times a second; this allows for a network file system's caching. */
 #define HEARTBEAT_TIMEOUT_NS (90 * NS_PER_S)
@@ -59,6 +60,7 @@ static const void *last_row(struct trace_reader *reader, enum chunk_kind kind)
 static void publish_damage(struct trace_reader *reader)
 {
     reader->process.damaged_bytes = reader->files.damaged_bytes;
+    reader->process.trimmed_bytes = reader->files.trimmed_bytes;
 }
 
 static struct error *list_segments(struct trace_reader *reader, const char *folder)
@@ -101,10 +103,15 @@ static uint64_t earliest_time(const struct trace_reader *reader)
 static bool read_identity(struct trace_reader *reader)
 {
     static const struct identity_row unknown = {
-        .identity = {.pid = NONE32, .rank = NONE32, .start_time = NONE64}, .lock_domain = ""};
+        .identity = {.pid = NONE32, .rank = NONE32, .start_time = NONE64},
+        .lock_domain = "",
+        .trimmed_segments = NONE32};
     const struct identity_row *row = last_row(reader, CHUNK_IDENTITY);
     if (!row)
         row = &unknown;
+    reader->files.is_ring = row->trimmed_segments != NONE32;
+    if (reader->files.is_ring)
+        reader->process.trimmed_segments = row->trimmed_segments;
     reader->process.identity = notes_keep_identity(&reader->notes, &row->identity);
     if (row->identity.start_time == NONE64)
         reader->process.identity.start_time = earliest_time(reader);
@@ -134,6 +141,11 @@ static bool read_status(struct trace_reader *reader, bool is_locked)
     bool is_alive = is_locked || (!reader->lock_is_visible && is_recent(reader->status_written_at));
     if (status->state > PROCESS_ABANDONED)
         status->state = PROCESS_CUT;
+    if (status->state == PROCESS_RUNNING && !is_locked &&
+        snapshot_is_marked(reader->files.folder)) {
+        status->state = PROCESS_SNAPSHOT;
+        return true;
+    }
     if (status->state == PROCESS_RUNNING && !is_alive)
         status->state = PROCESS_ABANDONED;
     return is_alive;
@@ -151,6 +163,22 @@ static void count_cut_ends(struct trace_reader *reader, bool is_alive)
         if (!is_last && !segment->has_end && !segment->partial_bytes)
             reader->files.damaged_bytes += SEGMENT_END_SIZE;
     }
+}
+
+/* A recorder that is at work may have deleted more than its last segment says. */
+static void tell_trimmed_from_missing(struct trace_reader *reader, bool is_alive)
+{
+    struct trace_process *process = &reader->process;
+    if (!reader->files.is_ring)
+        return;
+    if (is_alive || process->trimmed_segments > process->missing_segments)
+        process->trimmed_segments = process->missing_segments;
+    process->missing_segments -= process->trimmed_segments;
+
+    struct row_walk statuses = {.reader = reader, .kind = CHUNK_STATUS};
+    const struct status_row *first = next_row(&statuses);
+    if (first && process->trimmed_segments && first->status.time != NONE64)
+        process->kept_from = MIN_OF(first->status.time, first->status.work_known_until);
 }
 
 static void read_notes(struct trace_reader *reader)
@@ -200,7 +228,9 @@ struct error *trace_reader_open(const char *folder, struct trace_reader **reader
     opened->process.name = keep_name(&opened->notes, folder);
     opened->process.status = (struct trace_status){NONE64, NONE64, PROCESS_RUNNING, NONE64};
     opened->lock_is_visible = read_identity(opened);
-    count_cut_ends(opened, read_status(opened, is_locked));
+    bool is_alive = read_status(opened, is_locked);
+    count_cut_ends(opened, is_alive);
+    tell_trimmed_from_missing(opened, is_alive);
     read_notes(opened);
     publish_damage(opened);
     *reader = opened;

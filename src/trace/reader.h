@@ -34,8 +34,13 @@ struct trace_process {
     size_t property_count;
     /* Bytes that were skipped because they were cut off or damaged. Reading events can add some. */
     uint64_t damaged_bytes;
-    /* The oldest segments are gone, or some between. */
-    uint32_t missing_segments;
+    /* The oldest segments are gone, or some between: by accident, and by a flight recorder's doing.
+     */
+    uint32_t missing_segments, trimmed_segments;
+    /* What the recorder deleted while this reader was open, and that was still to be read. */
+    uint64_t trimmed_bytes;
+    /* With trimmed segments, the time before which it has only what was still open; else 0. */
+    uint64_t kept_from;
 };
 
 struct trace_reader;

@@ -22,6 +22,7 @@ static const struct column identity[] = {
     COLUMN(5, identity_row, identity.rank, NUMBER),
     COLUMN(6, identity_row, identity.start_time, NUMBER),
     COLUMN(7, identity_row, lock_domain, TEXT),
+    COLUMN(8, identity_row, trimmed_segments, NUMBER),
 };
 
 static const struct column status[] = {

@@ -82,6 +82,8 @@ struct identity_row {
     struct trace_identity identity;
     /* Where the writer's lock can be seen; empty if it has none. */
     const char *lock_domain;
+    /* How many segments a flight recorder has deleted so far; NONE32 for any other writer. */
+    uint32_t trimmed_segments;
 };
 
 struct status_row {

@@ -154,11 +154,25 @@ void segment_reader_reject(struct segment_reader *reader, struct chunk *chunk)
     chunk->damaged = true;
 }
 
+static bool open_chunk(struct segment_reader *reader, const struct segment *segment,
+                       struct chunk *chunk)
+{
+    if (chunk->damaged)
+        return false;
+    if (open_segment(reader, segment->number))
+        return true;
+    if (reader->is_ring && errno == ENOENT) {
+        reader->trimmed_bytes += chunk->entry.size;
+        chunk->damaged = true;
+    }
+    return false;
+}
+
 bool segment_reader_check(struct segment_reader *reader, const struct segment *segment,
                           struct chunk *chunk)
 {
     struct chunk_header header;
-    if (!open_segment(reader, segment->number) || !read_chunk(reader, &chunk->entry, &header))
+    if (!open_chunk(reader, segment, chunk) || !read_chunk(reader, &chunk->entry, &header))
         segment_reader_reject(reader, chunk);
     return !chunk->damaged;
 }
@@ -167,8 +181,7 @@ struct rows segment_reader_rows(struct segment_reader *reader, const struct segm
                                 struct chunk *chunk)
 {
     struct rows rows;
-    if (!chunk->damaged && open_segment(reader, segment->number) &&
-        read_rows(reader, &chunk->entry, &rows))
+    if (open_chunk(reader, segment, chunk) && read_rows(reader, &chunk->entry, &rows))
         return rows;
     segment_reader_reject(reader, chunk);
     return (struct rows){0};

@@ -28,6 +28,9 @@ struct segment {
 struct segment_reader {
     char *folder;
     uint64_t damaged_bytes;
+    /* A flight recorder can delete a segment after it was listed, which is no damage. */
+    bool is_ring;
+    uint64_t trimmed_bytes;
     /* One file is open at a time: a process can have more segments than we have descriptors. */
     uint32_t open_number;
     int descriptor;

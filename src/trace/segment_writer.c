@@ -160,6 +160,15 @@ void segment_writer_flush(struct segment_writer *writer)
     writer->pending.size = 0;
 }
 
+void segment_writer_sync(struct segment_writer *writer)
+{
+    segment_writer_flush(writer);
+    /* NFS writes back at each close. Unlike fsync(), this does not wait for a local disk. */
+    int copy = writer->error ? -1 : dup(writer->descriptor);
+    if (copy >= 0 && close(copy) != 0)
+        writer->error = error_from_errno("cannot write %s", writer->path);
+}
+
 void segment_writer_end(struct segment_writer *writer, uint64_t event_count)
 {
     uint8_t end[SEGMENT_END_SIZE - CHUNK_HEADER_SIZE];

@@ -34,5 +34,8 @@ void segment_writer_add(struct segment_writer *writer, uint32_t kind, struct row
 
 void segment_writer_flush(struct segment_writer *writer);
 
+/* Flushes, and returns when other hosts of a network file system can read it. */
+void segment_writer_sync(struct segment_writer *writer);
+
 /* Adds the index and the end, and closes the file. */
 void segment_writer_end(struct segment_writer *writer, uint64_t event_count);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "trace/control.h"
 #include "trace/cubin_store.h"
 #include "trace/folder.h"
 #include "trace/id_set.h"
@@ -25,8 +26,6 @@ enum {
     SEGMENT_CHUNKS = 1 << 16,
     /* Bounds the totals, to which a region that is named anew in each step adds without end. */
     SEGMENT_TOTALS_ROWS = 1 << 17,
-    SEGMENTS_PER_RING = 8,
-    LARGEST_RING_SEGMENT = 4 << 20,
 };
 
 struct batch {
@@ -59,9 +58,8 @@ struct trace_writer {
 
     struct segment_writer segment;
     uint32_t segment_number;
-    uint64_t segment_size;
-    /* 0 to keep all. */
-    uint64_t ring_size;
+    uint64_t segment_size, segment_start;
+    struct retention retention;
     /* Of the segment in hand; NULL once the last one has ended. */
     struct totals *totals;
     size_t stored_notices;
@@ -291,6 +289,7 @@ static void write_totals(struct trace_writer *writer)
 static void begin_segment(struct trace_writer *writer)
 {
     writer->totals = totals_create();
+    writer->segment_start = writer->status.status.time;
     writer->stored_notices = 0;
     writer->properties_changed = true;
     for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
@@ -340,7 +339,7 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
     created->lock = folder_lock(folder);
     AUTO_FREE char *lock_domain = created->lock >= 0 ? folder_lock_domain() : NULL;
     created->identity = (struct identity_row){notes_keep_identity(&created->notes, identity),
-                                              notes_keep(&created->notes, lock_domain)};
+                                              notes_keep(&created->notes, lock_domain), NONE32};
     created->status.status =
         (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING, identity->start_time};
     created->definitions = definitions_create();
@@ -375,9 +374,20 @@ void trace_writer_destroy(struct trace_writer *writer)
     totals_destroy(writer->totals);
     definitions_destroy(writer->definitions);
     notes_deinit(&writer->notes);
+    retention_deinit(&writer->retention);
     free(writer->losses.items);
     free(writer->folder);
     free(writer);
+}
+
+const char *trace_writer_folder(const struct trace_writer *writer)
+{
+    return writer->folder;
+}
+
+const struct trace_identity *trace_writer_identity(const struct trace_writer *writer)
+{
+    return &writer->identity.identity;
 }
 
 struct definitions *trace_writer_definitions(struct trace_writer *writer)
@@ -390,6 +400,8 @@ void trace_writer_add(struct trace_writer *writer, const struct trace_event *eve
     if (!is_writing(writer))
         return;
     totals_add(writer->totals, event);
+    if (event->kind == TRACE_WORK)
+        retention_note_work(&writer->retention, writer->segment_number, &event->span);
 
     size_t size = schema_of(CHUNK_EVENTS + event->kind)->size;
     struct buffer *rows = &writer->batches[event->kind].rows;
@@ -410,6 +422,11 @@ void trace_writer_add_samples(struct trace_writer *writer, const struct trace_sa
 {
     if (is_writing(writer))
         sample_sums_add(&writer->samples, samples);
+}
+
+bool trace_writer_use_cubin(struct trace_writer *writer, uint64_t crc)
+{
+    return retention_use_cubin(&writer->retention, writer->segment_number, crc);
 }
 
 struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, struct bytes image)
@@ -452,6 +469,16 @@ struct error *trace_writer_flush(struct trace_writer *writer, const struct trace
     return failure_of(writer);
 }
 
+struct error *trace_writer_answer(struct trace_writer *writer, uint64_t request)
+{
+    write_all_that_waits(writer);
+    if (writer->samples.total)
+        write_samples(writer);
+    segment_writer_sync(&writer->segment);
+    TRY(failure_of(writer));
+    return control_answer(writer->folder, writer->segment.file_mode, request);
+}
+
 bool trace_writer_segment_is_full(const struct trace_writer *writer)
 {
     if (!is_writing(writer))
@@ -459,7 +486,17 @@ bool trace_writer_segment_is_full(const struct trace_writer *writer)
     size_t totals_count;
     totals_rows(writer->totals, &totals_count);
     return writer->segment.size >= writer->segment_size ||
+           retention_wants_new_segment(&writer->retention, writer->segment.size,
+                                       writer->status.status.time - writer->segment_start) ||
            writer->segment.index.count >= SEGMENT_CHUNKS || totals_count >= SEGMENT_TOTALS_ROWS;
+}
+
+static void trim(struct trace_writer *writer)
+{
+    struct kept_segment ended = {writer->segment_number, writer->segment.size,
+                                 writer->status.status.time};
+    retention_trim(&writer->retention, writer->folder, ended);
+    writer->identity.trimmed_segments = writer->retention.deleted_count;
 }
 
 struct error *trace_writer_next_segment(struct trace_writer *writer)
@@ -467,17 +504,16 @@ struct error *trace_writer_next_segment(struct trace_writer *writer)
     if (is_writing(writer)) {
         write_all_that_waits(writer);
         end_segment(writer);
-        if (writer->ring_size)
-            folder_trim(writer->folder, writer->ring_size - writer->segment_size);
+        if (retention_is_on(&writer->retention))
+            trim(writer);
         begin_segment(writer);
     }
     return failure_of(writer);
 }
 
-void trace_writer_set_ring_size(struct trace_writer *writer, uint64_t bytes)
+void trace_writer_set_ring(struct trace_writer *writer, struct ring_limits limits)
 {
-    writer->ring_size = bytes;
-    writer->segment_size = MIN_OF(bytes / SEGMENTS_PER_RING, (uint64_t)LARGEST_RING_SEGMENT);
+    writer->retention.limits = limits;
 }
 
 void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "trace/definitions.h"
 #include "trace/model.h"
+#include "trace/retention.h"
 
 struct trace_writer;
 
@@ -18,6 +19,10 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
                                   const struct trace_identity *identity,
                                   struct trace_writer **writer);
 void trace_writer_destroy(struct trace_writer *writer);
+
+/* Both last as long as the writer. */
+const char *trace_writer_folder(const struct trace_writer *writer);
+const struct trace_identity *trace_writer_identity(const struct trace_writer *writer);
 
 /* The writer stores each definition in the segments that use it. */
 struct definitions *trace_writer_definitions(struct trace_writer *writer);
@@ -38,6 +43,10 @@ void trace_writer_add_property(struct trace_writer *writer, const struct trace_p
  */
 void trace_writer_add_samples(struct trace_writer *writer, const struct trace_samples *samples);
 
+/* Before samples of a cubin are added. False if a ring has deleted it, and it is to be added anew.
+ */
+bool trace_writer_use_cubin(struct trace_writer *writer, uint64_t crc);
+
 /* Writes it at once, for trace/cubin_store.h to read. A failure does not affect the segments. */
 struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, struct bytes image);
 
@@ -47,13 +56,13 @@ struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, 
  */
 struct error *trace_writer_flush(struct trace_writer *writer, const struct trace_status *status);
 
+/* After a flush: writes out all that is left, and then answers a request of trace/control.h. */
+struct error *trace_writer_answer(struct trace_writer *writer, uint64_t request);
+
 /* After a flush. Once the next segment has begun, the caller adds what is open as EVENT_CARRIED. */
 bool trace_writer_segment_is_full(const struct trace_writer *writer);
 struct error *trace_writer_next_segment(struct trace_writer *writer);
-/*
- * Keeps about `bytes` on disk, in several segments, by deleting the oldest whenever one begins. The
- * one that has just ended always stays.
- */
-void trace_writer_set_ring_size(struct trace_writer *writer, uint64_t bytes);
+/* Makes it a flight recorder, which deletes old segments whenever one begins. */
+void trace_writer_set_ring(struct trace_writer *writer, struct ring_limits limits);
 /* For tests. */
 void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes);

@@ -43,7 +43,8 @@ enum wire_kind {
     WIRE_REGION_BEGIN,
     WIRE_REGION_END,
     WIRE_MARK,
-    /* Only a header. A process that sends neither records all the time. */
+    /* Only a header. A process is in a window from its start, unless it sends the first. */
+    WIRE_STARTS_PAUSED,
     WIRE_WINDOW_BEGIN,
     WIRE_WINDOW_END,
     WIRE_HOST_SAMPLE,
@@ -170,6 +171,11 @@ struct wire_call_end {
 static inline uint64_t wire_correlation(enum source source, uint64_t id)
 {
     return (uint64_t)(source + 1) << 56 | (id & (UINT64_MAX >> 8));
+}
+
+static inline uint32_t wire_correlation_source(uint64_t correlation)
+{
+    return (uint32_t)(correlation >> 56) - 1;
 }
 
 /*

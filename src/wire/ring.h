@@ -45,6 +45,14 @@ enum collector_state {
     COLLECTOR_FAILED,
 };
 
+/* What the collector wants of the agent. */
+enum wire_order {
+    ORDER_RECORD,
+    ORDER_PAUSE,
+    /* The last window is over, and all of it is stored. */
+    ORDER_LEAVE,
+};
+
 struct wire_ring {
     alignas(WIRE_CACHE_LINE) _Atomic uint64_t head;
     alignas(WIRE_CACHE_LINE) _Atomic uint64_t tail;
@@ -72,6 +80,8 @@ struct wire_shared {
 
     /* The program reached its exit handlers, and the sources reported what they had. */
     _Atomic uint32_t agent_finished;
+    /* Futexes with an enum wire_order. The next order comes only when the two are equal. */
+    _Atomic uint32_t order, obeyed;
     /* A futex that the collector sleeps on. */
     _Atomic uint32_t doorbell;
     /* The rings below this index have been handed out at some time. */

@@ -12,7 +12,8 @@ from cuda_harness import cuda, double  # noqa: F401 (fixtures)
 from dpcpp import dpcpp  # noqa: F401 (fixture)
 from harness import ROOT, Kernpath
 from level_zero import new_ze, ze  # noqa: F401 (fixtures)
-from region_scripts import cuda_player, player  # noqa: F401 (fixtures)
+from region_scripts import any_player, cuda_player, double_player, player  # noqa: F401 (fixtures)
+from steered import job  # noqa: F401 (a fixture)
 from tracing import tracing  # noqa: F401 (a fixture)
 
 COUNT_GPUS = """

@@ -8,6 +8,7 @@ import pytest
 
 from cuda_harness import Cuda
 from harness import ROOT, line_of
+from level_zero import LevelZero
 
 CUDA_SOURCE = ROOT / "tests/programs/regions/cuda.c"
 ON_CUDA = ["double", pytest.param("gpu", marks=pytest.mark.gpu)]
@@ -17,9 +18,12 @@ class Player:
     def __init__(self, kp, device):
         self.kp = kp
         self.is_double = device == "double"
-        if device != "opencl":
+        api = device if device in ("opencl", "level_zero") else "cuda"
+        if api == "cuda":
             Cuda(kp, self.is_double)
-        self.program = kp.built("bin/regions_opencl" if device == "opencl" else "bin/regions_cuda")
+        elif api == "level_zero":
+            LevelZero(kp, is_new=False)
+        self.program = kp.built(f"bin/regions_{api}")
 
     def play(self, script, *flags):
         if "nvtx" in script:
@@ -33,6 +37,16 @@ class Player:
 @pytest.fixture(params=["opencl", *ON_CUDA])
 def player(request, kp):
     return Player(kp, request.param)
+
+
+@pytest.fixture(params=["opencl", "level_zero", *ON_CUDA])
+def any_player(request, kp):
+    return Player(kp, request.param)
+
+
+@pytest.fixture
+def double_player(kp):
+    return Player(kp, "double")
 
 
 @pytest.fixture(params=ON_CUDA)

@@ -172,7 +172,7 @@ def test_a_graph_from_before_a_window_resolves(cuda_player):
 
 
 @pytest.mark.parametrize("api", ["work", "all"])
-def test_hooks_rest_between_windows_and_wake_for_a_capture(cuda_player, api):
+def test_hooks_rest_between_windows_and_captures_need_none(cuda_player, api):
     pause = "await-rest other=3 replay=2"
     script = f"open await-rest capture {pause} start launch=5 replay=1 stop {pause} start stop"
     trace = cuda_player.play(script, "--capture=api", f"--api={api}")
@@ -182,7 +182,7 @@ def test_hooks_rest_between_windows_and_wake_for_a_capture(cuda_player, api):
 
 @pytest.mark.parametrize("flags", ["--api=work", "--api=args", "--pc-sampling --pc-mode=serial"])
 def test_windows_switch_in_the_middle_of_other_threads_calls(cuda_player, flags):
-    rounds = "start launch=5 sleep=25 stop await-rest other=1 " * 8
+    rounds = "start launch=5 sleep=25 stop sleep=15 other=1 " * 8
     trace = cuda_player.play(f"open flood=1 {rounds} flood=0", "--capture=api", *flags.split())
     found, row = counts(trace), summary(trace)
     assert found["increment"] == 40 and "other" not in found

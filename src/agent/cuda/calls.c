@@ -251,11 +251,9 @@ static inline void record_call(const struct site *site)
 
 static inline void record(const struct site *site)
 {
-    if (site->function->can_rest && !cuda_rest_takes(site->thread, site->data))
+    if (site->function->can_rest && !cuda_rest_takes(site->data))
         return;
     enum cuda_role role = site->function->role;
-    if (UNLIKELY(role == ROLE_BEGIN_CAPTURE || role == ROLE_END_CAPTURE))
-        cuda_rest_follow_capture(role, site->data);
     bool is_entry = site->data->callbackSite == CUPTI_API_ENTER;
     if (role && is_entry)
         cuda_sampling_enter(site->thread, role, site->data);

@@ -208,10 +208,21 @@ static enum cuda_control control_of(const char *name)
     return strstr(name, "Start") ? CONTROL_START : CONTROL_STOP;
 }
 
+static enum cuda_watch watch_of(const char *name)
+{
+    if (matches("cuCtx@(SetCurrent|PushCurrent|Create)*", name))
+        return WATCH_THREAD;
+    if (matches("cuStream@(Begin|End)Capture*", name))
+        return WATCH_CAPTURE;
+    if (matches("cu?(GreenCtx)StreamCreate?(WithPriority)", name))
+        return WATCH_STREAM_BEGINS;
+    return matches("cuStreamDestroy*", name) ? WATCH_STREAM_ENDS : WATCH_NONE;
+}
+
 static bool can_rest(const struct cuda_function *function)
 {
     if (!function->is_work)
-        return !function->control && function->role < ROLE_BEGIN_CAPTURE &&
+        return !function->control && !function->watch && function->role != ROLE_UNLOAD &&
                function->naming != NAMING_LOOKUP;
     return function->function_class == CLASS_LAUNCH || function->function_class == CLASS_COPY ||
            function->function_class == CLASS_WAIT || function->function_class == CLASS_SIGNAL;
@@ -229,6 +240,7 @@ static void init_domain(struct domain *domain)
         function->table = domain->table;
         function->streams = domain->streams;
         function->control = control_of(name);
+        function->watch = watch_of(name);
         classify(name, domain->rules, function);
         if (domain->is_whole) {
             /* Names change between releases, and ids do not. */
@@ -247,42 +259,66 @@ bool cuda_functions_init(void)
     return has_launches || cupti_check(CUPTI_ERROR_NOT_COMPATIBLE, "cuptiGetCallbackName");
 }
 
-static bool enable_each(const struct domain *domain, bool only_resting, bool enable)
+static bool is_wanted(const struct domain *domain, const struct cuda_function *function)
+{
+    return function->name && (domain->is_whole || function->is_work || function->control ||
+                              function->role || function->watch);
+}
+
+static bool set_hook(const struct domain *domain, uint32_t callback, bool is_on)
+{
+    struct cuda_function *function = &domain->functions[callback];
+    if (function->is_hooked == is_on)
+        return true;
+    function->is_hooked = is_on;
+    CUptiResult result = cupti.EnableCallback(is_on, cupti.subscriber, domain->id, callback);
+    /* A CUPTI of a later minor release names functions that the driver does not have. */
+    bool is_absent = result == CUPTI_ERROR_INVALID_PARAMETER &&
+                     callback != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
+    return is_absent || cupti_check(result, "cuptiEnableCallback");
+}
+
+static bool hook_each(const struct domain *domain, bool with_resting)
 {
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++) {
         const struct cuda_function *function = &domain->functions[callback];
-        bool is_hooked =
-            domain->is_whole || function->is_work || function->control || function->role;
-        if (!is_hooked || (only_resting && !function->can_rest))
-            continue;
-        CUptiResult result = cupti.EnableCallback(enable, cupti.subscriber, domain->id, callback);
-        /* A CUPTI of a later minor release names functions that the driver does not have. */
-        bool is_absent = result == CUPTI_ERROR_INVALID_PARAMETER &&
-                         callback != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
-        if (!is_absent && !cupti_check(result, "cuptiEnableCallback"))
+        if (is_wanted(domain, function) && (with_resting || !function->can_rest) &&
+            !set_hook(domain, callback, true))
             return false;
     }
     return true;
 }
 
-static bool enable_domain(const struct domain *domain, bool enable)
+static bool enable_domain(const struct domain *domain, bool is_in_window)
 {
-    return domain->is_whole ? CUPTI_TRY(EnableDomain, enable, cupti.subscriber, domain->id)
-                            : enable_each(domain, false, enable);
+    if (!domain->has_subscriber && !(domain->is_whole && is_in_window))
+        return hook_each(domain, is_in_window);
+    for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
+        domain->functions[callback].is_hooked = true;
+    return CUPTI_TRY(EnableDomain, true, cupti.subscriber, domain->id);
 }
 
-bool cuda_functions_enable(bool enable)
+bool cuda_functions_enable(bool is_in_window)
 {
-    return enable_domain(&domains[0], enable) && enable_domain(&domains[1], enable);
+    return enable_domain(&domains[0], is_in_window) && enable_domain(&domains[1], is_in_window);
 }
 
-bool cuda_functions_switch(bool enable)
+bool cuda_functions_wake(void)
 {
-    for (size_t d = 0; d < ARRAY_LENGTH(domains); d++) {
-        if (!domains[d].has_subscriber && !enable_each(&domains[d], true, enable))
-            return false;
+    return hook_each(&domains[0], true) && hook_each(&domains[1], true);
+}
+
+void cuda_functions_rest(void)
+{
+    for (const struct domain *domain = domains; domain < domains + ARRAY_LENGTH(domains);
+         domain++) {
+        for (uint32_t callback = 1; callback < MAX_CALLBACKS && !domain->has_subscriber;
+             callback++) {
+            const struct cuda_function *function = &domain->functions[callback];
+            if (function->can_rest && function->function_class != CLASS_WAIT)
+                set_hook(domain, callback, false);
+        }
     }
-    return true;
 }
 
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback)

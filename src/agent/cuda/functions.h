@@ -26,6 +26,15 @@ enum cuda_control {
     CONTROL_STOP,
 };
 
+/* What a call tells of the program's threads and streams (company.h, parting.h). */
+enum cuda_watch {
+    WATCH_NONE,
+    WATCH_THREAD,
+    WATCH_CAPTURE,
+    WATCH_STREAM_BEGINS,
+    WATCH_STREAM_ENDS,
+};
+
 struct cuda_function {
     /* CUPTI's name for it, or NULL when there is none. */
     const char *name;
@@ -34,7 +43,7 @@ struct cuda_function {
     const struct api_function *description;
     /* Its wire id, once it has been called. */
     _Atomic uint32_t id;
-    uint8_t function_class, detail, control;
+    uint8_t function_class, detail, control, watch;
     /* The null stream is the thread's own. */
     bool per_thread;
     /* The device's records carry its calls' ids. */
@@ -46,8 +55,9 @@ struct cuda_function {
     /* It returns something other than a result code. */
     bool has_no_result;
     bool is_published;
-    /* It makes nothing that a later window needs, so its hook can rest (rest.h). */
+    /* It makes nothing that a later window needs, so it is left out between them (rest.h). */
     bool can_rest;
+    bool is_hooked;
     enum publish_api streams;
     enum cuda_naming naming;
     enum cuda_role role;
@@ -56,11 +66,16 @@ struct cuda_function {
 /* Asks CUPTI which functions there are. */
 bool cuda_functions_init(void);
 
-/* Turns the hooks on or off: on every function if --api or a subscriber asks, else on work's. */
-bool cuda_functions_enable(bool enable);
+/*
+ * Hooks every function if --api or a subscriber asks, else those of work. Outside a window it
+ * leaves out those that can rest.
+ */
+bool cuda_functions_enable(bool is_in_window);
 
-/* The same for those that can rest, except where a subscriber listens. */
-bool cuda_functions_switch(bool enable);
+/* These hook and unhook those that can rest. Waits stay hooked, and so does what subscribers hear.
+ */
+bool cuda_functions_wake(void);
+void cuda_functions_rest(void);
 
 /* NULL for one that CUPTI has no name for. */
 struct cuda_function *cuda_function_find(CUpti_CallbackDomain domain, CUpti_CallbackId callback);

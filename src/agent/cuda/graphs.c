@@ -19,6 +19,7 @@
 #include "agent/cuda/calls.h"
 #include "agent/emit.h"
 #include "agent/settings.h"
+#include "agent/window.h"
 #include "base/map.h"
 
 struct clone {
@@ -192,6 +193,22 @@ static void handle_in_instantiation(struct agent_thread *thread,
     }
 }
 
+/* Outside a window the launch that is being captured may have no hook. A call stands in for it. */
+static void emit_new_node(struct agent_thread *thread, CUgraphNode node, bool has_call)
+{
+    uint64_t id;
+    bool needs_call = !has_call && thread->depth == 0 && window_was_ever_closed();
+    if ((!has_call && !needs_call) || !read_id(node, &id))
+        return;
+    if (needs_call) {
+        thread->is_outside_window = true;
+        emit_call_begin(thread, &(struct call){0});
+    }
+    emit_graph_node(thread, wire_id(id), 0);
+    if (needs_call)
+        emit_call_end(thread, 0, OUTCOME_CAPTURED);
+}
+
 void cuda_graphs_handle(struct agent_thread *thread, CUpti_CallbackId callback,
                         const CUpti_GraphData *data)
 {
@@ -208,8 +225,7 @@ void cuda_graphs_handle(struct agent_thread *thread, CUpti_CallbackId callback,
     uint64_t original;
     switch (callback) {
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
-        if (has_call && read_id(data->node, &id))
-            emit_graph_node(thread, wire_id(id), 0);
+        emit_new_node(thread, data->node, has_call);
         break;
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
         if (read_id(data->node, &id) && read_id(data->originalNode, &original))

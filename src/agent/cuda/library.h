@@ -15,6 +15,7 @@
     X(ActivityRegisterCallbacks)                                                                   \
     X(EnableCallback)                                                                              \
     X(EnableDomain)                                                                                \
+    X(Finalize)                                                                                    \
     X(GetCallbackName)                                                                             \
     X(GetCallbackState)                                                                            \
     X(GetDeviceId)                                                                                 \

@@ -11,7 +11,6 @@ enum cuda_role {
     ROLE_GRAPH,
     /* A copy or a fill, which the driver may run as a kernel of its own. Only for counters. */
     ROLE_COPY,
-    /* From here on they matter between windows too. */
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
     ROLE_UNLOAD,

@@ -124,7 +124,7 @@ static void begin_stretch(struct agent_thread *thread, struct slot *slot,
         announce_sampling();
     has_begun = true;
     /* Earlier work is no part of it. The usual case has none, and must never wait. */
-    if (mode() != SAMPLING_CONTINUOUS || agent_settings.capture != CAPTURE_ALL)
+    if (mode() != SAMPLING_CONTINUOUS || window_was_ever_closed())
         sampler_wait(slot->sampler);
     uint32_t device = cuda_handles_device(call);
     sampler_start(slot->sampler, thread, device);

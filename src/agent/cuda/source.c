@@ -11,15 +11,18 @@
 #include "agent/agent.h"
 #include "agent/cuda/activity.h"
 #include "agent/cuda/calls.h"
+#include "agent/cuda/company.h"
 #include "agent/cuda/cubins.h"
 #include "agent/cuda/functions.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
+#include "agent/cuda/parting.h"
 #include "agent/cuda/rest.h"
 #include "agent/cuda/sampling.h"
 #include "agent/settings.h"
 #include "agent/sources.h"
+#include "agent/window.h"
 #include "base/clock.h"
 
 /* The longest that an exit waits for running kernels; some never end. */
@@ -44,10 +47,10 @@ static const CUpti_CallbackId resource_callbacks[] = {
     CUPTI_CBID_RESOURCE_GRAPHNODE_CREATE_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
     CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,          CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
     CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,         CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
 };
 
 static const CUpti_CallbackId sampling_callbacks[] = {
-    CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
     CUPTI_CBID_RESOURCE_MODULE_LOADED,
 };
@@ -90,14 +93,8 @@ static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
         cuda_graphs_handle(thread, callback, data->resourceDescriptor);
 }
 
-static void CUPTIAPI on_callback(void *context, CUpti_CallbackDomain domain,
-                                 CUpti_CallbackId callback, const void *data)
+static void record(CUpti_CallbackDomain domain, CUpti_CallbackId callback, const void *data)
 {
-    (void)context;
-    if (UNLIKELY((int)domain == DOMAIN_STATE)) {
-        on_fatal_error(data);
-        return;
-    }
     struct agent_thread *thread = agent_enter();
     if (!thread)
         return;
@@ -108,22 +105,62 @@ static void CUPTIAPI on_callback(void *context, CUpti_CallbackDomain domain,
     agent_leave(thread);
 }
 
-static bool enable_resource_callbacks(const CUpti_CallbackId *callbacks, size_t count, bool enable)
+/* The one place where anything is taken away from CUPTI. */
+static void use_solitude(const struct cuda_function *function)
+{
+    int saved_errno = errno;
+    cuda_rest_if_due();
+    if (function->function_class == CLASS_WAIT && cuda_parting_try())
+        note_gone();
+    errno = saved_errno;
+}
+
+static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId callback,
+                    const CUpti_CallbackData *call)
+{
+    const struct cuda_function *function = cuda_function_find(domain, callback);
+    if (!function)
+        return;
+    bool is_entry = call->callbackSite == CUPTI_API_ENTER;
+    if (is_entry)
+        cuda_company_enter();
+    if (UNLIKELY(function->watch))
+        cuda_parting_note_call(function, call);
+    record(domain, callback, call);
+    if (!is_entry && cuda_company_exit() && !is_gone)
+        use_solitude(function);
+}
+
+static void CUPTIAPI on_callback(void *context, CUpti_CallbackDomain domain,
+                                 CUpti_CallbackId callback, const void *data)
+{
+    (void)context;
+    if (UNLIKELY((int)domain == DOMAIN_STATE)) {
+        on_fatal_error(data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        if (callback == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+            cuda_parting_note_context();
+        record(domain, callback, data);
+    } else {
+        on_call(domain, callback, data);
+    }
+}
+
+static bool enable_resource_callbacks(const CUpti_CallbackId *callbacks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!CUPTI_TRY(EnableCallback, enable, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+        if (!CUPTI_TRY(EnableCallback, true, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                        callbacks[i]))
             return false;
     return true;
 }
 
-static bool enable_callbacks(bool enable)
+static bool enable_callbacks(void)
 {
     size_t for_sampling = is_sampling ? ARRAY_LENGTH(sampling_callbacks) : 0;
-    return enable_resource_callbacks(resource_callbacks, ARRAY_LENGTH(resource_callbacks),
-                                     enable) &&
-           enable_resource_callbacks(sampling_callbacks, for_sampling, enable) &&
-           cuda_functions_enable(enable);
+    return enable_resource_callbacks(resource_callbacks, ARRAY_LENGTH(resource_callbacks)) &&
+           enable_resource_callbacks(sampling_callbacks, for_sampling) &&
+           cuda_functions_enable(window_is_open());
 }
 
 /* Leaves CUPTI free for the program's own profiler. */
@@ -166,11 +203,11 @@ static void detach(void)
 {
     if (is_gone)
         return;
-    cuda_rest_detach();
+    cuda_rest_stop();
     cuda_sampling_detach();
-    enable_callbacks(false);
-    if (atomic_exchange(&is_measuring, false))
-        cuda_activity_enable(false);
+    /* A sampler would have to be taken down first, which waits for kernels. */
+    if (is_measuring && !is_sampling && !agent_settings.counters.gpu_metrics_hz)
+        cuda_parting_begin();
 }
 
 /* Another profiler's cuptiFinalize() ends our subscription, and no callback says so. */
@@ -198,7 +235,6 @@ static void poll(void)
         return;
     cuda_activity_flush();
     cuda_sampling_poll();
-    cuda_rest_poll();
 }
 
 static void finish(uint64_t deadline)
@@ -228,7 +264,7 @@ static void attach(void)
                          STATE_FATAL_ERROR);
     cuda_handles_init();
     is_sampling = cuda_sampling_init();
-    if (!cuda_functions_init() || !cuda_activity_init() || !enable_callbacks(true)) {
+    if (!cuda_functions_init() || !cuda_activity_init() || !enable_callbacks()) {
         give_up();
         return;
     }

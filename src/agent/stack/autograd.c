@@ -57,7 +57,7 @@ struct autograd_worker {
 
 static const struct stack_caller unknown_caller = {.is_unknown = true};
 
-static bool is_worker_name(const char *name)
+bool autograd_is_worker_name(const char *name)
 {
     return strncmp(name, WORKER_NAME_PREFIX, strlen(WORKER_NAME_PREFIX)) == 0;
 }
@@ -71,7 +71,7 @@ static bool is_worker(uint32_t tid)
         return false;
     bool has_name = read(file, name, THREAD_NAME_SIZE) > 0;
     close(file);
-    return has_name && is_worker_name(name);
+    return has_name && autograd_is_worker_name(name);
 }
 
 /* Python loads libtorch with RTLD_LOCAL. The handle stays open, as the function is kept. */
@@ -86,7 +86,7 @@ static void *find_in_libtorch(const char *symbol)
 struct autograd_worker *autograd_worker_create(uint32_t tid)
 {
     char name[THREAD_NAME_SIZE] = "";
-    if (prctl(PR_GET_NAME, name) != 0 || !is_worker_name(name))
+    if (prctl(PR_GET_NAME, name) != 0 || !autograd_is_worker_name(name))
         return NULL;
     struct autograd_worker *worker = calloc(1, sizeof(*worker));
     if (!worker)

@@ -16,3 +16,5 @@ void autograd_worker_destroy(struct autograd_worker *worker);
 /* The caller of the backward pass that the thread is running. It is searched once for each pass. */
 struct stack_caller autograd_find_caller(struct autograd_worker *worker,
                                          const struct python *python);
+
+bool autograd_is_worker_name(const char *name);

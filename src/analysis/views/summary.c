@@ -2,6 +2,7 @@
 #include "analysis/busy.h"
 #include "analysis/fold.h"
 #include "analysis/health.h"
+#include "analysis/recorded.h"
 #include "analysis/view.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ struct row {
     bool complete;
     uint64_t events, dropped, launches, kernels, untimed;
     uint64_t wall_ns, gpu_active_ns, gpu_busy_ns, gpu_total_ns;
-    uint64_t samples, dropped_samples, full_buffers, windows, recorded_ns;
+    uint64_t samples, dropped_samples, full_buffers, windows, recorded_ns, kept_from_ns;
     double busy_share;
 };
 
@@ -32,6 +33,7 @@ static const struct column columns[] = {
     COLUMN(row, capture, COLUMN_TEXT),
     COLUMN(row, windows, COLUMN_COUNT),
     COLUMN(row, recorded_ns, COLUMN_DURATION, .title = "recorded", .use = SHOW_IF_SET),
+    COLUMN(row, kept_from_ns, COLUMN_DURATION, .title = "kept from", .use = SHOW_IF_SET),
     COLUMN(row, wall_ns, COLUMN_DURATION, .title = "wall"),
     COLUMN(row, gpu_busy_ns, COLUMN_DURATION, .title = "GPU busy"),
     COLUMN(row, busy_share, COLUMN_SHARE, .title = "of wall"),
@@ -115,7 +117,7 @@ static uint64_t wall_time(const struct run *run, const struct run_process *proce
 {
     if (process->status.time == NONE64 || process->status.time < process->identity.start_time)
         return NONE64;
-    uint64_t start = MAX_OF(process->identity.start_time, run->from);
+    uint64_t start = MAX_OF(recorded_start(process), run->from);
     uint64_t end = MIN_OF(process->status.time, run->to);
     return end > start ? end - start : 0;
 }
@@ -147,6 +149,7 @@ static void add_process(const struct run *run, const struct run_process *process
         .capture = process->capture,
         .windows = process->capture ? process->windows : NONE64,
         .recorded_ns = process->capture ? process->recorded_ns : NONE64,
+        .kept_from_ns = process->is_trimmed ? recorded_start(process) - run->base_time : NONE64,
         .wall_ns = is_import ? NONE64 : wall_time(run, process),
         .gpu_active_ns = measured ? busy->active_ns : NONE64,
         .gpu_busy_ns = measured ? busy->busy_ns : NONE64,

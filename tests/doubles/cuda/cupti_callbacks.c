@@ -1,5 +1,6 @@
 /* CUPTI's subscriber, callbacks and ids. */
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -34,6 +35,8 @@ static struct CUpti_Subscriber_st the_subscriber;
 static atomic_bool has_subscriber;
 static _Atomic uint32_t next_correlation;
 static _Thread_local uint32_t correlation, depth;
+/* Reported calls of the driver that have not returned. CUPTI breaks if their hooks go off. */
+static _Atomic uint32_t open_calls[MAX_CALLBACKS];
 
 uint32_t callbacks_correlation(void)
 {
@@ -59,6 +62,8 @@ static void on_call(struct api_call *call)
     }
     if (!call->is_reported)
         return;
+    if (call->domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        open_calls[call->callback] += is_entry ? 1 : UINT32_MAX;
     notify(call->domain, call->callback, &call->data);
     if (!is_entry)
         depth--;
@@ -140,6 +145,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
         return CUPTI_ERROR_INVALID_PARAMETER;
     if (!has_subscriber || !subscriber || cbid >= MAX_CALLBACKS)
         return CUPTI_ERROR_INVALID_PARAMETER;
+    if (!enable && domain == CUPTI_CB_DOMAIN_DRIVER_API && open_calls[cbid])
+        abort();
     subscriber->enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }

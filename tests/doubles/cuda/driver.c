@@ -206,23 +206,28 @@ CUcontext double_context(void)
     return current_context;
 }
 
+static CUresult set_context(CUcontext context)
+{
+    current_context = context;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
-    current_context = ctx;
-    return CUDA_SUCCESS;
+    TRACED(cuCtxSetCurrent, set_context(ctx), ctx);
 }
 
 /* One deep. */
 CUresult cuCtxPushCurrent_v2(CUcontext ctx)
 {
     pushed_over = current_context;
-    return cuCtxSetCurrent(ctx);
+    return set_context(ctx);
 }
 
 CUresult cuCtxPopCurrent_v2(CUcontext *pctx)
 {
     *pctx = current_context;
-    return cuCtxSetCurrent(pushed_over);
+    return set_context(pushed_over);
 }
 
 static void announce_context(CUpti_CallbackId callback, CUcontext context)

@@ -71,15 +71,30 @@ static void set_flood(bool is_on)
                     : pthread_join(flood_threads[i], NULL));
 }
 
-/* Only the double can tell. A GPU's CUPTI gets the time of two polls. */
-static void await_rest(void)
+/* Only the double can tell. A GPU's CUPTI is given some time, and then taken to agree. */
+static bool is_hooked(uint32_t callback, bool on_gpu)
 {
     void *cupti = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
-    bool (*is_hooked)(uint32_t) = cupti ? dlsym(cupti, "double_is_hooked") : NULL;
-    if (!is_hooked)
-        sleep_for(200 * NS_PER_MS);
-    while (is_hooked && is_hooked(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel))
-        sleep_for(NS_PER_MS);
+    bool (*ask)(uint32_t) = cupti ? dlsym(cupti, "double_is_hooked") : NULL;
+    for (int i = 0; i < 3; i++) {
+        sleep_for((ask ? 5 : 50) * NS_PER_MS);
+        CHECK(cuStreamSynchronize(gpu.stream));
+    }
+    return ask ? ask(callback) : on_gpu;
+}
+
+static void await_unhooked(uint32_t callback)
+{
+    while (is_hooked(callback, false))
+        continue;
+}
+
+/* On a stream that nothing waits for. */
+static void spin_aside(uint64_t ns)
+{
+    CUstream stream;
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    gpu_launch(gpu.spin, stream, ns);
 }
 
 static bool do_once(const char *word, long number)
@@ -92,10 +107,18 @@ static bool do_once(const char *word, long number)
         spin_wide(number * NS_PER_MS); /* line: wide */
     else if (strcmp(word, "capture") == 0)
         capture();
+    else if (strcmp(word, "fill") == 0)
+        CHECK(cuMemsetD8Async(counter, 0, sizeof(uint64_t), gpu.stream));
     else if (strcmp(word, "flood") == 0)
         set_flood(number);
     else if (strcmp(word, "await-rest") == 0)
-        await_rest();
+        await_unhooked(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+    else if (strcmp(word, "await-parting") == 0)
+        await_unhooked(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
+    else if (strcmp(word, "expect-no-parting") == 0)
+        CHECK(!is_hooked(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, true));
+    else if (strcmp(word, "spin-aside") == 0)
+        spin_aside(number * NS_PER_MS);
     else if (strcmp(word, "profiler-start") == 0)
         CHECK(cuProfilerStart());
     else if (strcmp(word, "profiler-stop") == 0)

@@ -1,6 +1,7 @@
 /*
  * regions_API WORD...: does each word in turn, waits for the device, and prints "done". A word is a
- * name, or NAME=VALUE. The words between "thread" and "join" run on a thread of their own.
+ * name, or NAME=VALUE. The words between "thread" and "join" run on a thread of their own. "serve"
+ * does the words of each line on standard input, and prints its pid after each.
  */
 #include <errno.h>
 #include <kernpath/kernpath.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #ifdef HAVE_NVTX
 #include <nvtx3/nvToolsExt.h>
 #endif
@@ -56,6 +58,22 @@ static bool do_kernpath(const char *word, const char *value)
     return errno == EDOM;
 }
 
+static void *play(void *script);
+
+static void serve(void)
+{
+    char line[1024], *words[sizeof(line)];
+    while (fgets(line, sizeof(line), stdin)) {
+        char *rest;
+        words[0] = strtok_r(line, " \n", &rest);
+        for (size_t i = 0; words[i]; i++)
+            words[i + 1] = strtok_r(NULL, " \n", &rest);
+        play((void *)words);
+        printf("%d\n", (int)getpid());
+        fflush(stdout);
+    }
+}
+
 /* Returns the word that it stopped at. */
 static void *play(void *script)
 {
@@ -68,6 +86,8 @@ static void *play(void *script)
             device_wait();
         } else if (strcmp(word, "sleep") == 0 && value) {
             sleep_for(strtoul(value, NULL, 10) * NS_PER_MS);
+        } else if (strcmp(word, "serve") == 0) {
+            serve();
         } else if (strcmp(word, "thread") == 0) {
             pthread_t thread;
             pthread_create(&thread, NULL, play, (void *)(words + 1));

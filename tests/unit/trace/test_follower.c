@@ -113,7 +113,7 @@ TRACE_TEST(a_chunk_that_is_half_written_waits_and_is_no_damage)
 TRACE_TEST(segments_that_a_ring_dropped_are_counted)
 {
     begin_writing(fixture);
-    trace_writer_set_ring_size(fixture->writer, 1);
+    trace_writer_set_ring(fixture->writer, (struct ring_limits){.bytes = 1});
     struct trace_follower *follower = follow(fixture, true);
     assert_due(follower, "");
     for (uint64_t id = 1; id <= 4; id++) {

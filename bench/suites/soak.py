@@ -1,0 +1,84 @@
+"""Five minutes of CUDA graph replays at full rate into a flight recorder: does anything grow?"""
+
+import time
+from dataclasses import replace
+
+import profilers
+from intervals import exactly
+from results import Target, print_table
+from session import Session, output_of
+from suites.endurance import MB, only
+from workers import Worker, memory_of, started
+
+FULL_S = 300
+RING_BYTES = 64 << 20
+# Sizes are read, and the growing trace is checked, after each leg.
+LEGS = 40
+NODES_PER_TURN = 50_000
+
+GROWTH = {
+    who: Target(f"graph soak: MB that the {who} grows", 2)
+    for who in ("traced process", "collector", "device's memory")
+}
+RING = Target("graph soak: the largest trace / --ring-size", 1.05, ".2f")
+FAULTS = Target("graph soak: reports that found a loss or damage", 0, ".0f")
+TARGETS = [*GROWTH.values(), RING, FAULTS]
+
+
+def device_bytes() -> int:
+    """Of all processes on the first GPU."""
+    query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return int(output_of("nvidia-smi", *query).split()[0]) << 20
+
+
+def trace_bytes(worker: Worker) -> int:
+    """The recorder deletes files meanwhile, for which du's status is 1."""
+    return int(output_of("sh", "-c", 'du -sb "$0" || true', str(worker.trace)).split()[0])
+
+
+def faults_of(session: Session, worker: Worker) -> list[str]:
+    warnings = session.report("kernels", worker.trace)["warnings"]
+    return [w["message"] for w in warnings if w["id"] not in ("running", "trimmed")]
+
+
+def judge_growth(session: Session, sizes: dict[str, list[int]], doubt: str) -> None:
+    """The first quarter is left out: rings and buffers are touched bit by bit."""
+    rows = [["most MB in the", "second quarter", "last quarter"]]
+    for who, target in GROWTH.items():
+        early, late = max(sizes[who][LEGS // 4 : LEGS // 2]), max(sizes[who][-LEGS // 4 :])
+        rows.append([who, f"{early / MB:.1f}", f"{late / MB:.1f}"])
+        session.results.judge(target, exactly((late - early) / MB), doubt)
+    print_table(rows)
+
+
+def soak(session: Session, worker: Worker) -> None:
+    collector = worker.collector()
+    sizes: dict[str, list[int]] = {who: [] for who in (*GROWTH, "trace")}
+    faults, nodes, start = [], 0, time.monotonic()
+    for leg in range(1, LEGS + 1):
+        while time.monotonic() < start + session.soak_s * leg / LEGS:
+            worker.run("mixture", NODES_PER_TURN)
+            nodes += NODES_PER_TURN
+        resident = [memory_of(pid, "VmRSS") for pid in (worker.pid, collector)]
+        for who, size in zip(sizes, (*resident, device_bytes(), trace_bytes(worker))):
+            sizes[who].append(size)
+        faults.append(faults_of(session, worker))
+    session.results.raw["soak"] = {"nodes": nodes, "bytes": sizes, "faults": faults}
+    print(f"  {nodes:,} nodes in {session.soak_s} s")
+
+    short = f"only {session.soak_s} s" if session.soak_s < FULL_S else ""
+    doubt = worker.finish().doubt or short
+    judge_growth(session, sizes, doubt)
+    session.results.judge(RING, exactly(max(sizes["trace"]) / RING_BYTES), doubt)
+    session.results.judge(FAULTS, exactly(sum(map(bool, faults))), doubt)
+
+
+def run(session: Session) -> None:
+    if not session.gpu:
+        session.results.skip("the graph soak: no NVIDIA GPU")
+        return
+    print("\nGraph replays into a flight recorder")
+    usual = profilers.kernpath(session)
+    recorder = replace(usual, wrapper=[*usual.wrapper[:-1], f"--ring-size={RING_BYTES}", "--"])
+    with started(session, [recorder], session.launch_program()) as workers:
+        soak(session, only(workers))
