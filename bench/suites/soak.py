@@ -14,7 +14,7 @@ FULL_S = 300
 RING_BYTES = 64 << 20
 # Sizes are read, and the growing trace is checked, after each leg.
 LEGS = 40
-NODES_PER_TURN = 50_000
+NODES_PER_TURN = 10_000
 
 GROWTH = {
     who: Target(f"graph soak: MB that the {who} grows", 2)

@@ -1,0 +1,131 @@
+"""What an agent that is not recording adds to the launch-bound GPT-2 step.
+
+Processes differ by more than the 2% in question, and an agent's states follow each other one way.
+So three groups take single steps in turn, and each figure is how the ratio between two groups
+changes from the first phase to a later one:
+
+    phase       untraced    control             subject
+    paused      nothing     paused              paused
+    between     nothing     agent removed       between windows
+    detached    nothing     agent removed       after `stop --final`
+
+The control's agent is removed by `stop --final` and cuptiFinalize before it has had any window.
+"""
+
+import math
+import subprocess
+from dataclasses import replace
+from statistics import fmean, median
+from typing import Sequence
+
+import intervals
+import profilers
+from intervals import Interval
+from results import Target, print_table, show
+from session import ROOT, Failure, Session
+from suites.training import LAUNCH_BOUND
+from workers import NEXT_START_S, Worker, started
+
+GROUP_SIZE = 2
+# A block's median is one sample, so that a stray slow step counts for little.
+BLOCK_ROUNDS = 10
+# For each of --rounds.
+BLOCKS = {"paused": 3, "between": 1, "detached": 3}
+
+PAUSED = Target("launch-bound GPT-2: slowdown before the first window", 0.02, ".1%")
+DETACHED = Target("launch-bound GPT-2: slowdown after the last window", 0.02, ".1%")
+TARGETS = [PAUSED, DETACHED]
+
+# By group, the mean logarithm of its steps' times in each round.
+Phase = dict[str, list[float]]
+
+
+def control(session: Session, workers: Sequence[Worker], *words: str) -> None:
+    commands = [[session.kernpath, "ctl", "-q", *words, str(w.trace)] for w in workers]
+    if any([process.wait() for process in [subprocess.Popen(c) for c in commands]]):
+        raise Failure(f"ctl {words[0]} failed")
+
+
+def request(worker: Worker, word: str) -> int:
+    worker.ask(word, 0, 0)
+    return worker.answer(NEXT_START_S)
+
+
+def warm_up(workers: Sequence[Worker]) -> None:
+    for worker in workers:
+        worker.run(LAUNCH_BOUND.name, 1, 4)
+
+
+def time_phase(groups: dict[str, list[Worker]], blocks: int) -> Phase:
+    order = [(name, group[i]) for i in range(GROUP_SIZE) for name, group in groups.items()]
+    warm_up([worker for _, worker in order])
+    phase: Phase = {name: [] for name in groups}
+    for _ in range(blocks * BLOCK_ROUNDS):
+        steps = [(name, math.log(worker.run(LAUNCH_BOUND.name, 1))) for name, worker in order]
+        for name, rounds in phase.items():
+            rounds.append(fmean(step for owner, step in steps if owner == name))
+    return phase
+
+
+def block_ratios(phase: Phase, above: str, below: str) -> list[float]:
+    ratios = [a - b for a, b in zip(phase[above], phase[below])]
+    return [median(ratios[i : i + BLOCK_ROUNDS]) for i in range(0, len(ratios), BLOCK_ROUNDS)]
+
+
+def slowdown(slow: Phase, fast: Phase, above: str, below: str) -> Interval:
+    samples = {"slow": block_ratios(slow, above, below), "fast": block_ratios(fast, above, below)}
+    change = intervals.weighted_sum(samples, {"slow": 1, "fast": -1})
+    return Interval(*map(math.expm1, (change.value, change.low, change.high)))
+
+
+def time_phases(session: Session, groups: dict[str, list[Worker]]) -> dict[str, Phase]:
+    blocks = {name: count * session.rounds for name, count in BLOCKS.items()}
+    phases = {"paused": time_phase(groups, blocks["paused"])}
+
+    control(session, groups["control"], "stop", "--final")
+    if any([request(worker, "shut-down") for worker in groups["control"]]):
+        raise Failure("cuptiFinalize failed")
+    control(session, groups["subject"], "start")
+    warm_up(groups["subject"])
+    control(session, groups["subject"], "stop")
+    phases["between"] = time_phase(groups, blocks["between"])
+
+    control(session, groups["subject"], "stop", "--final")
+    phases["detached"] = time_phase(groups, blocks["detached"])
+    return phases
+
+
+def measure(session: Session, groups: dict[str, list[Worker]]) -> None:
+    phases = time_phases(session, groups)
+    session.results.raw["paused agent, logarithms of ns"] = phases
+    has_stayed = any([request(worker, "subscribe") for worker in groups["subject"]])
+    doubt = "".join({worker.finish().doubt for worker in groups["subject"]})
+
+    figures = {
+        "before the first window": slowdown(
+            phases["paused"], phases["detached"], "control", "untraced"
+        ),
+        "between windows": slowdown(phases["between"], phases["paused"], "subject", "control"),
+        "after the last": slowdown(phases["detached"], phases["paused"], "subject", "control"),
+    }
+    step = math.exp(median(phases["paused"]["untraced"])) / 1e6
+    print(f"\nAn agent that is not recording, on a launch-bound GPT-2 step of {step:.1f} ms")
+    print_table([["", "slowdown (95%)"], *([n, show(f, "+.1%")] for n, f in figures.items())])
+    session.results.judge(PAUSED, figures["before the first window"], doubt)
+    stay = "the agent did not detach" if has_stayed else ""
+    session.results.judge(DETACHED, figures["after the last"], doubt or stay)
+
+
+def run(session: Session) -> None:
+    if why := session.why_no_training():
+        session.results.skip(f"a paused agent: {why}")
+        return
+    usual = profilers.kernpath(session)
+    paused = replace(usual, wrapper=[*usual.wrapper[:-1], "--paused", "--"])
+    chosen = [profilers.untraced(), paused, paused] * GROUP_SIZE
+    program = [session.python, str(ROOT / "bench" / "programs" / "train_paused.py")]
+    with started(session, chosen, program) as workers:
+        if len(workers) < len(chosen):
+            raise Failure("a worker did not start")
+        names = ("untraced", "control", "subject")
+        measure(session, {name: workers[i :: len(names)] for i, name in enumerate(names)})
