@@ -1,7 +1,7 @@
 """A worker like train.py, for the launch-bound step alone, with two further requests.
 
-"shut-down" calls cuptiFinalize behind the agent's back. "subscribe" replies with what cuptiSubscribe
-gives, which is 0 only if the agent has let go.
+"shut-down" calls cuptiFinalize behind the agent's back. "subscribe" replies with what
+cuptiSubscribe gives, which is 0 only if the agent has let go.
 """
 
 # PyTorch need not be installed where the types are checked.

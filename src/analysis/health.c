@@ -245,20 +245,33 @@ static void explain_empty(struct run *run)
             "ssh, a container: see `kernpath env`). `kernpath doctor` checks this machine.");
 }
 
+static double seconds_into(const struct run *run, uint64_t time)
+{
+    return (double)(time - MIN_OF(run->base_time, time)) / NS_PER_S;
+}
+
 static void explain_trimming(struct run *run)
 {
-    uint64_t whole_from = NONE64;
+    bool is_trimmed = false;
+    uint64_t kept_from = 0, gap_until = 0;
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
-        if (process->is_trimmed)
-            whole_from = MAX_OF(whole_from == NONE64 ? 0 : whole_from, recorded_start(process));
+        is_trimmed |= process->is_trimmed;
+        kept_from = MAX_OF(kept_from, process->kept_from);
+        gap_until = MAX_OF(gap_until, process->gap_until);
     }
-    if (whole_from != NONE64)
-        warnings_add(&run->warnings, "trimmed", false,
-                     "the flight recorder (--ring-size, --ring-time) has deleted older data. "
-                     "Counts and times cover what it kept: every process's GPU work from %.1f s "
-                     "after the start.",
-                     (double)(whole_from - run->base_time) / NS_PER_S);
+    if (!is_trimmed)
+        return;
+    AUTO_BUFFER struct buffer what = {0};
+    if (kept_from)
+        buffer_printf(&what, "what came before %.1f s", seconds_into(run, kept_from));
+    if (gap_until)
+        buffer_printf(&what, "%spart of a time with no finished GPU work, up to %.1f s",
+                      what.size ? ", and " : "", seconds_into(run, gap_until));
+    warnings_add(&run->warnings, "trimmed", false,
+                 "the flight recorder has deleted %s. Counts and times cover the rest; a larger "
+                 "--ring-size or --ring-time keeps more.",
+                 what.size ? buffer_text(&what) : "the oldest data while it was being read");
 }
 
 static void explain_estimates(struct run *run)

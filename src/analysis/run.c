@@ -204,6 +204,7 @@ static void merge_status(struct run *run, const struct open_process *process)
     record->missing_segments = found->missing_segments;
     record->is_trimmed = found->trimmed_segments || found->trimmed_bytes;
     record->kept_from = found->kept_from;
+    record->gap_until = found->gap_until;
     memcpy(record->losses, found->losses, sizeof(record->losses));
     for (size_t i = 0; i < found->notice_count; i++) {
         const struct trace_notice *notice = &found->notices[i];

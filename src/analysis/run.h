@@ -34,10 +34,10 @@ struct run_process {
     uint64_t losses[LOSS_CAUSE_COUNT];
     uint64_t damaged_bytes;
     uint32_t missing_segments;
-    /* A flight recorder has deleted part of it. All before `kept_from` is gone, if that is not 0.
+    /* A flight recorder has deleted part of it. The times are a struct trace_process's.
      */
     bool is_trimmed;
-    uint64_t kept_from;
+    uint64_t kept_from, gap_until;
     /* A notice says that something is missing. */
     bool lacks_data;
     /* How many ranks its launcher started; 0 when that is unknown. */

@@ -165,6 +165,16 @@ static void count_cut_ends(struct trace_reader *reader, bool is_alive)
     }
 }
 
+/* From when the segments from this one on have all. 0 if they do not say. */
+static uint64_t whole_from(struct trace_reader *reader, size_t segment)
+{
+    struct row_walk statuses = {.reader = reader, .kind = CHUNK_STATUS, .next_segment = segment};
+    const struct status_row *first = next_row(&statuses);
+    return first && first->status.time != NONE64
+               ? MIN_OF(first->status.time, first->status.work_known_until)
+               : 0;
+}
+
 /* A recorder that is at work may have deleted more than its last segment says. */
 static void tell_trimmed_from_missing(struct trace_reader *reader, bool is_alive)
 {
@@ -174,11 +184,16 @@ static void tell_trimmed_from_missing(struct trace_reader *reader, bool is_alive
     if (is_alive || process->trimmed_segments > process->missing_segments)
         process->trimmed_segments = process->missing_segments;
     process->missing_segments -= process->trimmed_segments;
+    if (!process->trimmed_segments)
+        return;
 
-    struct row_walk statuses = {.reader = reader, .kind = CHUNK_STATUS};
-    const struct status_row *first = next_row(&statuses);
-    if (first && process->trimmed_segments && first->status.time != NONE64)
-        process->kept_from = MIN_OF(first->status.time, first->status.work_known_until);
+    const struct segment *segments = reader->segments.items;
+    if (segments[0].number > 1)
+        process->kept_from = whole_from(reader, 0);
+    for (size_t i = 1; i < reader->segments.count; i++) {
+        if (segments[i].number != segments[i - 1].number + 1)
+            process->gap_until = whole_from(reader, i);
+    }
 }
 
 static void read_notes(struct trace_reader *reader)

@@ -41,6 +41,8 @@ struct trace_process {
     uint64_t trimmed_bytes;
     /* With trimmed segments, the time before which it has only what was still open; else 0. */
     uint64_t kept_from;
+    /* The end of the last stretch that was trimmed after that, in which no work ended; or 0. */
+    uint64_t gap_until;
 };
 
 struct trace_reader;

@@ -48,17 +48,15 @@ def test_a_hang_does_not_push_out_its_cause(double_player, job):
     wait_until(has_gap)
     trace = job.finish()
     assert counts(trace) == {"increment": 3} and set(trace.warnings()) == {"trimmed"}
+    assert "part of a time with no finished GPU work" in trace.warnings()["trimmed"]
 
 
-def test_cubins_go_with_their_samples_and_come_back(double_player, job, kp):
-    (kp.folder / "some.cubin").write_bytes(b"code")
-    flags = ["--ring-time=1s", "--pc-sampling", "--paused"]
-    server = job.record(double_player, *flags, env={"CUDA_DOUBLE_CUBIN": "some.cubin"})
+def test_cubins_go_with_their_samples_and_come_back(double_player, job):
+    server = job.record(double_player, "--ring-time=1s", "--pc-sampling")
 
     def cubins():
         return list(job.trace.path.glob("*/*.cubin.zst"))
 
-    job.ctl("start")
     server.do("spin-wide=5 sample")
     wait_until(cubins)
     wait_until(lambda: server.do("fill") and not cubins())

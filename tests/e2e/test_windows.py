@@ -1,15 +1,21 @@
 """--paused, --delay, --duration and `kernpath ctl`."""
 
+import importlib.util
 import os
 import signal
 import stat
+import sys
+import time
 
 import pytest
 
 from cuda_harness import counts, summary
 from events import events
+from harness import ROOT, line_of
 from region_scripts import by_region, is_at
 from steered import wait_until
+
+GRAPH_SERVER = ROOT / "tests/programs/frameworks/graph_server.py"
 
 
 def samples_by_kernel(trace):
@@ -45,6 +51,35 @@ def test_a_server_of_graphs_is_recorded_in_three_windows(cuda_player, job):
     assert row["count"] == 3 * 3 * 7 and is_at(row, "captured") and is_at(row, "replay")
     for process in trace.rows("summary"):
         assert (process["windows"], process["kernels"]) == (3, process["launches"])
+
+
+@pytest.mark.gpu
+def test_a_pytorch_server_is_recorded_in_three_windows(job, kp):
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("torch is not installed")
+    wrapper = [kp.executable, "record", "--paused", "-o", job.trace.path]
+    server = job.start([*wrapper, sys.executable, GRAPH_SERVER])
+    for last in ([], [], ["--final"]):
+        assert "started 3 processes" in job.ctl("start").stderr
+        time.sleep(0.5)
+        job.ctl("stop", *last)
+        time.sleep(0.5)
+    assert server.do("") == 3
+    trace = job.finish()
+    print(trace.text("summary"), trace.text("tree"))
+
+    assert [row["windows"] for row in trace.rows("summary")] == [3] * 3
+    replays = trace.by("name", "api")["cuGraphLaunch"]["count"]
+
+    def count_at(*markers):
+        lines = {(str(GRAPH_SERVER), line_of(GRAPH_SERVER, f"line: {m}")) for m in markers}
+        return sum(
+            row["count"]
+            for row in trace.rows("tree", "--full")
+            if lines <= {(frame["file"], frame["line"]) for frame in row["stack"]}
+        )
+
+    assert count_at("replay", "product") >= count_at("replay", "activation") == replays > 0
 
 
 def test_processes_that_start_later_follow_the_last_order(double_player, job, kp):
@@ -151,6 +186,14 @@ def test_the_delay_counts_from_the_programs_start(double_player, kp):
     assert "no window was ever opened" in missed.warnings()["empty"]
 
 
+def test_without_a_wrapper_the_delay_counts_from_the_processs_start(double_player, kp):
+    lines = kp.run("env", "--delay=500ms", "-o", "job.kpath", "--format=dotenv").stdout.splitlines()
+    variables = dict(line.split("=", 1) for line in lines)
+    late = f"sleep 0.6; exec {double_player.program} open launch=1"
+    kp.execute("sh", "-c", late, env=variables)
+    assert counts(kp.open("job.kpath")) == {"increment": 1}
+
+
 def test_a_delay_runs_out_by_itself(double_player, job):
     server = job.record(double_player, "--delay=1s")
     wait_until(lambda: server.do("launch=1") and counts(job.trace))
@@ -171,10 +214,8 @@ def test_with_paused_the_duration_ends_each_window(double_player, job):
 
 
 def test_a_snapshot_is_whole_and_stays_as_it_is(double_player, job, kp):
-    cubin = kp.folder / "some.cubin"
-    cubin.write_bytes(b"code")
     for _ in range(2):
-        job.record(double_player, "--paused", "--pc-sampling", env={"CUDA_DOUBLE_CUBIN": "some.cubin"})
+        job.record(double_player, "--paused", "--pc-sampling")
     job.ctl("start")
     job.do("push=open launch=4 spin-wide=5 wait sample")
     copy = job.snapshot("copy.kpath")
@@ -215,9 +256,7 @@ def test_another_run_ignores_the_orders_of_the_one_it_replaces(double_player, jo
 @pytest.mark.parametrize("umask", [0o000, 0o077])
 @pytest.mark.parametrize("flags, group", [([], 0), (["--share"], 0o050)])
 def test_traces_are_private_unless_shared(double_player, job, kp, umask, flags, group):
-    (kp.folder / "some.cubin").write_bytes(b"code")
-    env = {"CUDA_DOUBLE_CUBIN": "some.cubin"}
-    job.record(double_player, "--pc-sampling", *flags, env=env, umask=umask).do("spin-wide=5 sample")
+    job.record(double_player, "--pc-sampling", *flags, umask=umask).do("spin-wide=5 sample")
     job.ctl("snapshot", "-o", "copy.kpath", *flags, umask=umask)
     for trace in (job.finish().path, kp.folder / "copy.kpath"):
         assert list(trace.glob("*/*.cubin.zst"))
