@@ -4,6 +4,7 @@ if(HAVE_OPENCL AND OPENCL_LIBRARY)
     add_executable(${name} waits.c)
     target_compile_options(${name} PRIVATE -g -fno-optimize-sibling-calls ${ARGN})
     target_link_libraries(${name} PRIVATE kernpath_options stacks_work Threads::Threads ${CMAKE_DL_LIBS})
+    set_target_properties(${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_dependencies(${name} waits_plugin)
   endfunction()
 

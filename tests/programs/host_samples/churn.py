@@ -1,6 +1,6 @@
 """Threads whose frames, code objects and states come and go as fast as Python can make them.
 
-A line that ends in a comment may be seen calling the functions that it names, and no others.
+A line's comment names the functions of this file that it may be seen calling.
 """
 
 import gc
@@ -76,7 +76,7 @@ def main():
     repeat(throw)  # repeat
     repeat(make_code)  # repeat
     for _ in range(20):
-        threads = [threading.Thread(target=end_soon) for _ in range(3)]
+        threads = [threading.Thread(target=end_soon), threading.Thread(target=end_soon)]
         for thread in threads:
             thread.start()
         for thread in threads:
@@ -86,4 +86,4 @@ def main():
     time.sleep(0.02)
 
 
-main()
+main()  # main

@@ -88,6 +88,8 @@ static void *work_once(void *unused)
 static void vanish(char *plugin)
 {
     pthread_t loader, brief;
+    /* PoCL gives the first thread a signal stack, which ASan cannot free if that thread ends. */
+    issue_work(0);
     pthread_create(&loader, NULL, load_and_unload, plugin);
     while (pthread_tryjoin_np(loader, NULL) == EBUSY) {
         pthread_create(&brief, NULL, work_once, NULL);
