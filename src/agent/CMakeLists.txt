@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c sycl/*.c
-  ../wire/*.c)
+  torch/*.c ../wire/*.c)
 list(APPEND sources ../base/intern.c ../base/map.c ../base/process_stat.c ../base/vocabulary.c
   ../base/xpti.c)
 add_library(kernpath_agent MODULE ${sources})

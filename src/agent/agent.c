@@ -20,6 +20,7 @@
 #include "agent/settings.h"
 #include "agent/sources.h"
 #include "agent/thread.h"
+#include "agent/torch/observer.h"
 #include "agent/window.h"
 #include "agent/worker.h"
 
@@ -106,6 +107,8 @@ static bool open_for(uint32_t sources)
     pthread_mutex_unlock(&open_lock);
     if (is_first && agent_is_recording())
         worker_init();
+    if (is_wanted && agent_is_recording())
+        torch_attach();
     errno = saved_errno;
     return is_wanted && agent_is_recording();
 }
@@ -154,6 +157,7 @@ __attribute__((destructor)) void agent_close(void)
     if (!agent_is_recording())
         return;
     own_cost_report();
+    torch_finish();
     /* Before the flag: the keeper ends when it sees that, and its end alone would mean a kill. */
     atomic_store(&agent_shared->agent_finished, 1);
     threads_stop();

@@ -146,6 +146,17 @@ static uint32_t read_host_sampling(const struct settings *settings, const char *
                        HOST_SAMPLING_DEFAULT_HZ, invalid);
 }
 
+static bool read_torch(const struct settings *settings, const char **invalid)
+{
+    static const char *const flag[] = {"0", "1", NULL};
+    if (!read_choice("KERNPATH_TORCH", flag, invalid))
+        return false;
+    if (settings->stacks <= STACKS_NATIVE && settings->stacks_of == STACKS_OF_WORK)
+        return true;
+    *invalid = "KERNPATH_TORCH";
+    return false;
+}
+
 const char *settings_read(struct settings *settings)
 {
     static const char *const api[] = {"work", "all", "args", NULL};
@@ -161,6 +172,7 @@ const char *settings_read(struct settings *settings)
     settings->stacks = read_choice("KERNPATH_STACKS", stacks, &invalid);
     settings->stacks_of = read_choice("KERNPATH_STACKS_OF", stacks_of, &invalid);
     settings->host_sampling_hz = read_host_sampling(settings, &invalid);
+    settings->has_torch = read_torch(settings, &invalid);
     settings->graphs = read_choice("KERNPATH_GRAPHS", graphs, &invalid);
     read_capture("KERNPATH_CAPTURE", settings, &invalid);
     read_sampling(&settings->sampling, &invalid);

@@ -82,6 +82,8 @@ struct settings {
     enum stack_scope stacks_of;
     /* 0 for none. */
     uint32_t host_sampling_hz;
+    /* Only together with native frames, among which the operators find their places. */
+    bool has_torch;
     enum graph_mode graphs;
     struct sampling_settings sampling;
     /* At most one of sampling, counters and GPU metrics is on. */

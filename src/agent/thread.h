@@ -9,6 +9,7 @@
 #include "wire/ring.h"
 
 struct copier;
+struct operators;
 struct stack_thread;
 struct watched_thread;
 
@@ -32,6 +33,7 @@ struct agent_thread {
     struct watched_thread *watched;
     /* Owned by stack/. */
     struct stack_thread *stack;
+    struct operators *operators;
     /* Unless it is 0, the call path of every call: that of the task which they carry out. */
     uint32_t lent_stack;
     /* From malloc(), once arguments/ has needed one. */

@@ -9,6 +9,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/inductor.h"
+
 enum standing {
     /* A known framework or runtime, the standard library, or generated code. */
     STANDING_PLUMBING = 1,
@@ -97,15 +99,6 @@ static bool matches(const char *const *patterns, const char *text)
 static bool is_entry_script(const char *file)
 {
     return fnmatch("*/bin/*", file, 0) == 0 && !strchr(base_name(file), '.');
-}
-
-/* Inductor names its modules by a hash, wherever its cache is. */
-static bool is_inductor_module(const char *file)
-{
-    const size_t hash_length = 52;
-    const char *name = file ? base_name(file) : "";
-    return strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == hash_length &&
-           strcmp(name + hash_length, ".py") == 0;
 }
 
 static enum standing python_standing(const struct stack_frame *frame)

@@ -47,6 +47,9 @@ const struct option_spec recording_option_table[] = {
     ROW("host-sampling", OPTION_COUNT, host_sampling, .value = "HZ",
         .help = "how often to sample where threads are between their GPU calls: 10 to 10000 "
                 "(default 500), or 0 for never"),
+    ROW("torch", OPTION_SWITCH, torch,
+        .help = "PyTorch's operators with their shapes, its record_function ranges, and backward "
+                "kernels under their forward lines"),
     ROW("sources", OPTION_TEXT, sources, .value = "LIST",
         .help = "any of cuda,level-zero,opencl,nvtx,sycl and auto, the default, which is all "
                 "but sycl"),
@@ -181,6 +184,15 @@ static struct error *check_windows(const struct recording_options *options,
     return NULL;
 }
 
+static struct error *check_torch(const struct recording_options *options)
+{
+    if (options->torch && (options->stacks > RECORDING_STACKS_NATIVE ||
+                           options->stacks_of == RECORDING_STACKS_OF_FAILURES))
+        return error_create("--torch needs native call paths of all work: leave out --stacks and "
+                            "--stacks-of");
+    return NULL;
+}
+
 /* Links are left alone: CUPTI's companions are looked for beside the name that was given. */
 static struct error *resolve_cupti(struct recording *recording)
 {
@@ -266,6 +278,7 @@ struct error *recording_resolve(struct recording *recording)
     TRY(counter_options_resolve(&recording->options.counters, &recording->options.sampling,
                                 recording->sources & 1U << SOURCE_CUDA));
     TRY(check_host_sampling(recording->options.host_sampling));
+    TRY(check_torch(&recording->options));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));

@@ -19,6 +19,7 @@ enum env_format {
 enum {
     RECORDING_API_ALL = 1,
     RECORDING_API_ARGS = 2,
+    RECORDING_STACKS_NATIVE = 1,
     RECORDING_STACKS_NONE = 3,
     RECORDING_STACKS_OF_FAILURES = 1,
 };
@@ -32,7 +33,7 @@ struct recording_options {
     struct counter_options counters;
     uint64_t host_sampling;
     int api, stacks, stacks_of, graphs;
-    bool force, share, paused, quiet, strict;
+    bool torch, force, share, paused, quiet, strict;
     /* `env` alone has it. */
     enum env_format format;
     /* `record` alone has it. */

@@ -10,12 +10,14 @@
 
 #include <stdlib.h>
 
+#include "collector/inductor.h"
 #include "collector/stacks_modules.h"
 
 struct stacks {
     struct definitions *definitions;
     const struct id_table *strings;
     struct modules modules;
+    struct inductor inductor;
     /* By the agent's id. */
     ARRAY(struct stack_path) known;
 };
@@ -37,6 +39,9 @@ struct merge {
     /* The Python frames that are not in the path yet, innermost first. */
     const struct wire_python_frame *python;
     size_t python_left;
+    /* The same for operators, outermost first. */
+    const struct wire_operator *operators;
+    size_t operators_left;
     uint32_t path;
 };
 
@@ -56,6 +61,7 @@ void stacks_destroy(struct stacks *stacks)
     if (!stacks)
         return;
     modules_deinit(&stacks->modules);
+    inductor_deinit(&stacks->inductor);
     free(stacks->known.items);
     free(stacks);
 }
@@ -189,6 +195,38 @@ static void append_placeholder(struct merge *merge, const char *text)
     append(merge, placeholder_frame(merge->stacks->definitions, text));
 }
 
+static void append_compiled_sources(struct merge *merge, const struct wire_python_frame *frame)
+{
+    struct stacks *stacks = merge->stacks;
+    uint32_t file = id_table_get(stacks->strings, frame->file);
+    AUTO_FREE char *sources = inductor_find_sources(
+        &stacks->inductor, file, definitions_string(stacks->definitions, file), frame->line);
+    AUTO_FREE char *text = sources ? xasprintf("[compiled from %s]", sources) : NULL;
+    if (text)
+        append_placeholder(merge, text);
+}
+
+/* Those that have all of the last `frames_left` native frames inside them. */
+static void append_operators(struct merge *merge, size_t frames_left)
+{
+    for (; merge->operators_left && merge->operators->frames_inside >= frames_left;
+         merge->operators++, merge->operators_left--) {
+        append(merge, (struct trace_frame){
+                          .offset = NONE64,
+                          .function = id_table_get(merge->stacks->strings, merge->operators->name),
+                          .kind = FRAME_OPERATOR,
+                      });
+    }
+}
+
+/* Operators that were observed replace those that are known only by their functions' names. */
+static void append_site(struct merge *merge, const struct site *site)
+{
+    for (size_t i = 0; i < site->frame_count; i++)
+        if (site->frames[i].kind != FRAME_OPERATOR || !merge->record->operator_count)
+            append(merge, site->frames[i]);
+}
+
 static void append_groups(struct merge *merge, uint32_t groups)
 {
     const struct id_table *strings = merge->stacks->strings;
@@ -201,6 +239,8 @@ static void append_groups(struct merge *merge, uint32_t groups)
                           .line = frame->line,
                           .kind = FRAME_PYTHON,
                       });
+        if (merge->record->flags & WIRE_STACK_TORCH)
+            append_compiled_sources(merge, frame);
         if (merge->python_left && merge->python[merge->python_left - 1].is_entry)
             groups--;
     }
@@ -224,6 +264,11 @@ static uint32_t append_caller(struct merge *merge)
 {
     const struct wire_stack *record = merge->record;
     uint32_t caller = stacks_find(merge->stacks, record->caller).path;
+    if (caller && record->flags & WIRE_STACK_BACKWARD) {
+        merge->path = caller;
+        append_placeholder(merge, "[backward]");
+        return record->caller_tid;
+    }
     if (caller) {
         append_inferred(merge, caller);
         return record->caller_tid;
@@ -256,10 +301,12 @@ static void append_frames(struct merge *merge)
 
     for (size_t i = 0; i < merge->native_count; i++) {
         const struct native_frame *native = &merge->native[i];
+        append_operators(merge, merge->native_count - i);
         append_groups(merge, native->groups);
-        for (size_t j = 0; !native->is_hidden && j < native->site->frame_count; j++)
-            append(merge, native->site->frames[j]);
+        if (!native->is_hidden)
+            append_site(merge, native->site);
     }
+    append_operators(merge, 0);
 }
 
 /*
@@ -285,7 +332,8 @@ static bool is_sound(const struct stacks *stacks, const struct wire_stack *recor
     return id_is_plausible(stacks->known.count, record->id) &&
            record->native_count <= WIRE_MAX_NATIVE_FRAMES &&
            record->python_count <= WIRE_MAX_PYTHON_FRAMES &&
-           record->header.size >= wire_stack_size(record->native_count, record->python_count);
+           record->operator_count <= WIRE_MAX_OPERATORS &&
+           record->header.size >= wire_stack_full_size(record);
 }
 
 bool stacks_add(struct stacks *stacks, const struct wire_stack *record)
@@ -298,7 +346,9 @@ bool stacks_add(struct stacks *stacks, const struct wire_stack *record)
         .native_count = record->native_count,
         .python = (const void *)(record->native + record->native_count),
         .python_left = record->python_count,
+        .operators_left = record->operator_count,
     };
+    merge.operators = (const void *)(merge.python + merge.python_left);
     for (size_t i = 0; i < merge.native_count; i++)
         merge.native[merge.native_count - 1 - i].site =
             modules_find_site(&stacks->modules, record->native[i]);

@@ -182,7 +182,8 @@ backward(0, issue_work)
     assert row["count"] == 1 and "<lambda>" in functions(row)
 
 
-def test_real_pytorch(kp):
+def python_with_torch_device(kp):
+    """Builds device.so in the test's folder."""
     if sanitizer_libraries(kp):
         pytest.skip("PyTorch may need a newer libstdc++ than the one that the sanitizer preloads")
     python = pythons.find("Python with PyTorch", lambda python: python.torch)
@@ -192,6 +193,11 @@ def test_real_pytorch(kp):
     source = PROGRAMS / "torch_device.cpp"
     options += ["-std=c++17", "-shared", "-fPIC", "-lc10"]
     kp.execute("c++", "-o", "device.so", source, *options)
+    return python
+
+
+def test_real_pytorch(kp):
+    python = python_with_torch_device(kp)
     script = PROGRAMS / "real_torch.py"
     found = set()
     for row in rows(record(kp, python.executable, script, "./device.so")):

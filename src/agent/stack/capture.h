@@ -18,5 +18,9 @@ uint32_t stack_capture_failure(struct agent_thread *thread);
  */
 uint32_t stack_capture_skipped(struct agent_thread *thread);
 
-/* The thread is ending: releases thread->stack. */
+/* For --torch: the path up to the innermost open operator; and the thread's depth in Python. */
+uint32_t stack_capture_operator(struct agent_thread *thread);
+uint32_t stack_count_python_frames(struct agent_thread *thread);
+
+/* The thread is ending: releases thread->stack and thread->operators. */
 void stack_thread_end(struct agent_thread *thread);

@@ -9,11 +9,14 @@
 
 #include "agent/agent.h"
 #include "agent/define.h"
+#include "agent/stack/operators.h"
 #include "base/hash.h"
 
 /* A full table starts again, so a program that keeps making code cannot make it grow. */
 enum {
     MAX_PER_THREAD = 1 << 14,
+    /* Operators and their shapes make many more. */
+    MAX_PER_TORCH_THREAD = 1 << 16,
     MAX_PER_PROCESS = 1 << 18,
 };
 
@@ -56,13 +59,26 @@ static uint32_t flags_of(const struct stack_parts *parts)
     bool python_is_cut = parts->python && parts->python_stack->truncated;
     return (parts->native.truncated ? WIRE_STACK_NATIVE_TRUNCATED : 0) |
            (python_is_cut ? WIRE_STACK_PYTHON_TRUNCATED : 0) |
-           (parts->caller.is_unknown ? WIRE_STACK_CALLER_UNKNOWN : 0);
+           (parts->caller.is_unknown ? WIRE_STACK_CALLER_UNKNOWN : 0) |
+           (parts->caller.is_origin ? WIRE_STACK_BACKWARD : 0) |
+           (parts->is_torch ? WIRE_STACK_TORCH : 0);
+}
+
+/* Each list follows the one before it. */
+static bool describe(const struct stack_parts *parts, struct wire_stack *record)
+{
+    struct wire_python_frame *frames = (void *)(record->native + record->native_count);
+    return (!parts->python ||
+            python_stack_describe(parts->python, parts->peeker, parts->python_stack, frames,
+                                  &record->python_count)) &&
+           operators_describe(parts, (void *)(frames + record->python_count));
 }
 
 static uint32_t define_stack(const struct stack_parts *parts)
 {
     const struct native_stack *native = &parts->native;
-    struct wire_stack *record = calloc(1, wire_stack_size(native->count, python_count_of(parts)));
+    struct wire_stack *record = calloc(1, wire_stack_size(native->count, python_count_of(parts)) +
+                                              parts->operator_count * sizeof(struct wire_operator));
     if (!record) {
         agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
         return 0;
@@ -72,15 +88,13 @@ static uint32_t define_stack(const struct stack_parts *parts)
     record->caller_tid = parts->caller.tid;
     record->interpreter = parts->python ? parts->python->loop : 0;
     record->native_count = native->count;
+    record->operator_count = parts->operator_count;
     if (native->count)
         memcpy(record->native, native->frames, native->count * sizeof(*record->native));
 
-    uint32_t id = 0;
-    struct wire_python_frame *frames = (void *)(record->native + native->count);
-    if (!parts->python || python_stack_describe(parts->python, parts->peeker, parts->python_stack,
-                                                frames, &record->python_count))
-        id = define_once(record, wire_stack_size(native->count, record->python_count),
-                         native->generation);
+    uint32_t id = describe(parts, record)
+                      ? define_once(record, wire_stack_full_size(record), native->generation)
+                      : 0;
     free(record);
     return id;
 }
@@ -91,13 +105,14 @@ uint32_t stack_table_id(struct map *seen, const struct stack_parts *parts)
     if (!parts->native.count && !python_count_of(parts) && !parts->caller.stack && !flags)
         return 0;
 
-    uint64_t hash = hash_mix(hash_mix(flags, parts->native.hash), parts->python_hash);
+    uint64_t hash =
+        hash_mix(hash_mix(flags, parts->native.hash), parts->python_hash + parts->operator_hash);
     hash = hash_mix(hash, (uint64_t)parts->caller.stack << 32 | parts->caller.tid);
     uint32_t id = (uint32_t)map_get(seen, hash);
     if (UNLIKELY(!id)) {
         id = define_stack(parts);
         if (id)
-            remember(seen, MAX_PER_THREAD, hash, id);
+            remember(seen, parts->is_torch ? MAX_PER_TORCH_THREAD : MAX_PER_THREAD, hash, id);
     }
     return id;
 }

@@ -7,10 +7,14 @@
 #include "agent/stack/unwind.h"
 #include "base/map.h"
 
+struct operators;
+
 /* Whom a thread works for; see struct wire_stack. All zero for a thread that works for itself. */
 struct stack_caller {
     uint32_t stack, tid;
     bool is_unknown;
+    /* `stack` is not where `tid` waits, but where the running autograd node was made. */
+    bool is_origin;
 };
 
 struct stack_parts {
@@ -22,6 +26,11 @@ struct stack_parts {
     /* For another thread's Python frames, else NULL. */
     struct peeker *peeker;
     struct stack_caller caller;
+    /* With --torch, the innermost `operator_count` of these belong to it. See operators.h. */
+    bool is_torch;
+    const struct operators *operators;
+    uint32_t operator_count;
+    uint64_t operator_hash;
 };
 
 /*

@@ -227,6 +227,14 @@ __attribute__((noinline)) void unwinder_walk(struct unwinder *unwinder, struct n
     stack->count = unwinder->walk.count - has_own_frame;
 }
 
+uint32_t unwinder_count_inside(const struct unwinder *unwinder, uint64_t address)
+{
+    uint32_t count = 0;
+    while (count + 1 < unwinder->walk.count && unwinder->walk.steps[count + 1].sp <= address)
+        count++;
+    return count;
+}
+
 void unwinder_walk_other(struct unwinder *unwinder, uint64_t sp, uint64_t pc,
                          struct native_stack *stack)
 {

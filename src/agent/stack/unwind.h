@@ -28,7 +28,10 @@ void unwinder_destroy(struct unwinder *unwinder);
 /* Walks the calling thread's stack. Every module with a frame in it has been defined by then. */
 void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack);
 
-/* The same for a thread that is blocked. Walk inside hold_objects(). `peeker` must stay valid. */
+/* How many frames of that walk reach up to an address on the stack, its own frame included. */
+uint32_t unwinder_count_inside(const struct unwinder *unwinder, uint64_t address);
+
+/* For threads that are blocked. Walk inside hold_objects(). `peeker` must stay valid. */
 struct unwinder *unwinder_create_for_others(struct peeker *peeker);
 void unwinder_walk_other(struct unwinder *unwinder, uint64_t sp, uint64_t pc,
                          struct native_stack *stack);
