@@ -41,9 +41,14 @@ def untraced() -> Profiler:
 
 
 def kernpath(session: Session, stacks: bool = True) -> Profiler:
-    flags = [] if stacks else ["--stacks=none"]
+    if stacks:
+        return kernpath_with(session, KERNPATH)
+    return kernpath_with(session, KERNPATH_NO_STACKS, "--stacks=none")
+
+
+def kernpath_with(session: Session, name: str, *flags: str) -> Profiler:
     return Profiler(
-        KERNPATH if stacks else KERNPATH_NO_STACKS,
+        name,
         wrapper=[session.kernpath, "record", "-q", "-o", TRACE, *flags, "--"],
         library="libkernpath-agent",
     )

@@ -5,6 +5,7 @@ from . import (
     cluster,
     dispatcher,
     endurance,
+    host_sampling,
     launch,
     level_zero,
     paused,
@@ -12,6 +13,7 @@ from . import (
     size,
     soak,
     sycl,
+    torch,
     training,
 )
 
@@ -19,6 +21,8 @@ SUITES = {
     "launch": launch,
     "calls": calls,
     "training": training,
+    "torch": torch,
+    "host-sampling": host_sampling,
     "size": size,
     "sampling": sampling,
     "paused": paused,
