@@ -5,8 +5,8 @@ list(APPEND sources ../base/intern.c ../base/map.c ../base/process_stat.c ../bas
 add_library(kernpath_agent MODULE ${sources})
 
 if(HAVE_CUDA)
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c)
-  target_sources(kernpath_agent PRIVATE ${sources} ../base/cupti_search.c)
+  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c ../base/metrics/*.c)
+  target_sources(kernpath_agent PRIVATE ${sources} ../base/cupti_search.c ../base/distance.c)
   target_link_libraries(kernpath_agent PRIVATE ${KERNPATH_LIB_iberty})
   foreach(table cuda_driver cuda_runtime)
     add_api_table(kernpath_agent ${table} ${CUPTI_INCLUDE_DIR}/generated_cuda_meta.h

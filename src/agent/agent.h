@@ -86,5 +86,11 @@ void agent_attach(const struct agent_source *source);
 void agent_notice(enum severity severity, const char *id, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* The same, and on stderr at once in any case: the user may want to end the run over it. */
+void agent_alert(enum severity severity, const char *id, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Starts a detached thread that has all signals blocked. Returns 0 or a negative errno. */
+int agent_start_thread(void *(*run)(void *argument), void *argument);
+
 /* Counts records that will not be in the trace. Any thread may call it at any time. */
 void agent_count_loss(enum loss_cause cause, uint64_t count);

@@ -214,14 +214,36 @@ void emit_stretch(struct agent_thread *thread, uint32_t device, bool is_one_laun
     emit_copy(thread, WIRE_STRETCH, &record, sizeof(record));
 }
 
+/* `fixed` is a record that ends in an array, and `rest` has that array's bytes. */
+static void emit_with_array(struct agent_thread *thread, enum wire_kind kind, const void *fixed,
+                            size_t fixed_size, const void *rest, size_t rest_size)
+{
+    struct wire_header *header = reserve(thread, kind, fixed_size + rest_size);
+    if (!header)
+        return;
+    copy_members(header, fixed, fixed_size);
+    memcpy((char *)header + fixed_size, rest, rest_size);
+    commit(thread, header);
+}
+
 void emit_samples(struct agent_thread *thread, const struct wire_samples *samples,
                   const struct wire_stall_count *stalls)
 {
-    size_t size = samples->stall_count * sizeof(*stalls);
-    struct wire_samples *record = reserve(thread, WIRE_SAMPLES, sizeof(*record) + size);
-    if (!record)
-        return;
-    copy_members(&record->header, samples, sizeof(*samples));
-    memcpy(record->stalls, stalls, size);
-    commit(thread, &record->header);
+    emit_with_array(thread, WIRE_SAMPLES, samples, sizeof(*samples), stalls,
+                    samples->stall_count * sizeof(*stalls));
+}
+
+void emit_counters(struct agent_thread *thread, uint64_t correlation,
+                   const struct wire_metric_value *values, uint32_t count)
+{
+    struct wire_counters record = {.correlation = correlation, .count = count};
+    emit_with_array(thread, WIRE_COUNTERS, &record, sizeof(record), values,
+                    count * sizeof(*values));
+}
+
+void emit_gpu_metrics(struct agent_thread *thread, const struct wire_gpu_metrics *sample,
+                      const struct wire_metric_value *values)
+{
+    emit_with_array(thread, WIRE_GPU_METRICS, sample, sizeof(*sample), values,
+                    sample->count * sizeof(*values));
 }

@@ -62,3 +62,8 @@ bool emit_cubin_piece(struct agent_thread *thread, const struct wire_cubin_piece
 void emit_stretch(struct agent_thread *thread, uint32_t device, bool is_one_launch);
 void emit_samples(struct agent_thread *thread, const struct wire_samples *samples,
                   const struct wire_stall_count *stalls);
+
+void emit_counters(struct agent_thread *thread, uint64_t correlation,
+                   const struct wire_metric_value *values, uint32_t count);
+void emit_gpu_metrics(struct agent_thread *thread, const struct wire_gpu_metrics *sample,
+                      const struct wire_metric_value *values);

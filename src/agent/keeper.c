@@ -110,21 +110,27 @@ static void *keep(void *unused)
     return unused;
 }
 
-int keeper_start(void)
+int agent_start_thread(void *(*run)(void *argument), void *argument)
 {
-    atomic_store(&stage, STAGE_STARTING);
-    may_leave = !publish_has_subscribers();
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, keep, NULL);
+    int error = pthread_create(&thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error)
-        return -error;
-    pthread_detach(thread);
-    wait_out_stage(STAGE_STARTING);
-    return 0;
+    if (!error)
+        pthread_detach(thread);
+    return -error;
+}
+
+int keeper_start(void)
+{
+    atomic_store(&stage, STAGE_STARTING);
+    may_leave = !publish_has_subscribers();
+    int error = agent_start_thread(keep, NULL);
+    if (!error)
+        wait_out_stage(STAGE_STARTING);
+    return error;
 }
 
 void keeper_release(void)

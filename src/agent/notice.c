@@ -71,16 +71,15 @@ void notices_forget(void)
         atomic_store(&told[i], 0);
 }
 
-void agent_notice(enum severity severity, const char *id, const char *format, ...)
+PRINTF_LIKE(4, 0)
+static void tell(enum severity severity, const char *id, bool is_urgent, const char *format,
+                 va_list arguments)
 {
     if (!is_first_time(id))
         return;
     int saved_errno = errno;
     char message[MAX_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
 
     struct wire_notice notice = {
         .id = define_string(id),
@@ -88,9 +87,25 @@ void agent_notice(enum severity severity, const char *id, const char *format, ..
         .severity = severity,
     };
     bool stored = notice.message && define_record(WIRE_NOTICE, &notice.header, sizeof(notice));
-    if (!stored || !agent_settings.has_wrapper)
+    if (!stored || is_urgent || !agent_settings.has_wrapper)
         notice_print("%s", message);
     errno = saved_errno;
+}
+
+void agent_notice(enum severity severity, const char *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(severity, id, false, format, arguments);
+    va_end(arguments);
+}
+
+void agent_alert(enum severity severity, const char *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(severity, id, true, format, arguments);
+    va_end(arguments);
 }
 
 void agent_count_loss(enum loss_cause cause, uint64_t count)

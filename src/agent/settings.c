@@ -179,7 +179,7 @@ const char *settings_read(struct settings *settings)
     read_counters(settings, &invalid);
     read_launches(&settings->launches, &invalid);
     /* With no records there are no nodes to follow. */
-    if (settings->sampling.is_light)
+    if (!settings_have_timeline(settings))
         settings->graphs = GRAPHS_WHOLE;
     settings->sources = read_sources("KERNPATH_SOURCES", &invalid);
     settings->cupti = cupti ? strdup(cupti) : NULL;

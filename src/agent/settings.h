@@ -100,6 +100,12 @@ struct settings {
     const char *cupti;
 };
 
+/* Whether CUDA devices are asked for the times of their work. */
+static inline bool settings_have_timeline(const struct settings *settings)
+{
+    return !settings->sampling.is_light && !settings->counters.list;
+}
+
 /* Constant once agent_open() has returned. */
 extern struct settings agent_settings;
 

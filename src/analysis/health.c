@@ -42,6 +42,10 @@ static const struct {
     [LOSS_FORKED_REGIONS] = {false, "unrecorded regions of children forked after a GPU was used",
                              "No GPU work is missing. To record a data loader's workers, give it "
                              "multiprocessing_context=\"spawn\""},
+    [LOSS_COUNTERS_MISSING] = {false, "measured launches whose counters were lost",
+                               "They are in the counts, and in no time or value"},
+    [LOSS_METRIC_BUFFER_FULL] = {false, "times that the GPU's buffer of metrics overflowed",
+                                 "Sample less often, with a lower --gpu-metrics=HZ"},
 };
 
 static bool makes_incomplete(enum loss_cause cause)

@@ -50,10 +50,10 @@ const char *memory_kind_name(uint32_t kind)
 const char *loss_cause_name(uint32_t cause)
 {
     static const char *const names[LOSS_CAUSE_COUNT] = {
-        "ring-full",         "no-ring",         "out-of-memory",      "vendor-dropped",
-        "unreadable-record", "untimed-work",    "impossible-time",    "launch-without-work",
-        "work-without-call", "samples-dropped", "sample-buffer-full", "forked-child",
-        "forked-regions",
+        "ring-full",         "no-ring",          "out-of-memory",      "vendor-dropped",
+        "unreadable-record", "untimed-work",     "impossible-time",    "launch-without-work",
+        "work-without-call", "samples-dropped",  "sample-buffer-full", "forked-child",
+        "forked-regions",    "counters-missing", "metric-buffer-full",
     };
     return NAME_OF(names, cause);
 }

@@ -156,6 +156,10 @@ enum loss_cause {
     /* Uses of a GPU API by forked children that cannot be recorded, and their regions and marks. */
     LOSS_FORKED_CHILD,
     LOSS_FORKED_REGIONS,
+    /* Launches that were measured, and whose values never came. */
+    LOSS_COUNTERS_MISSING,
+    /* Counts the times that the device's buffer of --gpu-metrics was full. */
+    LOSS_METRIC_BUFFER_FULL,
     LOSS_CAUSE_COUNT,
 };
 
@@ -175,8 +179,18 @@ enum {
 
 /* Samples a second under --gpu-metrics. */
 #define GPU_METRICS_LEAST_HZ 10
-#define GPU_METRICS_GREATEST_HZ 200000
-#define GPU_METRICS_DEFAULT_HZ 10000
+#define GPU_METRICS_GREATEST_HZ 20000
+#define GPU_METRICS_DEFAULT_HZ 2000
+
+/* What it samples. Some chips have other names for the bytes to and from their memory. */
+#define GPU_METRIC_SM "sm__cycles_active.avg.pct_of_peak_sustained_elapsed"
+#define GPU_METRIC_ISSUE "sm__inst_executed_realtime.avg.pct_of_peak_sustained_elapsed"
+#define GPU_METRIC_TENSOR "sm__pipe_tensor_cycles_active_realtime.avg.pct_of_peak_sustained_elapsed"
+#define GPU_METRIC_WARPS "sm__warps_active_realtime.avg.pct_of_peak_sustained_elapsed"
+#define GPU_METRIC_READ "dram__bytes_read.sum"
+#define GPU_METRIC_WRITE "dram__bytes_write.sum"
+#define GPU_METRIC_OP_READ "dram__bytes_op_read.sum"
+#define GPU_METRIC_OP_WRITE "dram__bytes_op_write.sum"
 
 /* The most instructions whose samples are fetched at a time. */
 #define PC_LARGEST_BATCH (1 << 20)

@@ -87,7 +87,7 @@ const struct option_spec recording_option_table[] = {
             "for counters that take several passes: run each kernel again (default), or refuse"),
     ROW("gpu-metrics", OPTION_TEXT, counters.gpu_metrics, .value = "HZ", .implied = "on",
         .help = "sample the whole GPU's activity and memory traffic, HZ times a second (default "
-                "10000)"),
+                "2000)"),
     ROW("kernel", OPTION_TEXT, counters.kernel, .value = "REGEX",
         .help = "only these kernels get counters or serial samples"),
     ROW("launch-skip", OPTION_COUNT, counters.launch_skip, .value = "N",

@@ -132,6 +132,8 @@ struct joiner {
     struct issued issued;
     struct graphs graphs;
     struct sampling sampling;
+    /* From a correlation to its struct trace_work, while that awaits its counters. */
+    struct map measured;
     uint64_t work_known_until[SOURCE_COUNT];
 
     /* From an address to its struct trace_memory. */
@@ -241,6 +243,13 @@ bool sampling_take_cubin_piece(struct joiner *joiner, struct thread *thread, con
 /* For each launch that ran. */
 void sampling_note_launch(struct joiner *joiner, const struct issue *launch);
 void sampling_deinit(struct sampling *sampling);
+
+/* join_counters.c */
+void counters_hold(struct joiner *joiner, uint64_t correlation, const struct trace_work *work);
+bool counters_take(struct joiner *joiner, struct thread *thread, const void *record);
+bool counters_take_gpu_metrics(struct joiner *joiner, struct thread *thread, const void *record);
+/* At the end: writes the work that is still held, untimed. */
+void counters_give_up_all(struct joiner *joiner);
 
 /* join_memory.c */
 bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const void *record);

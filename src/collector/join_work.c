@@ -126,7 +126,10 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
     set_times(joiner, record, &event.span);
     if (record->graph)
         graphs_place(joiner, record, &event.work);
-    trace_writer_add(joiner->writer, &event);
+    if (record->awaits_counters)
+        counters_hold(joiner, record->correlation, &event.work);
+    else
+        trace_writer_add(joiner->writer, &event);
     return true;
 }
 

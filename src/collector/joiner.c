@@ -43,6 +43,8 @@ static const struct record_kind {
     [WIRE_CUBIN_PIECE] = {sizeof(struct wire_cubin_piece), sampling_take_cubin_piece},
     [WIRE_STRETCH] = {sizeof(struct wire_stretch), sampling_take_stretch},
     [WIRE_SAMPLES] = {sizeof(struct wire_samples), sampling_take},
+    [WIRE_COUNTERS] = {sizeof(struct wire_counters), counters_take},
+    [WIRE_GPU_METRICS] = {sizeof(struct wire_gpu_metrics), counters_take_gpu_metrics},
 };
 
 struct joiner *joiner_create(struct trace_writer *writer, int64_t time_offset)
@@ -72,6 +74,7 @@ void joiner_destroy(struct joiner *joiner)
     map_deinit(&joiner->threads_by_tid);
     map_deinit_freeing(&joiner->shared_regions);
     map_deinit_freeing(&joiner->allocations);
+    map_deinit_freeing(&joiner->measured);
     map_deinit(&joiner->events);
     issued_deinit(&joiner->issued);
     graphs_deinit(&joiner->graphs);
@@ -192,6 +195,7 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
         report_open(joiner, &(struct open_report){EVENT_OPEN, status.time - ANNOUNCE_AFTER_NS});
     } else {
         end_threads(joiner);
+        counters_give_up_all(joiner);
         if (state == PROCESS_ENDED)
             work_forget_waiting_copies(joiner);
         if (state == PROCESS_CUT && work_is_settled(joiner))

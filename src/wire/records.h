@@ -51,6 +51,8 @@ enum wire_kind {
     WIRE_CUBIN_PIECE,
     WIRE_STRETCH,
     WIRE_SAMPLES,
+    WIRE_COUNTERS,
+    WIRE_GPU_METRICS,
 
     WIRE_KIND_COUNT,
 };
@@ -201,6 +203,8 @@ struct wire_work {
     uint8_t kind, direction, from_memory, to_memory;
     /* It stands for a launch whose times nobody asked the device for. */
     uint8_t is_only_counted;
+    /* Such a launch has ended, and a WIRE_COUNTERS will follow. */
+    uint8_t awaits_counters;
 };
 
 /* All work of the source that ended before `until` has been reported. */
@@ -302,4 +306,27 @@ struct wire_samples {
     uint32_t function, function_index;
     uint32_t device, stall_count;
     struct wire_stall_count stalls[];
+};
+
+struct wire_metric_value {
+    /* Strings. */
+    uint32_t name, unit;
+    /* NaN if the device could not give it. */
+    double value;
+};
+
+/* The values of a launch, or none if they were lost. The first is its duration in nanoseconds. */
+struct wire_counters {
+    struct wire_header header;
+    uint64_t correlation;
+    uint32_t count, unused;
+    struct wire_metric_value values[];
+};
+
+/* What a whole device did from `start` to `end`. */
+struct wire_gpu_metrics {
+    struct wire_header header;
+    uint64_t start, end;
+    uint32_t device, count;
+    struct wire_metric_value values[];
 };

@@ -13,9 +13,12 @@
 #include "agent/arguments/calls.h"
 #include "agent/cuda/activity.h"
 #include "agent/cuda/correlation.h"
+#include "agent/cuda/counters.h"
 #include "agent/cuda/details.h"
 #include "agent/cuda/functions.h"
+#include "agent/cuda/gpu_metrics.h"
 #include "agent/cuda/handles.h"
+#include "agent/cuda/launches.h"
 #include "agent/cuda/rest.h"
 #include "agent/cuda/sampling.h"
 #include "agent/settings.h"
@@ -27,8 +30,7 @@
 struct open_work {
     /* How many calls that are work have been entered and not left. */
     uint32_t depth;
-    uint32_t stack, name, queue;
-    uint64_t correlation;
+    struct call call;
     bool made_node;
     bool issued_work;
 };
@@ -93,7 +95,7 @@ static inline void begin_other_call(const struct site *site)
 {
     const struct open_work *work = &site->open->work;
     if (agent_settings.api != API_WORK)
-        begin_call(site, &(struct call){.stack = work->depth ? work->stack : 0});
+        begin_call(site, &(struct call){.stack = work->depth ? work->call.stack : 0});
 }
 
 static void begin_work(const struct site *site, const struct cuda_driver_call *driver_call)
@@ -102,10 +104,7 @@ static void begin_work(const struct site *site, const struct cuda_driver_call *d
     struct call call = {.stack = stack_capture(site->thread),
                         .correlation = site->function->issues_work ? correlation : 0};
     cuda_details_describe(site->thread, driver_call, &call);
-    site->open->work = (struct open_work){.stack = call.stack,
-                                          .name = call.name,
-                                          .queue = call.queue,
-                                          .correlation = call.correlation};
+    site->open->work = (struct open_work){.call = call};
     begin_call(site, &call);
 }
 
@@ -119,6 +118,8 @@ static __attribute__((noinline)) void on_work_entry(const struct site *site)
     /* The device is described before its first record can come, on a thread that may not ask. */
     if (function->issues_work && function->detail != DETAIL_LAUNCH)
         cuda_handles_device(site->data);
+    if (function->issues_work && agent_settings.counters.gpu_metrics_hz)
+        cuda_gpu_metrics_enter(site->data);
 
     if (site->open->work.depth == 0)
         begin_work(site, &driver_call);
@@ -133,48 +134,6 @@ static bool was_captured(const struct site *site)
     return site->open->work.made_node && site->function->function_class != CLASS_COMPILE;
 }
 
-static uint64_t replayed_graph(const struct site *site)
-{
-    CUgraphExec executable = ((const cuGraphLaunch_params *)site->data->functionParams)->hGraph;
-    uint32_t id;
-    bool has_id = cupti.GetGraphExecId && cupti.GetGraphExecId(executable, &id) == CUPTI_SUCCESS;
-    return has_id ? id : (uintptr_t)executable;
-}
-
-/* Times are estimated from samples, and a small grid takes fewer of those. */
-static struct launch_shape launched_grid(const struct site *site)
-{
-    struct launch_shape shape = unknown_launch_shape;
-    const void *parameters = site->data->functionParams;
-    if (site->function->detail == DETAIL_LAUNCH) {
-        const cuLaunchCooperativeKernel_params *launch = parameters;
-        memcpy(shape.grid, (uint32_t[]){launch->gridDimX, launch->gridDimY, launch->gridDimZ},
-               sizeof(shape.grid));
-    } else if (site->function->detail == DETAIL_LAUNCH_WITH_CONFIG) {
-        const CUlaunchConfig *config = ((const cuLaunchKernelEx_params *)parameters)->config;
-        memcpy(shape.grid, (uint32_t[]){config->gridDimX, config->gridDimY, config->gridDimZ},
-               sizeof(shape.grid));
-    }
-    return shape;
-}
-
-/* Under --light no record will come, so the launch stands for its work. */
-static void count_launch(const struct site *site)
-{
-    const struct open_work *work = &site->open->work;
-    bool is_replay = site->function->detail == DETAIL_GRAPH_LAUNCH;
-    emit_work(site->thread, &(struct wire_work){
-                                .correlation = work->correlation,
-                                .bytes = NONE64,
-                                .graph = is_replay ? replayed_graph(site) : 0,
-                                .queue = work->queue,
-                                .name = work->name,
-                                .shape = launched_grid(site),
-                                .kind = is_replay ? WORK_GRAPH : WORK_KERNEL,
-                                .is_only_counted = true,
-                            });
-}
-
 static void on_driver_exit(const struct site *site)
 {
     /* A captured call allocates, frees and signals nothing until its graph runs. */
@@ -187,10 +146,11 @@ static void on_driver_exit(const struct site *site)
     site->open->work.issued_work = true;
     bool is_kernel =
         function->detail == DETAIL_LAUNCH || function->detail == DETAIL_LAUNCH_WITH_CONFIG;
-    if (agent_settings.sampling.is_light)
-        count_launch(site);
+    if (!settings_have_timeline(&agent_settings))
+        cuda_launch_count(site->thread, &driver_call, &site->open->work.call,
+                          cuda_counters_are_on(site->data));
     else if (is_kernel && !site->thread->is_outside_window)
-        cuda_activity_expect(site->open->work.correlation);
+        cuda_activity_expect(site->open->work.call.correlation);
 }
 
 static void learn_kernel_name(const struct site *site)
@@ -255,11 +215,17 @@ static inline void record(const struct site *site)
         return;
     enum cuda_role role = site->function->role;
     bool is_entry = site->data->callbackSite == CUPTI_API_ENTER;
-    if (role && is_entry)
+    if (role && is_entry) {
         cuda_sampling_enter(site->thread, role, site->data);
+        cuda_counters_enter(site->thread, role, site->data);
+    }
     record_call(site);
-    if (role && !is_entry)
-        cuda_sampling_exit(site->thread, role, site->data, site->open->work.issued_work);
+    if (role && !is_entry) {
+        const struct open_work *work = &site->open->work;
+        cuda_counters_exit(site->thread, role, site->data,
+                           work->issued_work ? work->call.correlation : 0);
+        cuda_sampling_exit(site->thread, role, site->data, work->issued_work);
+    }
 }
 
 /* Subscribers run outside the recorded call, so that its duration has none of their time. */

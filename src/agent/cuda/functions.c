@@ -195,8 +195,9 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
     function->detail = rule->detail;
     function->per_thread = per_thread;
     /* Migrations of managed memory are not among the records. */
-    function->issues_work = rule->function_class == CLASS_LAUNCH ||
-                            (rule->function_class == CLASS_COPY && !strstr(name, "Prefetch"));
+    bool has_record = settings_have_timeline(&agent_settings) && !strstr(name, "Prefetch");
+    function->issues_work =
+        rule->function_class == CLASS_LAUNCH || (rule->function_class == CLASS_COPY && has_record);
     function->blocks =
         strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
 }

@@ -14,7 +14,7 @@
 #include "base/xpti.h"
 
 struct cupti cupti;
-static void *cupti_library;
+struct cuda_driver cuda_driver;
 
 /* CUpti_SubscriberParams, which the headers of release 12 lack. */
 struct subscriber_names {
@@ -37,6 +37,12 @@ void *cuda_driver_symbol(const char *name)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     return driver ? dlsym(driver, name) : NULL;
+}
+
+bool cuda_ordinal_of(CUcontext context, uint32_t *ordinal)
+{
+    return context && cupti.GetDeviceId(context, ordinal) == CUPTI_SUCCESS &&
+           *ordinal < CUDA_MAX_DEVICES;
 }
 
 const char *cupti_result_name(CUptiResult result)
@@ -95,7 +101,7 @@ static bool refuse_as_too_new(struct attempt *attempt, const char *path, int maj
 /* Both return the name of a function that is missing, or NULL. */
 static const char *bind_functions(void *library)
 {
-    cupti_library = library;
+    cupti.library = library;
     cupti.GetGraphExecId = (__typeof__(cupti.GetGraphExecId))dlsym(library, "cuptiGetGraphExecId");
     CUPTI_FUNCTIONS(BIND)
     return NULL;
@@ -109,7 +115,7 @@ static const char *bind_sampling_functions(void *library)
 
 bool cupti_bind_sampling(void)
 {
-    const char *missing = bind_sampling_functions(cupti_library);
+    const char *missing = bind_sampling_functions(cupti.library);
     if (missing)
         agent_notice(SEVERITY_INCOMPLETE, "sampling-failed",
                      "PC samples are missing: this CUPTI has no %s. Name another with --cupti.",
@@ -210,6 +216,9 @@ bool cupti_open(CUpti_CallbackFunc callback)
                      "Check that nvidia-smi works here.");
         return false;
     }
+    cuda_driver = (struct cuda_driver){CUDA_DRIVER_FUNCTION(cuCtxPushCurrent_v2),
+                                       CUDA_DRIVER_FUNCTION(cuCtxPopCurrent_v2),
+                                       CUDA_DRIVER_FUNCTION(cuCtxSynchronize)};
     int major = attempt.driver_version / 1000;
     char driver[32];
     snprintf(driver, sizeof(driver), "%d.%d", major, attempt.driver_version % 1000 / 10);

@@ -46,11 +46,13 @@ struct cupti {
 #undef DECLARE
     /* NULL before 12.3. */
     CUptiResult (*GetGraphExecId)(CUgraphExec executable, uint32_t *id);
+    /* From dlopen(). */
+    void *library;
     uint32_t version;
     CUpti_SubscriberHandle subscriber;
 };
 
-/* Constant once cupti_open() has succeeded. Only sampling.c calls it while holding a lock. */
+/* Constant once cupti_open() has succeeded. Only the samplers and counters call it under a lock. */
 extern struct cupti cupti;
 
 /* Loads the first CUPTI that works with this driver and subscribes, or tells the user why not. */
@@ -64,6 +66,20 @@ const char *cupti_result_name(CUptiResult result);
 /* Tells the user of the first call that fails. */
 bool cupti_check(CUptiResult result, const char *function);
 #define CUPTI_TRY(name, ...) cupti_check(cupti.name(__VA_ARGS__), "cupti" #name)
+
+enum {
+    CUDA_MAX_DEVICES = 64
+};
+
+/* False for a null context. An ordinal is below CUDA_MAX_DEVICES. */
+bool cuda_ordinal_of(CUcontext context, uint32_t *ordinal);
+
+/* Found early, since that takes the loader's lock. Constant once cupti_open() has succeeded. */
+extern struct cuda_driver {
+    __typeof__(&cuCtxPushCurrent_v2) push;
+    __typeof__(&cuCtxPopCurrent_v2) pop;
+    CUresult (*synchronize)(void);
+} cuda_driver;
 
 /* A function of the driver that loaded the agent, or NULL. */
 void *cuda_driver_symbol(const char *name);

@@ -19,6 +19,7 @@ enum cuda_role cuda_role_of(const char *driver_function)
         {"cuStreamBeginCapture*", ROLE_BEGIN_CAPTURE, true, true},
         {"cuStreamEndCapture*", ROLE_END_CAPTURE, true, true},
         {"cu@(Module|Library)Unload*", ROLE_UNLOAD, true, false},
+        {"cu@(CtxDestroy|DevicePrimaryCtxRe@(set|lease))*", ROLE_END_CONTEXT, false, true},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
         bool is_wanted = rules[i].role == ROLE_BEGIN_CAPTURE || rules[i].role == ROLE_END_CAPTURE ||

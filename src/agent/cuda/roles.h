@@ -9,11 +9,12 @@ enum cuda_role {
     ROLE_NONE,
     ROLE_KERNEL,
     ROLE_GRAPH,
-    /* A copy or a fill, which the driver may run as a kernel of its own. Only for counters. */
+    /* A copy or a fill. */
     ROLE_COPY,
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
     ROLE_UNLOAD,
+    ROLE_END_CONTEXT,
 };
 
 /* ROLE_NONE for all but those of a capture, unless PC samples or counters are wanted. */

@@ -40,21 +40,6 @@ struct sampler {
     struct batch configured, fetched;
 };
 
-/* Found early, since that takes the loader's lock. */
-static struct {
-    __typeof__(&cuCtxPushCurrent_v2) push;
-    __typeof__(&cuCtxPopCurrent_v2) pop;
-    CUresult (*synchronize)(void);
-} driver;
-
-bool samplers_init(void)
-{
-    driver.push = CUDA_DRIVER_FUNCTION(cuCtxPushCurrent_v2);
-    driver.pop = CUDA_DRIVER_FUNCTION(cuCtxPopCurrent_v2);
-    driver.synchronize = CUDA_DRIVER_FUNCTION(cuCtxSynchronize);
-    return cupti_bind_sampling();
-}
-
 /* The parameters of these four differ in name alone. */
 #define CALL(sampler, name)                                                                        \
     cupti.PCSampling##name(&(CUpti_PCSampling##name##Params){                                      \
@@ -272,11 +257,11 @@ void sampler_flush(struct sampler *sampler, struct agent_thread *thread)
 
 void sampler_wait(const struct sampler *sampler)
 {
-    if (sampler->has_failed || driver.push(sampler->context) != CUDA_SUCCESS)
+    if (sampler->has_failed || cuda_driver.push(sampler->context) != CUDA_SUCCESS)
         return;
-    driver.synchronize();
+    cuda_driver.synchronize();
     CUcontext popped;
-    driver.pop(&popped);
+    cuda_driver.pop(&popped);
 }
 
 void sampler_drain(struct sampler *sampler, struct agent_thread *thread)

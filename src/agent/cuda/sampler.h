@@ -12,9 +12,6 @@
 
 struct sampler;
 
-/* Once, before all else. False if CUPTI cannot sample. */
-bool samplers_init(void);
-
 /* NULL if the context cannot be sampled. It calls only CUPTI, and starts nothing. */
 struct sampler *sampler_create(CUcontext context);
 

@@ -100,7 +100,7 @@ bool cuda_sampling_init(void)
 {
     if (agent_settings.sampling.is_light)
         define_property(PROPERTY_LIGHT, "1");
-    is_on = agent_settings.sampling.period && cuda_choice_init() && samplers_init();
+    is_on = agent_settings.sampling.period && cuda_choice_init() && cupti_bind_sampling();
     return is_on;
 }
 

@@ -12,8 +12,10 @@
 #include "agent/cuda/activity.h"
 #include "agent/cuda/calls.h"
 #include "agent/cuda/company.h"
+#include "agent/cuda/counters.h"
 #include "agent/cuda/cubins.h"
 #include "agent/cuda/functions.h"
+#include "agent/cuda/gpu_metrics.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
@@ -47,11 +49,10 @@ static const CUpti_CallbackId resource_callbacks[] = {
     CUPTI_CBID_RESOURCE_GRAPHNODE_CREATE_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
     CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,          CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
     CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,         CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
-    CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+    CUPTI_CBID_RESOURCE_CONTEXT_CREATED,           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
 };
 
 static const CUpti_CallbackId sampling_callbacks[] = {
-    CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
     CUPTI_CBID_RESOURCE_MODULE_LOADED,
 };
 
@@ -64,6 +65,8 @@ static atomic_bool is_gone;
 static bool note_gone(void)
 {
     cuda_sampling_abandon();
+    cuda_counters_abandon();
+    cuda_gpu_metrics_abandon();
     return !atomic_exchange(&is_gone, true);
 }
 
@@ -77,6 +80,12 @@ static void on_fatal_error(const struct state_data *state)
                      (int)state->result, state->message ? state->message : "no message");
 }
 
+static void remove_context(struct agent_thread *thread, CUcontext context)
+{
+    cuda_sampling_remove_context(thread, context);
+    cuda_counters_remove_context(thread, context);
+}
+
 static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
                         const CUpti_ResourceData *data)
 {
@@ -86,7 +95,7 @@ static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
     else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
         cuda_sampling_add_context(data->context);
     else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
-        cuda_sampling_remove_context(thread, data->context);
+        remove_context(thread, data->context);
     else if (callback == CUPTI_CBID_RESOURCE_MODULE_LOADED && data->resourceDescriptor)
         cuda_cubins_send(thread, data->resourceDescriptor);
     else if (data->resourceDescriptor)
@@ -96,8 +105,11 @@ static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
 static void record(CUpti_CallbackDomain domain, CUpti_CallbackId callback, const void *data)
 {
     struct agent_thread *thread = agent_enter();
-    if (!thread)
+    if (!thread) {
+        if (domain == CUPTI_CB_DOMAIN_DRIVER_API && !agent_is_recording())
+            cuda_counters_pass(data);
         return;
+    }
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         on_resource(thread, callback, data);
     else
@@ -176,7 +188,7 @@ static void give_up(void)
  */
 static void start_records(void)
 {
-    if (is_gone || is_measuring || agent_settings.sampling.is_light)
+    if (is_gone || is_measuring || !settings_have_timeline(&agent_settings))
         return;
     is_measuring = cuda_activity_enable(true);
     if (!is_measuring) {
@@ -188,6 +200,7 @@ static void start_records(void)
 static void start(void)
 {
     start_records();
+    cuda_gpu_metrics_start();
     if (!is_gone)
         cuda_rest_start();
 }
@@ -195,6 +208,8 @@ static void start(void)
 static void stop(void)
 {
     cuda_sampling_stop();
+    cuda_counters_stop();
+    cuda_gpu_metrics_stop();
     if (!is_gone)
         cuda_rest_stop();
 }
@@ -205,6 +220,7 @@ static void detach(void)
         return;
     cuda_rest_stop();
     cuda_sampling_detach();
+    cuda_counters_detach();
     /* A sampler would have to be taken down first, which waits for kernels. */
     if (is_measuring && !is_sampling && !agent_settings.counters.gpu_metrics_hz)
         cuda_parting_begin();
@@ -235,6 +251,7 @@ static void poll(void)
         return;
     cuda_activity_flush();
     cuda_sampling_poll();
+    cuda_counters_poll();
 }
 
 static void finish(uint64_t deadline)
@@ -243,6 +260,8 @@ static void finish(uint64_t deadline)
         return;
     cuda_activity_finish(MIN_OF(clock_now() + EXIT_WAIT_NS, deadline - EXIT_RESERVE_NS));
     cuda_sampling_finish();
+    cuda_counters_finish(deadline);
+    cuda_gpu_metrics_finish(deadline);
 }
 
 static void attach(void)
@@ -264,6 +283,8 @@ static void attach(void)
                          STATE_FATAL_ERROR);
     cuda_handles_init();
     is_sampling = cuda_sampling_init();
+    cuda_counters_init();
+    cuda_gpu_metrics_init();
     if (!cuda_functions_init() || !cuda_activity_init() || !enable_callbacks()) {
         give_up();
         return;

@@ -36,7 +36,8 @@ target_link_libraries(cudart_double PUBLIC cuda_double)
 
 foreach(major 12 13)
   set(target cupti_double_${major})
-  add_library(${target} SHARED cupti_activity.c cupti_buffers.c cupti_callbacks.c cupti_sampling.c)
+  add_library(${target} SHARED cupti_activity.c cupti_buffers.c cupti_callbacks.c cupti_metrics.c
+    cupti_profiler.c cupti_sampling.c)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME cupti SUFFIX .so.${major})
   target_compile_definitions(${target} PRIVATE DOUBLE_MAJOR=${major})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -78,6 +78,7 @@ static void on_work(const struct operation *operation, CUstream stream, uint64_t
 {
     activity_record(operation, stream, start);
     sampling_record(operation, stream, start);
+    profiler_record(operation, stream, start);
 }
 
 void callbacks_fail_fatally(void)

@@ -26,6 +26,20 @@ const char *activity_lasting_name(const char *name);
 bool sampling_is_enabled(void);
 void sampling_record(const struct operation *operation, CUstream stream, uint64_t start);
 
+#define DOUBLE_CHIP "DOUBLE"
+
+/* A range, which has blocks, or a sample, which has the time in which a kernel ran. */
+struct reading {
+    uint64_t start, end, blocks, busy_ns;
+};
+
+struct data_image {
+    size_t room, count;
+    struct reading readings[];
+};
+
+void profiler_record(const struct operation *operation, CUstream stream, uint64_t start);
+
 /* Copies a record that is complete at time `end` into a buffer, or counts it as dropped. */
 void buffers_append(const void *record, size_t size, uint64_t end);
 void buffers_count_dropped(void);
