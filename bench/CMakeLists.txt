@@ -12,6 +12,12 @@ if(HAVE_CUDA AND CUPTI_LIBRARY)
   add_library(floor MODULE programs/floor.c)
   target_include_directories(floor SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
   target_link_libraries(floor PRIVATE ${CUPTI_LIBRARY})
+
+  add_library(metrics_switch MODULE programs/metrics_switch.c)
+  target_include_directories(metrics_switch PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(metrics_switch SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  target_compile_definitions(metrics_switch PRIVATE _GNU_SOURCE)
+  target_link_libraries(metrics_switch PRIVATE ${CUPTI_LIBRARY} ${CMAKE_DL_LIBS})
 endif()
 
 find_library(OPENCL_LIBRARY OpenCL)

@@ -1,4 +1,4 @@
-/* A worker that launches empty CUDA kernels, one by one or as the nodes of a graph. */
+/* A worker that launches empty CUDA kernels, one by one or as the nodes of a graph, or a copy. */
 #include <cuda_runtime.h>
 
 #include "serve.h"
@@ -94,6 +94,25 @@ static void run_mixture(long count)
     replay(graph, count);
 }
 
+__global__ void scale(float4 *to, const float4 *from)
+{
+    size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
+    float4 value = from[i];
+    to[i] = {2 * value.x, 2 * value.y, 2 * value.z, 2 * value.w};
+}
+
+/* A kernel that reads and writes far more than the cache holds. */
+static void run_streaming(long count)
+{
+    constexpr unsigned ELEMENTS = 1 << 25, THREADS = 256;
+    static float4 *memory;
+    if (!memory)
+        check(cudaMalloc(&memory, 2 * sizeof(float4) * ELEMENTS));
+    for (long i = 0; i < count; i++)
+        scale<<<ELEMENTS / THREADS, THREADS, 0, stream>>>(memory + ELEMENTS, memory);
+    check(cudaStreamSynchronize(stream));
+}
+
 static void run_calls(long count)
 {
     int device;
@@ -105,8 +124,12 @@ int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
 
-    const workload workloads[] = {{"launch", run_launches}, {"threads", run_threads},
-                                  {"node", run_nodes},      {"mixture", run_mixture},
-                                  {"call", run_calls},      {}};
+    const workload workloads[] = {{"launch", run_launches},
+                                  {"threads", run_threads},
+                                  {"node", run_nodes},
+                                  {"stream", run_streaming},
+                                  {"mixture", run_mixture},
+                                  {"call", run_calls},
+                                  {}};
     return serve(workloads);
 }

@@ -1,8 +1,8 @@
 """A worker like train.py, for sampling. It makes no CUDA context before its first request.
 
-Two further requests switch something off, if their first number is 0, or on. "sampler" stops and
-starts kernpath's sampler behind the agent's back, and "window" calls cudaProfilerStop and Start. So
-one process can be timed both ways, and all else is equal.
+Further requests switch something off, if their first number is 0, or on. "sampler" and "metrics"
+stop and start kernpath's samplers behind the agent's back, and "window" calls cudaProfilerStop and
+Start. So one process can be timed both ways, and all else is equal.
 """
 
 # PyTorch need not be installed where the types are checked.
@@ -38,6 +38,11 @@ def set_sampler(is_on: bool) -> None:
         raise RuntimeError(f"CUPTI gave error {error}")
 
 
+def set_metrics(is_on: bool) -> None:
+    if error := ctypes.CDLL(os.environ["KERNPATH_CUPTI"]).switch_metrics(is_on):
+        raise RuntimeError(f"CUPTI gave error {error}")
+
+
 def set_window(is_on: bool) -> None:
     (torch.cuda.profiler.start if is_on else torch.cuda.profiler.stop)()
 
@@ -51,8 +56,8 @@ def trainer_of(workload: str) -> gpt2.Trainer:
 
 
 def main() -> None:
-    switches = {"sampler": set_sampler, "window": set_window}
-    states = {"sampler": True, "window": False}
+    switches = {"sampler": set_sampler, "metrics": set_metrics, "window": set_window}
+    states = {"sampler": True, "metrics": True, "window": False}
     with open("requests") as requests, open("replies", "w", buffering=1) as replies:
         print(os.getpid(), file=replies)
         for request in requests:

@@ -3,6 +3,7 @@
 from . import (
     calls,
     cluster,
+    counters,
     dispatcher,
     endurance,
     host_sampling,
@@ -26,6 +27,7 @@ SUITES = {
     "size": size,
     "sampling": sampling,
     "paused": paused,
+    "counters": counters,
     "endurance": endurance,
     "cluster": cluster,
     "soak": soak,

@@ -287,7 +287,7 @@ static void explain_estimates(struct run *run)
                          "--light counts a graph's replays, and not the kernels in it. Their "
                          "samples go to direct launches of the same kernel, or else to no call "
                          "path. Record without --light to tell them apart.");
-        else if (process->all.whole_graphs)
+        else if (process->all.whole_graphs && !process->has_counters)
             warnings_add(&run->warnings, "whole-graphs", false,
                          "kernels inside graphs were not measured: each replay is one span, gaps "
                          "included. Record with --graphs=nodes to see them.");

@@ -17,6 +17,7 @@
     VIEW(regions)                                                                                  \
     VIEW(counters)                                                                                 \
     VIEW(roofline)                                                                                 \
+    VIEW(gpu_metrics)                                                                              \
     VIEW(lines)                                                                                    \
     VIEW(instructions)
 

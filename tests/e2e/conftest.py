@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from behaviours import device, pocl  # noqa: F401 (fixtures)
-from cuda_harness import cuda, double  # noqa: F401 (fixtures)
+from cuda_harness import alone, cuda, double  # noqa: F401 (fixtures)
 from dpcpp import dpcpp  # noqa: F401 (fixture)
 from harness import ROOT, Kernpath
 from level_zero import new_ze, ze  # noqa: F401 (fixtures)

@@ -1,6 +1,9 @@
 """Runs the CUDA test programs on the double, or on a GPU."""
 
+import fcntl
 import json
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +48,15 @@ class Cuda:
 @pytest.fixture(params=["double", pytest.param("gpu", marks=pytest.mark.gpu)])
 def cuda(request, kp):
     return Cuda(kp, request.param == "double")
+
+
+@pytest.fixture(params=["double", pytest.param("gpu", marks=pytest.mark.gpu)])
+def alone(request, kp):
+    """The same for tests that need a GPU's counters, which serve one at a time."""
+    with open(Path(tempfile.gettempdir()) / "kernpath-sampler.lock", "a") as lock:
+        if request.param == "gpu":
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield Cuda(kp, request.param == "double")
 
 
 @pytest.fixture

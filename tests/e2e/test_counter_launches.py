@@ -1,14 +1,11 @@
 """Recording counters per launch, on the double and on a GPU."""
 
-import fcntl
 import importlib.util
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from cuda_harness import MS, Cuda, counts, row_at
+from cuda_harness import MS, counts, row_at
 from events import events
 from harness import ROOT
 
@@ -19,15 +16,6 @@ RANGE_FUNCTIONS = (
     "Enable GetCounterDataSize CounterDataImageInitialize SetConfig Start Stop DecodeData "
     "GetCounterDataInfo"
 )
-
-
-@pytest.fixture(params=["double", pytest.param("gpu", marks=pytest.mark.gpu)])
-def cuda(request, kp):
-    """A GPU serves one profiler at a time, so tests that run in parallel take turns."""
-    with open(Path(tempfile.gettempdir()) / "kernpath-sampler.lock", "a") as lock:
-        if request.param == "gpu":
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield Cuda(kp, request.param == "double")
 
 
 def launches(trace):
@@ -47,25 +35,25 @@ def measured(trace):
 
 
 @pytest.mark.parametrize("flags, count", [(ONE_PASS, 300), (REPLAYED, 6)])
-def test_each_launch_has_its_own_values(cuda, flags, count):
-    trace = cuda.play_whole("counted", count, flags=flags)
+def test_each_launch_has_its_own_values(alone, flags, count):
+    trace = alone.play_whole("counted", count, flags=flags)
     assert measured(trace) == list(range(1, count + 1))
     assert row_at(trace, "counted.c", "odd")["count"] == count // 2
     assert trace.rows("regions")[0]["kernels"] == count // 2
 
 
-def test_every_launch_function_is_measured_and_a_failed_launch_shifts_nothing(cuda):
-    assert measured(cuda.play_whole("counted-functions", flags=ONE_PASS)) == [1, 2, 3]
+def test_every_launch_function_is_measured_and_a_failed_launch_shifts_nothing(alone):
+    assert measured(alone.play_whole("counted-functions", flags=ONE_PASS)) == [1, 2, 3]
 
 
-def test_values_are_not_carried_over(cuda):
-    trace = cuda.play_whole("counted-pause", 100, flags=ONE_PASS)
+def test_values_are_not_carried_over(alone):
+    trace = alone.play_whole("counted-pause", 100, flags=ONE_PASS)
     assert measured(trace) == [100, 200]
     assert trace.by("name", "kernels", "--region", "idle") == {}
 
 
-def test_other_threads_work_is_never_taken_for_a_measured_launch(cuda):
-    trace = cuda.play_whole("counted-crowd", 600, flags=[*ONE_PASS, "--kernel", "^empty$"])
+def test_other_threads_work_is_never_taken_for_a_measured_launch(alone):
+    trace = alone.play_whole("counted-crowd", 600, flags=[*ONE_PASS, "--kernel", "^empty$"])
     grids = measured(trace)
     assert counts(trace)["empty"] == 600
     assert len(set(grids)) == len(grids) and max(grids) <= 600
@@ -81,9 +69,9 @@ def test_a_kernel_that_no_hook_saw_costs_its_batch_and_shifts_nothing(double):
     assert "counters-unmatched" in trace.warnings()
 
 
-def test_launches_are_chosen_for_each_kernel(cuda):
+def test_launches_are_chosen_for_each_kernel(alone):
     flags = [*ONE_PASS, "--launch-skip", "2", "--launch-count", "3"]
-    trace = cuda.play_whole("counted", 20, flags=flags)
+    trace = alone.play_whole("counted", 20, flags=flags)
     assert measured(trace) == [5, 6, 7, 8, 9, 10]
     assert counts(trace) == {"empty": 10, "other": 10}
     assert trace.warnings()["launches-chosen"].startswith("6 of 20 launches")
@@ -109,33 +97,33 @@ def test_the_kernel_pattern_sees_the_demangled_name(double):
     assert measured(double.play_whole("counted-mangled", flags=flags)) == [1]
 
 
-def test_durations_come_from_the_counters(cuda):
-    trace = cuda.play_whole("sampled", 2, flags=ONE_PASS)
-    cuda.assert_lasted(trace.by("name", "kernels")["spin"]["total_ns"], 100 * MS)
+def test_durations_come_from_the_counters(alone):
+    trace = alone.play_whole("sampled", 2, flags=ONE_PASS)
+    alone.assert_lasted(trace.by("name", "kernels")["spin"]["total_ns"], 100 * MS)
 
 
-def test_collectives_are_skipped_and_counted(cuda):
-    trace = cuda.play_whole("sampled-collective", flags=REPLAYED)
+def test_collectives_are_skipped_and_counted(alone):
+    trace = alone.play_whole("sampled-collective", flags=REPLAYED)
     assert launches(trace) == [("ncclDevKernel", 1, None)] * 3 + [("spin", 1, 1)]
     assert "collectives (3)" in trace.warnings()["counters-skipped"]
     assert "--gpu-metrics" in trace.warnings()["counters-skipped"]
 
 
 @pytest.mark.parametrize("has_warm_up", [0, 1])
-def test_capture_works_and_replays_are_skipped(cuda, has_warm_up):
-    trace = cuda.play_whole("sampled-capture", has_warm_up, flags=ONE_PASS)
+def test_capture_works_and_replays_are_skipped(alone, has_warm_up):
+    trace = alone.play_whole("sampled-capture", has_warm_up, flags=ONE_PASS)
     assert measured(trace) == [1] * has_warm_up
     assert "graph replays (2)" in trace.warnings()["counters-skipped"]
 
 
-def test_only_windows_are_measured(cuda):
-    trace = cuda.play_whole("sampled-window", flags=[*ONE_PASS, "--capture=api"])
+def test_only_windows_are_measured(alone):
+    trace = alone.play_whole("sampled-window", flags=[*ONE_PASS, "--capture=api"])
     assert measured(trace) == [1, 1]
-    cuda.assert_lasted(trace.by("name", "kernels")["spin"]["total_ns"], 40 * MS)
+    alone.assert_lasted(trace.by("name", "kernels")["spin"]["total_ns"], 40 * MS)
 
 
-def test_each_context_is_measured(cuda):
-    assert measured(cuda.play_whole("sampled-reset", flags=ONE_PASS)) == [1, 1]
+def test_each_context_is_measured(alone):
+    assert measured(alone.play_whole("sampled-reset", flags=ONE_PASS)) == [1, 1]
 
 
 def test_each_device_is_measured(double):
@@ -149,9 +137,9 @@ def test_a_killed_program_keeps_its_values(double):
     assert measured(trace) == [1] * 3 or "counters-missing" in trace.warnings()
 
 
-def test_neither_a_launch_nor_the_exit_waits_for_a_kernel_that_is_not_measured(cuda):
+def test_neither_a_launch_nor_the_exit_waits_for_a_kernel_that_is_not_measured(alone):
     flags = [*ONE_PASS, "--kernel", "empty"]
-    trace = cuda.play_whole("counted-behind", 30_000, flags=flags)
+    trace = alone.play_whole("counted-behind", 30_000, flags=flags)
     assert trace.rows("summary")[0]["wall_ns"] < 25_000 * MS
     assert measured(trace) == [5]
 
@@ -202,12 +190,12 @@ def test_any_call_may_fail(double, function):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("cuda", ["gpu"], indirect=True)
-def test_pytorch_launches_from_three_threads_keep_their_values(cuda):
+@pytest.mark.parametrize("alone", ["gpu"], indirect=True)
+def test_pytorch_launches_from_three_threads_keep_their_values(alone):
     if not importlib.util.find_spec("torch"):
         pytest.skip("PyTorch is not installed")
     script = ROOT / "tests" / "programs" / "frameworks" / "two_trainers.py"
-    trace = cuda.kp.record(sys.executable, script, flags=ONE_PASS)
+    trace = alone.kp.record(sys.executable, script, flags=ONE_PASS)
     trace.assert_complete()
     assert len(measured(trace)) == len(launches(trace)) > 300
     assert all(work.static_shared_bytes is not None for work in events(trace, "work"))

@@ -137,7 +137,20 @@ static void behind_long_kernel(long ms)
     CHECK(cuStreamQuery(gpu.stream) != CUDA_ERROR_NOT_READY);
 }
 
+static void overlap(long ms)
+{
+    gpu_open(&gpu, 0);
+    /* It starts whatever takes long to start. */
+    launch(gpu.empty, gpu.stream, 1);
+    CUstream second = join_context();
+    kernpath_region_push("first");
+    gpu_launch(gpu.spin, gpu.stream, (uint64_t)ms * NS_PER_MS);
+    kernpath_region_pop();
+    gpu_launch(gpu.spin, second, (uint64_t)ms * NS_PER_MS);
+}
+
 const struct scene counted_scenes[] = {
+    {"counted-overlap", overlap},
     {"counted", growing},
     {"counted-functions", every_function},
     {"counted-mangled", mangled},

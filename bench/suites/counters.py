@@ -1,0 +1,154 @@
+"""What counters cost. A GPU serves one tool at a time, so the workers run one after another.
+
+--gpu-metrics is timed against the same process, with its sampler switched behind the agent's back.
+"""
+
+import contextlib
+import json
+import shutil
+from statistics import fmean, median
+from typing import Iterator, Sequence
+
+import intervals
+from profilers import Profiler
+from results import Target, print_table, show
+from session import ROOT, Failure, Session, output_of
+from suites.endurance import FULL_LENGTH, MB, only
+from suites.sampling import WORKLOADS, sampler, warm_up
+from suites.training import GPU_BOUND, LAUNCH_BOUND
+from workers import TURN_S, Worker, memory_of, started
+
+ONE_PASS = "gpu__time_duration.sum,sm__inst_executed.sum,dram__bytes_read.sum,dram__bytes_write.sum"
+# By list: the launches in a turn of kernpath's, which holds whole batches, and of ncu's.
+TURNS = {ONE_PASS: (256, 10), "roofline": (5, 5)}
+LONG_RUN = 100_000
+LEGS = 20
+PAIRS = {LAUNCH_BOUND: 100, GPU_BOUND: 10}
+STEPS = 3
+
+AGAINST_NCU = {
+    ONE_PASS: Target("counters in one pass: time a launch / ncu's", 1 / 12, ".3f"),
+    "roofline": Target("counters for a roofline: time a launch / ncu's", 1 / 2, ".3f"),
+}
+GROWTH = {
+    who: Target(f"MB that the {who} grows under counters", 2)
+    for who in ("traced process", "collector")
+}
+SLOWDOWN = {
+    workload: Target(f"{workload.name} GPT-2: --gpu-metrics' slowdown of the default", 0.01, ".1%")
+    for workload in WORKLOADS
+}
+TARGETS = [*AGAINST_NCU.values(), *GROWTH.values(), *SLOWDOWN.values()]
+
+
+@contextlib.contextmanager
+def launcher(session: Session, profiler: Profiler) -> Iterator[Worker]:
+    with started(session, [profiler], session.launch_program()) as workers:
+        yield only(workers)
+
+
+def time_turns(session: Session, worker: Worker, launches: int) -> list[float]:
+    worker.run("stream", 2)
+    return [worker.run("stream", launches) for _ in range(session.rounds)]
+
+
+def doubt_about(session: Session, worker: Worker) -> str:
+    """Ends kernpath's worker, all of whose launches must have been measured."""
+    doubt = worker.finish().doubt
+    rows = session.report("kernels", worker.trace)["rows"]
+    return doubt or ("some launches were not measured" if any(r["untimed"] for r in rows) else "")
+
+
+def ncu_for(session: Session, counters: str) -> Profiler:
+    listing = output_of(session.kernpath, "list", "counters", "-e", counters, "--format=json")
+    names = ",".join(row["name"] for row in json.loads(listing)["rows"])
+    flags = "--clock-control none --cache-control none --metrics".split()
+    return Profiler("ncu", wrapper=["ncu", *flags, names])
+
+
+def compare_with_ncu(session: Session, counters: str) -> None:
+    ours, theirs = TURNS[counters]
+    with launcher(session, sampler(session, "-e", counters)) as worker:
+        times = {"kernpath": time_turns(session, worker, ours)}
+        doubt = doubt_about(session, worker)
+    with launcher(session, ncu_for(session, counters)) as worker:
+        times["ncu"] = time_turns(session, worker, theirs)
+    session.results.raw[f"ns a launch with {counters}"] = times
+    print(f"\nA streaming kernel with {counters}")
+    rows = [[name, f"{median(turns) / 1e6:.2f}"] for name, turns in times.items()]
+    print_table([["", "ms a launch"], *rows])
+    ratio = intervals.ratio(times, {"kernpath": 1}, {"ncu": 1})
+    session.results.judge(AGAINST_NCU[counters], ratio, doubt)
+
+
+def measure_growth(session: Session) -> None:
+    leg = max(1, session.launches * LONG_RUN // FULL_LENGTH // LEGS)
+    with launcher(session, sampler(session, "-e", ONE_PASS)) as worker:
+        pids = dict(zip(GROWTH, (worker.pid, worker.collector())))
+        resident: dict[str, list[int]] = {who: [] for who in pids}
+        for _ in range(LEGS):
+            worker.ask("launch", 0, leg)
+            worker.answer(TURN_S + leg * 0.02)
+            for who, pid in pids.items():
+                resident[who].append(memory_of(pid, "VmRSS"))
+        doubt = doubt_about(session, worker)
+    if leg * LEGS < LONG_RUN:
+        doubt = doubt or f"only {leg * LEGS:,} launches"
+    session.results.raw["resident bytes under counters"] = resident
+    rows = [["most MB resident in the", "first quarter", "last quarter"]]
+    for who, sizes in resident.items():
+        first, last = max(sizes[: LEGS // 4]) / MB, max(sizes[-LEGS // 4 :]) / MB
+        rows.append([who, f"{first:.1f}", f"{last:.1f}"])
+        session.results.judge(GROWTH[who], intervals.exactly(last - first), doubt)
+    print(f"\n{leg * LEGS:,} measured launches of an empty kernel")
+    print_table(rows)
+
+
+def time_pairs(worker: Worker, workload: str, pairs: int) -> Sequence[list[float]]:
+    """The times of a step with the sampler off, and on. Every other pair begins off."""
+    times: list[list[float]] = [[], []]
+    for pair in range(pairs):
+        for is_on in (pair % 2, 1 - pair % 2):
+            worker.run("metrics", 1, is_on)
+            times[is_on].append(worker.run(workload, STEPS))
+    return times
+
+
+def measure_gpu_metrics(session: Session) -> None:
+    switch = session.built("libmetrics_switch.so")
+    profiler = sampler(session, "--gpu-metrics", "--cupti", switch)
+    program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
+    with started(session, [profiler], program) as workers:
+        worker = only(workers)
+        warm_up([worker])
+        measured = {w: time_pairs(worker, w.name, PAIRS[w]) for w in WORKLOADS}
+        # The gaps that switching leaves make the trace incomplete, so it is not audited.
+        if not session.report("gpu-metrics", worker.trace)["devices"]:
+            raise Failure("the trace has no samples")
+    rows = [["", "pairs", "slowdown (95%)", "off, ms"]]
+    for workload, (off, on) in measured.items():
+        session.results.raw[f"{workload.name} under --gpu-metrics"] = {"off": off, "on": on}
+        shares = {"added": [(a - b) / fmean(off) for a, b in zip(on, off)]}
+        slowdown = intervals.weighted_sum(shares, {"added": 1})
+        session.results.judge(SLOWDOWN[workload], slowdown)
+        figures = [str(len(on)), show(slowdown, "+.2%"), f"{median(off) / 1e6:.2f}"]
+        rows.append([workload.title, *figures])
+    print("\nkernpath --gpu-metrics, switched on and off")
+    print_table(rows)
+
+
+def run(session: Session) -> None:
+    if not session.gpu:
+        session.results.skip("counters: no NVIDIA GPU")
+        return
+    for counters in TURNS if shutil.which("ncu") else ():
+        with session.attempt(f"{counters} against ncu"):
+            compare_with_ncu(session, counters)
+    if not shutil.which("ncu"):
+        session.results.skip("ncu: not found")
+    if why := session.why_no_training():
+        session.results.skip(f"--gpu-metrics: {why}")
+    else:
+        with session.attempt("--gpu-metrics"):
+            measure_gpu_metrics(session)
+    measure_growth(session)
