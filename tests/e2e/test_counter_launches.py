@@ -83,6 +83,8 @@ def test_a_kernel_that_is_not_chosen_has_no_time(double):
         ("other", 4, 4)
     ]
     assert trace.by("name", "kernels")["empty"]["total_ns"] is None
+    assert trace.by("name", "counters")["empty"]["counters"] is None
+    assert trace.rows("summary")[0]["gpu_busy_ns"] is None
 
 
 @pytest.mark.parametrize("flag, value", [("--kernel", "absent"), ("--launch-skip", "9")])
@@ -131,10 +133,11 @@ def test_each_device_is_measured(double):
     assert len({event.device for event in events(trace, "counter")}) == 2
 
 
-def test_a_killed_program_keeps_its_values(double):
+def test_a_killed_program_keeps_its_launches_and_counts_the_values_that_it_lost(double):
     trace = double.kp.record(double.scenes, "sampled-killed", 3, flags=ONE_PASS, status=137)
     assert len(launches(trace)) == 3
-    assert measured(trace) == [1] * 3 or "counters-missing" in trace.warnings()
+    lost = 3 - len(measured(trace))
+    assert f"lost: {lost}." in trace.warnings().get("counters-missing", "lost: 0.")
 
 
 def test_neither_a_launch_nor_the_exit_waits_for_a_kernel_that_is_not_measured(alone):

@@ -127,6 +127,8 @@ static void add_process(const struct run *run, const struct run_process *process
 {
     const struct event_counts *counts = &process->selected;
     bool measured = counts->work ? counts->work > counts->untimed : process_measured_gpu(process);
+    /* Counters time some kernels, and nothing else that keeps a device busy. */
+    bool has_timeline = measured && !process->has_counters;
     bool is_import = process->all.samples && !process->all.events;
     bool sampled = process->sample_period_cycles || process->all.samples;
     struct row row = {
@@ -151,13 +153,13 @@ static void add_process(const struct run *run, const struct run_process *process
         .recorded_ns = process->capture ? process->recorded_ns : NONE64,
         .kept_from_ns = process->is_trimmed ? recorded_start(process) - run->base_time : NONE64,
         .wall_ns = is_import ? NONE64 : wall_time(run, process),
-        .gpu_active_ns = measured ? busy->active_ns : NONE64,
-        .gpu_busy_ns = measured ? busy->busy_ns : NONE64,
+        .gpu_active_ns = has_timeline ? busy->active_ns : NONE64,
+        .gpu_busy_ns = has_timeline ? busy->busy_ns : NONE64,
         .gpu_total_ns = measured ? counts->gpu_ns : NONE64,
         .busy_share = NAN,
     };
     /* Nothing is known of the device between windows. */
-    if (measured && !process->capture && row.wall_ns && row.wall_ns != NONE64)
+    if (has_timeline && !process->capture && row.wall_ns && row.wall_ns != NONE64)
         row.busy_share = (double)busy->busy_ns / (double)row.wall_ns / MAX_OF(busy->devices, 1);
     table_add(table, &row);
 }
