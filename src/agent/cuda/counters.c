@@ -39,11 +39,11 @@ struct device {
     /* Guards the rest. The atomics may be read without it. */
     pthread_mutex_t lock;
     struct device_metrics metrics;
-    atomic_bool is_prepared, has_failed;
     /* A device serves one context at a time. */
     _Atomic(CUcontext) context;
     struct ranges *ranges;
     _Atomic uint64_t open_since;
+    atomic_bool is_prepared, has_failed;
     /* Set without the lock, by whoever makes the thread. */
     atomic_bool is_closing;
 };

@@ -132,7 +132,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 
 const struct view gpu_metrics_view = {
     .name = "gpu-metrics",
-    .summary = "the whole GPU's activity and memory traffic, by kernel and region",
+    .summary = "the GPU's activity and memory traffic by kernel and region",
     .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
                .text_rows = 30},
     .detail = DETAIL_PATHS,
