@@ -1,9 +1,12 @@
 #include "agent/stack/modules.h"
 
-#include <stdio.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "agent/define.h"
 #include "base/cursor.h"
@@ -62,28 +65,42 @@ static const char *name_in_mapping(char *line, uint64_t address)
     uint64_t start = strtoull(line, &rest, 16);
     if (*rest != '-' || address < start || address >= strtoull(rest + 1, &rest, 16))
         return NULL;
-    rest[strcspn(rest, "\n")] = '\0';
     char *deleted = strstr(rest, " (deleted)");
     if (deleted)
         *deleted = '\0';
     return strpbrk(rest, "/[");
 }
 
-/* The kernel's name holds even if the program has changed its directory since the load. */
+static const char *find_mapping(int maps, uint64_t address)
+{
+    static char text[2 * PATH_MAX];
+    size_t kept = 0;
+    for (long size; (size = syscall(SYS_read, maps, text + kept, sizeof(text) - kept)) > 0;) {
+        char *line = text, *end = text + kept + size;
+        for (char *stop; (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
+            *stop = '\0';
+            const char *name = name_in_mapping(line, address);
+            if (name)
+                return name;
+        }
+        kept = (size_t)(end - line);
+        memmove(text, line, kept);
+    }
+    return NULL;
+}
+
+/*
+ * The kernel's name holds even if the program has changed its directory since the load. libc's
+ * calls would be cancellation points. And exit() rewinds every FILE, by a descriptor that means
+ * another file to the program if the host sampler opened it.
+ */
 static uint32_t define_mapped_path(uint64_t address)
 {
-    /* "c": no cancellation points. */
-    FILE *maps = fopen("/proc/self/maps", "rce");
-    if (!maps)
+    int maps = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
         return 0;
-    const char *name = NULL;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (!name && getline(&line, &capacity, maps) > 0)
-        name = name_in_mapping(line, address);
-    uint32_t path = define_string(name);
-    free(line);
-    fclose(maps);
+    uint32_t path = define_string(find_mapping(maps, address));
+    syscall(SYS_close, maps);
     return path;
 }
 
