@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +46,14 @@ char *system_host_name(void)
 {
     char name[HOST_NAME_MAX + 1] = "";
     return xstrdup(gethostname(name, sizeof(name)) == 0 && *name ? name : "unknown");
+}
+
+uint64_t system_memory_limit(void)
+{
+    struct rlimit space = {.rlim_cur = RLIM_INFINITY}, data = space;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN_OF(space.rlim_cur, data.rlim_cur);
 }
 
 uint64_t system_random(void)

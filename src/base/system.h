@@ -18,6 +18,9 @@ uint64_t system_time_variable(const char *name);
 
 char *system_host_name(void);
 
+/* The lower of `ulimit -v` and `ulimit -d` in bytes, or UINT64_MAX. */
+uint64_t system_memory_limit(void);
+
 /* Differs between calls, processes and hosts. */
 uint64_t system_random(void);
 

@@ -2,22 +2,30 @@
  * A round notes the time, copies out the threads' rings, and the definitions' ring last. So every
  * copied event has its definitions, and an event stamped before the noted time has all its causes,
  * on whichever thread they were. Later events stay for the next round.
+ *
+ * Rounds wait for the reader in batches of a few megabytes. It takes one batch at a time, so the
+ * memory of a long backlog is held once, and room comes free bit by bit.
  */
 #include "collector/inbox.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/system.h"
 
 #define ROUND_NS (20 * NS_PER_MS)
 
 enum {
     /* Past this the rings are left to fill, and the agent counts what it drops. */
     MAX_BACKLOG = 256 * 1024 * 1024,
+    /* Nor may it take more than this part of a limit on memory. */
+    BACKLOG_SHARE_OF_LIMIT = 8,
+    BATCH_SIZE = 4 * 1024 * 1024,
     /* An empty buffer above this is freed, so that one burst does not set the memory for good. */
     MAX_IDLE_BUFFER = 1024 * 1024,
     /* Unless rounds still come near its size: fresh pages would then cost a fifth of the time. */
@@ -27,12 +35,25 @@ enum {
 struct lane {
     /* The drain thread's own. */
     uint64_t tail;
-    /* Under the lock. */
-    struct buffer arrived;
     /* The reader's own. */
     struct buffer taken;
     size_t position;
 };
+
+/* Bytes of one ring follow it. */
+struct part {
+    uint32_t ring, size;
+};
+
+/* Successive rounds. */
+struct batch {
+    TAILQ_ENTRY(batch) link;
+    struct buffer parts;
+    struct inbox_round last;
+    uint32_t lanes_used;
+};
+
+TAILQ_HEAD(batch_list, batch);
 
 struct inbox {
     struct wire_shared *shared;
@@ -43,9 +64,10 @@ struct inbox {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct inbox_round arrived_round;
-    bool has_round;
-    size_t backlog;
+    /* Oldest first; and an empty one, or NULL. */
+    struct batch_list batches;
+    struct batch *spare;
+    size_t backlog, max_backlog;
     uint32_t lanes_used;
 
     /* The reader's own. `heap` has the lanes with an event due, earliest first. */
@@ -57,7 +79,7 @@ struct inbox {
     struct lane *lanes;
 };
 
-static void drain_ring(struct inbox *inbox, uint32_t index)
+static void drain_ring(struct inbox *inbox, uint32_t index, struct buffer *parts)
 {
     struct lane *lane = &inbox->lanes[index];
     struct wire_ring *ring = &inbox->shared->rings[index];
@@ -73,29 +95,50 @@ static void drain_ring(struct inbox *inbox, uint32_t index)
         const uint8_t *data = (const uint8_t *)inbox->shared + ring_offset(index);
         size_t start = lane->tail % capacity;
         size_t first = MIN_OF(size, capacity - start);
-        buffer_append(&lane->arrived, data + start, first);
-        buffer_append(&lane->arrived, data, size - first);
-        inbox->backlog += size;
+        buffer_append(parts, &(struct part){index, (uint32_t)size}, sizeof(struct part));
+        buffer_append(parts, data + start, first);
+        buffer_append(parts, data, size - first);
     }
     lane->tail = head;
     atomic_store_explicit(&ring->tail, head, memory_order_release);
 }
 
+static struct batch *batch_with_room(struct inbox *inbox)
+{
+    struct batch *batch = TAILQ_LAST(&inbox->batches, batch_list);
+    if (batch && batch->parts.size < BATCH_SIZE)
+        return batch;
+    batch = inbox->spare ? inbox->spare : xcalloc(1, sizeof(*batch));
+    inbox->spare = NULL;
+    TAILQ_INSERT_TAIL(&inbox->batches, batch, link);
+    return batch;
+}
+
+static void batch_destroy(struct batch *batch)
+{
+    if (batch)
+        buffer_deinit(&batch->parts);
+    free(batch);
+}
+
 static bool drain_round(struct inbox *inbox)
 {
     pthread_mutex_lock(&inbox->lock);
-    while (inbox->backlog > MAX_BACKLOG)
+    while (inbox->backlog > inbox->max_backlog)
         pthread_cond_wait(&inbox->changed, &inbox->lock);
 
+    struct batch *batch = batch_with_room(inbox);
+    size_t size_before = batch->parts.size;
     bool is_last = inbox->is_closed || atomic_load(&inbox->shared->agent_finished);
-    inbox->arrived_round = (struct inbox_round){.until = clock_now(), .is_last = is_last};
+    batch->last = (struct inbox_round){.until = clock_now(), .is_last = is_last};
     uint32_t used = atomic_load(&inbox->shared->rings_used);
     inbox->lanes_used = MAX_OF(inbox->lanes_used, MIN_OF(used, inbox->ring_count));
+    batch->lanes_used = inbox->lanes_used;
     for (uint32_t index = WIRE_DEFINITION_RING + 1; index < inbox->lanes_used; index++)
-        drain_ring(inbox, index);
-    drain_ring(inbox, WIRE_DEFINITION_RING);
+        drain_ring(inbox, index, &batch->parts);
+    drain_ring(inbox, WIRE_DEFINITION_RING, &batch->parts);
 
-    inbox->has_round = true;
+    inbox->backlog += batch->parts.size - size_before;
     pthread_cond_broadcast(&inbox->changed);
     pthread_mutex_unlock(&inbox->lock);
     return !is_last;
@@ -120,6 +163,9 @@ struct error *inbox_create(struct wire_shared *shared, uint32_t ring_count, stru
     inbox->lanes_used = WIRE_DEFINITION_RING + 1;
     inbox->lanes = xcalloc(ring_count, sizeof(*inbox->lanes));
     inbox->heap = xcalloc(ring_count, sizeof(*inbox->heap));
+    inbox->max_backlog =
+        MIN_OF(system_memory_limit() / BACKLOG_SHARE_OF_LIMIT, (uint64_t)MAX_BACKLOG);
+    TAILQ_INIT(&inbox->batches);
     pthread_mutex_init(&inbox->lock, NULL);
     pthread_cond_init(&inbox->changed, NULL);
     *result = inbox;
@@ -130,10 +176,9 @@ struct error *inbox_create(struct wire_shared *shared, uint32_t ring_count, stru
 void inbox_destroy(struct inbox *inbox)
 {
     pthread_join(inbox->thread, NULL);
-    for (uint32_t index = 0; index < inbox->ring_count; index++) {
-        buffer_deinit(&inbox->lanes[index].arrived);
+    for (uint32_t index = 0; index < inbox->ring_count; index++)
         buffer_deinit(&inbox->lanes[index].taken);
-    }
+    batch_destroy(inbox->spare);
     free(inbox->lanes);
     free(inbox->heap);
     free(inbox);
@@ -145,23 +190,59 @@ void inbox_close(struct inbox *inbox)
     wire_ring_doorbell(inbox->shared);
 }
 
-/* Puts what arrived behind what is left over from the last round. */
-static void take_arrivals(struct lane *lane)
+static bool is_oversized(const struct buffer *buffer)
+{
+    return buffer->capacity > MAX_OF(MAX_IDLE_BUFFER, MAX_SPARE_FACTOR * buffer->size);
+}
+
+static void drop_what_was_read(struct lane *lane)
 {
     struct buffer *taken = &lane->taken;
+    bool is_freed = lane->position == taken->size && is_oversized(taken);
     taken->size -= lane->position;
-    if (taken->size) {
+    if (is_freed)
+        buffer_deinit(taken);
+    else if (taken->size)
         memmove(taken->data, taken->data + lane->position, taken->size);
-        buffer_append(taken, lane->arrived.data, lane->arrived.size);
-    } else {
-        struct buffer empty = *taken;
-        *taken = lane->arrived;
-        lane->arrived = empty;
-    }
     lane->position = 0;
-    lane->arrived.size = 0;
-    if (lane->arrived.capacity > MAX_OF(MAX_IDLE_BUFFER, MAX_SPARE_FACTOR * taken->size))
-        buffer_deinit(&lane->arrived);
+}
+
+/* Puts the batch behind what is left over from the last one. */
+static void deal_out(struct inbox *inbox, const struct batch *batch)
+{
+    for (uint32_t index = 0; index < batch->lanes_used; index++)
+        drop_what_was_read(&inbox->lanes[index]);
+    for (size_t position = 0; position < batch->parts.size;) {
+        const struct part *part = (const void *)(batch->parts.data + position);
+        buffer_append(&inbox->lanes[part->ring].taken, part + 1, part->size);
+        position += sizeof(*part) + part->size;
+    }
+}
+
+static struct batch *take_batch(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    while (TAILQ_EMPTY(&inbox->batches))
+        pthread_cond_wait(&inbox->changed, &inbox->lock);
+    struct batch *batch = TAILQ_FIRST(&inbox->batches);
+    TAILQ_REMOVE(&inbox->batches, batch, link);
+    pthread_mutex_unlock(&inbox->lock);
+    return batch;
+}
+
+static void give_back(struct inbox *inbox, struct batch *batch)
+{
+    pthread_mutex_lock(&inbox->lock);
+    inbox->backlog -= batch->parts.size;
+    bool is_kept = !inbox->spare && !is_oversized(&batch->parts);
+    if (is_kept) {
+        batch->parts.size = 0;
+        inbox->spare = batch;
+    }
+    pthread_cond_broadcast(&inbox->changed);
+    pthread_mutex_unlock(&inbox->lock);
+    if (!is_kept)
+        batch_destroy(batch);
 }
 
 static const struct wire_header *front_of(const struct lane *lane)
@@ -216,17 +297,11 @@ static void sift_down(struct inbox *inbox, uint32_t slot)
 
 struct inbox_round inbox_wait(struct inbox *inbox)
 {
-    pthread_mutex_lock(&inbox->lock);
-    while (!inbox->has_round)
-        pthread_cond_wait(&inbox->changed, &inbox->lock);
-    uint32_t used = inbox->lanes_used;
-    for (uint32_t index = 0; index < used; index++)
-        take_arrivals(&inbox->lanes[index]);
-    inbox->round = inbox->arrived_round;
-    inbox->has_round = false;
-    inbox->backlog = 0;
-    pthread_cond_broadcast(&inbox->changed);
-    pthread_mutex_unlock(&inbox->lock);
+    struct batch *batch = take_batch(inbox);
+    uint32_t used = batch->lanes_used;
+    inbox->round = batch->last;
+    deal_out(inbox, batch);
+    give_back(inbox, batch);
 
     inbox->taken_at = clock_now();
     inbox->heap_size = 0;
