@@ -21,6 +21,7 @@
 #include "agent/sources.h"
 #include "agent/thread.h"
 #include "agent/torch/observer.h"
+#include "agent/unrecorded.h"
 #include "agent/window.h"
 #include "agent/worker.h"
 
@@ -58,8 +59,10 @@ static void after_fork_in_child(void)
 static int start_threads_and_collector(int memory)
 {
     int result = keeper_start();
-    if (result < 0)
+    if (result < 0) {
+        unrecorded_leave_note(-result);
         return result;
+    }
     if (link_start_collector(memory)) {
         define_start();
         window_take_first_order();

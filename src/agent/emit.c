@@ -146,9 +146,26 @@ void emit_work(struct agent_thread *thread, struct wire_work *work)
     emit_copy(thread, WIRE_WORK, work, sizeof(*work));
 }
 
-void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until)
+void emit_work_pending(struct agent_thread *thread, const struct wire_work *work)
+{
+    emit_copy(thread, WIRE_WORK_PENDING, work, sizeof(*work));
+}
+
+void emit_work_listed(struct agent_thread *thread, enum source source, uint64_t until)
 {
     struct wire_work_known record = {.until = until, .source = source};
+    emit_copy(thread, WIRE_WORK_LISTED, &record, sizeof(record));
+}
+
+void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until)
+{
+    emit_work_known_except(thread, source, until, 0);
+}
+
+void emit_work_known_except(struct agent_thread *thread, enum source source, uint64_t until,
+                            uint64_t hidden)
+{
+    struct wire_work_known record = {.until = until, .hidden = hidden, .source = source};
     emit_copy(thread, WIRE_WORK_KNOWN, &record, sizeof(record));
 }
 

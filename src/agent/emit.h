@@ -43,7 +43,11 @@ void emit_graph_node_end(struct agent_thread *thread, uint64_t node);
 
 /* Fills in the header. */
 void emit_work(struct agent_thread *thread, struct wire_work *work);
+void emit_work_pending(struct agent_thread *thread, const struct wire_work *work);
 void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until);
+void emit_work_known_except(struct agent_thread *thread, enum source source, uint64_t until,
+                            uint64_t hidden);
+void emit_work_listed(struct agent_thread *thread, enum source source, uint64_t until);
 
 /* `domain` is a string's id or 0. The name is copied, so names that never repeat cost no memory. */
 void emit_region_begin(struct agent_thread *thread, uint64_t id, uint32_t domain, const char *name,

@@ -12,7 +12,9 @@
 
 #include "agent/notice.h"
 #include "agent/spawn.h"
+#include "agent/unrecorded.h"
 #include "base/clock.h"
+#include "base/stop_note.h"
 
 #define COLLECTOR_START_NS (30 * NS_PER_S)
 #define COLLECTOR_FINISH_NS (10 * NS_PER_S)
@@ -21,11 +23,14 @@
 enum {
     /* The definitions, the agent's thread, and two of the program's. */
     FEWEST_RINGS = 4,
+    /* The rest of a limit on address space is the program's. */
+    SHARE_OF_SPACE = 16,
 };
 
 struct wire_shared *agent_shared;
 
 static _Atomic(char *) executable;
+static pid_t collector_pid;
 
 void link_find_executable(void)
 {
@@ -52,11 +57,14 @@ static struct wire_shared *map_memory(int memory)
     /* A memfd counts as a file: growing it past the limit would raise SIGXFSZ. */
     struct rlimit file_size = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &file_size);
+    struct rlimit space = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
 
-    errno = EFBIG;
     for (uint32_t rings = WIRE_MAX_RINGS; rings >= FEWEST_RINGS; rings /= 2) {
         size_t size = ring_offset(rings);
-        if (size > file_size.rlim_cur || ftruncate(memory, (off_t)size) != 0)
+        errno = size > file_size.rlim_cur ? EFBIG : ENOMEM;
+        if (size > MIN_OF(file_size.rlim_cur, space.rlim_cur / SHARE_OF_SPACE) ||
+            ftruncate(memory, (off_t)size) != 0)
             continue;
         struct wire_shared *shared =
             mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
@@ -97,6 +105,7 @@ int link_create(void)
     if (!shared) {
         notice_print("not recording: cannot make %zu MB of shared memory: %s; check `ulimit -a`",
                      ring_offset(FEWEST_RINGS) / 1000000 + 1, strerror(errno));
+        unrecorded_leave_note(errno);
         if (memory >= 0)
             close(memory);
         return -1;
@@ -117,9 +126,22 @@ static enum collector_state collector_state(void)
     return atomic_load(&agent_shared->collector_state);
 }
 
+/* For a collector that does not hold its mutex yet. An ended process has no executable. */
+static bool has_ended(pid_t pid)
+{
+    char self[16] = "", path[32];
+    /* Unless /proc is of our own namespace, it cannot say. */
+    if (readlink("/proc/self", self, sizeof(self) - 1) < 0 || strtol(self, NULL, 10) != getpid())
+        return false;
+    snprintf(path, sizeof(path), "/proc/%d/exe", (int)pid);
+    return readlink(path, self, sizeof(self)) < 0 && errno == ENOENT;
+}
+
 static bool collector_died(enum collector_state state)
 {
     /* It sets its last state before it ends, so look at the state again. */
+    if (state == COLLECTOR_STARTING)
+        return has_ended(collector_pid) && collector_state() == COLLECTOR_STARTING;
     return state == COLLECTOR_RUNNING && wire_side_has_ended(&agent_shared->collector_alive) &&
            collector_state() == COLLECTOR_RUNNING;
 }
@@ -146,6 +168,7 @@ bool link_start_collector(int memory)
 {
     const char *path = atomic_load(&executable);
     int result = path ? spawn_collector(path, memory) : -ENOENT;
+    collector_pid = result;
     if (result < 0)
         notice_print("not recording: cannot start %s: %s; keep kernpath's bin/ and lib/ together",
                      path ? path : "the collector", strerror(-result));
@@ -153,6 +176,10 @@ bool link_start_collector(int memory)
         notice_print("not recording: %s did not start in time; run `kernpath doctor`", path);
     else if (collector_state() == COLLECTOR_FAILED)
         print_failure("not recording");
+    else if (collector_state() == COLLECTOR_STARTING)
+        notice_print("not recording: %s ended as it started; check `ulimit -a`", path);
+    if (collector_state() == COLLECTOR_STARTING)
+        unrecorded_leave_note(result < 0 ? -result : STOP_NO_COLLECTOR);
     return collector_state() == COLLECTOR_RUNNING;
 }
 

@@ -22,14 +22,16 @@ enum {
 /* The hashes of the ids that were told. */
 static _Atomic uint64_t told[MAX_NOTICES];
 
-static void write_without_sigpipe(const char *line, size_t length)
+/* A closed pipe, or a file at its size limit, must not kill the program. */
+static void write_without_signals(const char *line, size_t length)
 {
-    sigset_t pipe_signal, previous;
-    sigemptyset(&pipe_signal);
-    sigaddset(&pipe_signal, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_signal, &previous);
-    if (write(STDERR_FILENO, line, length) < 0 && errno == EPIPE)
-        sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
+    sigset_t signals, previous;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &previous);
+    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&signals, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
@@ -48,7 +50,7 @@ void notice_print(const char *format, ...)
             line[length] = '?';
     }
     line[length++] = '\n';
-    write_without_sigpipe(line, length);
+    write_without_signals(line, length);
     errno = saved_errno;
 }
 

@@ -40,6 +40,7 @@ struct spawn {
     int memory;
     char *stacks;
     volatile int error;
+    volatile pid_t pid;
     /* A futex: a middle child that stays has no more use for this struct. */
     _Atomic uint32_t is_done;
 };
@@ -48,7 +49,7 @@ IN_CHILD static int become_collector(void *argument)
 {
     struct spawn *spawn = argument;
     const char *arguments[] = {spawn->executable, WIRE_COLLECTOR_COMMAND, NULL};
-    syscall(SYS_setsid);
+    spawn->pid = (pid_t)syscall(SYS_setsid);
     long result = spawn->memory == WIRE_MEMORY_DESCRIPTOR
                       ? syscall(SYS_fcntl, spawn->memory, F_SETFD, 0)
                       : syscall(SYS_dup3, spawn->memory, WIRE_MEMORY_DESCRIPTOR, 0);
@@ -156,5 +157,5 @@ int spawn_collector(const char *executable, int memory)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 
     free(spawn.environment);
-    return -spawn.error;
+    return spawn.error ? -spawn.error : spawn.pid;
 }

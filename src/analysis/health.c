@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/recorded.h"
+#include "analysis/stops.h"
 #include "base/buffer.h"
 #include "base/clock.h"
 
@@ -28,8 +29,9 @@ static const struct {
                            "They are in the counts and in no time"},
     [LOSS_IMPOSSIBLE_TIME] = {false, "GPU operations stamped with an impossible time",
                               "They are in the counts and in no time"},
-    [LOSS_LAUNCH_WITHOUT_WORK] = {false, "launches whose work was never seen to finish",
-                                  "Wait for the device before the program exits"},
+    [LOSS_LAUNCH_WITHOUT_WORK] = {false, "launches and copies whose work was never seen to finish",
+                                  "`kernpath report inflight` lists them. A program that ends well "
+                                  "should first wait for the device"},
     [LOSS_WORK_WITHOUT_CALL] = {false, "GPU operations whose call was not seen",
                                 "They are timed, but have no call path"},
     [LOSS_SAMPLES_DROPPED] = {true, "PC samples dropped by the GPU",
@@ -77,7 +79,7 @@ static bool is_cut_worker(const struct run_process *process)
 
 static bool is_abandoned(const struct run_process *process)
 {
-    return process->status.state == PROCESS_ABANDONED;
+    return process->status.state == PROCESS_ABANDONED && !process->stop_code;
 }
 
 static bool is_damaged(const struct run_process *process)
@@ -96,13 +98,14 @@ static const struct condition {
     const char *message;
 } conditions[] = {
     {"running", is_running,
-     "still being recorded, so the newest events are missing. Report again after the end"},
+     "still being recorded, so the newest events are missing. If it hangs, `kernpath report "
+     "inflight` shows where"},
     {"cut", is_cut,
      "ended without running exit handlers (a signal, a crash or _exit), so the last GPU work may "
      "be missing"},
     {"abandoned", is_abandoned,
-     "the trace stops early: its collector was killed, the disk filled up, or it was copied while "
-     "being written"},
+     "the trace stops early: its collector was killed, or it was copied while being written. "
+     "`kernpath report inflight` shows what was under way then"},
     {"damaged", is_damaged,
      "part of the trace is damaged or cut off and was skipped. If it is a copy, copy it again"},
     {"missing-segments", lacks_segments,
@@ -123,7 +126,7 @@ bool process_is_complete(const struct run_process *process)
     for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
         if (process->losses[cause] && makes_incomplete(cause))
             return false;
-    return !process->lacks_data;
+    return !process->lacks_data && !process->stop_code;
 }
 
 uint64_t process_dropped(const struct run_process *process)
@@ -158,19 +161,26 @@ static void append_process(struct buffer *text, const struct run_process *proces
         buffer_printf(text, "pid %" PRIu32, identity->pid);
 }
 
+/* Returns whether `applies` holds for any process. */
+static bool append_those(struct buffer *who, const struct run *run,
+                         bool (*applies)(const struct run_process *process))
+{
+    size_t count = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        if (!applies(&run->processes.items[i]) || ++count > NAMED_PROCESSES)
+            continue;
+        buffer_append_text(who, count > 1 ? ", " : "");
+        append_process(who, &run->processes.items[i]);
+    }
+    if (count > NAMED_PROCESSES)
+        buffer_printf(who, " and %zu more", count - NAMED_PROCESSES);
+    return count > 0;
+}
+
 static void check_condition(struct run *run, const struct condition *condition, bool incomplete)
 {
     AUTO_BUFFER struct buffer who = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < run->processes.count; i++) {
-        if (!condition->applies(&run->processes.items[i]) || ++count > NAMED_PROCESSES)
-            continue;
-        buffer_append_text(&who, count > 1 ? ", " : "");
-        append_process(&who, &run->processes.items[i]);
-    }
-    if (count > NAMED_PROCESSES)
-        buffer_printf(&who, " and %zu more", count - NAMED_PROCESSES);
-    if (count)
+    if (append_those(&who, run, condition->applies))
         warnings_add(&run->warnings, condition->id, incomplete, "%s: %s.", buffer_text(&who),
                      condition->message);
 }
@@ -180,6 +190,28 @@ static void check_conditions(struct run *run)
     for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++)
         check_condition(run, &conditions[i], true);
     check_condition(run, &cut_worker, false);
+}
+
+static bool was_stopped(const struct run_process *process)
+{
+    return process->stop_code != 0;
+}
+
+/* A full disk stops every rank, so the first one's cause stands for all. */
+static void check_stops(struct run *run)
+{
+    AUTO_BUFFER struct buffer who = {0};
+    if (!append_those(&who, run, was_stopped))
+        return;
+    const struct run_process *first = run->processes.items;
+    while (!was_stopped(first))
+        first++;
+    uint64_t kept = first->status.time - MIN_OF(first->status.time, run->base_time);
+    AUTO_FREE char *why = stop_explanation(first->stop_code);
+    warnings_add(&run->warnings, "stopped", true,
+                 "%s: the recording stopped at %.3f s, and what the program did after that is "
+                 "missing: %s.",
+                 buffer_text(&who), (double)kept / (double)NS_PER_S, why);
 }
 
 static void check_losses(struct run *run)
@@ -314,6 +346,8 @@ struct health health_check(struct run *run)
     }
 
     check_conditions(run);
+    check_stops(run);
+    stops_warn_of_unknown_completions(run);
     check_losses(run);
     for (size_t i = 0; i < run->warnings.list.count; i++)
         health.complete &= !run->warnings.list.items[i].incomplete;

@@ -7,6 +7,7 @@
 #include "analysis/guests.h"
 #include "analysis/recorded.h"
 #include "analysis/select.h"
+#include "analysis/stops.h"
 #include "base/pattern.h"
 #include "trace/directory.h"
 
@@ -122,6 +123,7 @@ static struct error *list_trace(struct run *run, struct listing *listing, const 
         free(folders[i]);
     }
     free(folders);
+    stops_warn_of_unrecorded(run, trace);
     return NULL;
 }
 
@@ -201,6 +203,7 @@ static void merge_status(struct run *run, const struct open_process *process)
     const struct trace_process *found = trace_reader_process(process->reader);
     struct run_process *record = process->record;
     record->status = found->status;
+    record->stop_code = found->stop_code;
     record->missing_segments = found->missing_segments;
     record->is_trimmed = found->trimmed_segments || found->trimmed_bytes;
     record->kept_from = found->kept_from;

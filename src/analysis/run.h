@@ -34,6 +34,7 @@ struct run_process {
     uint64_t losses[LOSS_CAUSE_COUNT];
     uint64_t damaged_bytes;
     uint32_t missing_segments;
+    int stop_code;
     /* A flight recorder has deleted part of it. The times are a struct trace_process's.
      */
     bool is_trimmed;

@@ -58,6 +58,8 @@ enum column_use {
     /* If two rows differ in it. */
     SHOW_IF_VARIED,
     SHOW_IF_FULL,
+    /* For a COLUMN_STACK with no title: the whole call path, under its row. */
+    SHOW_BELOW,
 };
 
 struct column {

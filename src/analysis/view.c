@@ -11,6 +11,7 @@
     VIEW(api)                                                                                      \
     VIEW(layers)                                                                                   \
     VIEW(calls)                                                                                    \
+    VIEW(inflight)                                                                                 \
     VIEW(errors)                                                                                   \
     VIEW(copies)                                                                                   \
     VIEW(graphs)                                                                                   \

@@ -11,8 +11,17 @@ enum {
     FIRST_CAPACITY = 8,
 };
 
+static void (*say_last_words)(void);
+
+void on_out_of_memory(void (*last_words)(void))
+{
+    say_last_words = last_words;
+}
+
 _Noreturn void out_of_memory(void)
 {
+    if (say_last_words)
+        say_last_words();
     fputs("kernpath: out of memory\n", stderr);
     _exit(EXIT_OUT_OF_MEMORY);
 }

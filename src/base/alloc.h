@@ -6,6 +6,8 @@
 #include "base/macros.h"
 
 _Noreturn void out_of_memory(void);
+/* It runs before that ends the program, on any thread, and must not allocate. */
+void on_out_of_memory(void (*last_words)(void));
 
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

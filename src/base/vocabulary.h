@@ -47,6 +47,9 @@ enum thread_state {
     THREAD_STATE_COUNT,
 };
 
+/* The name of the result by which calls first reported that work had faulted on a device. */
+#define PROPERTY_FAULT "fault"
+
 enum source {
     SOURCE_CUDA,
     SOURCE_OPENCL,

@@ -19,7 +19,7 @@ static const char *relative_to_here(const char *trace)
     return is_below ? trace + length + 1 : trace;
 }
 
-static void print_next_step(const char *trace, bool has_work)
+static void print_next_step(const char *trace, const char *view)
 {
     const char *path = relative_to_here(trace);
     AUTO_BUFFER struct buffer word = {0};
@@ -29,16 +29,20 @@ static void print_next_step(const char *trace, bool has_work)
     for (const char *at = path; *at; at++)
         buffer_printf(&word, *at == '\'' ? "'\\'%c" : "%c", *at);
     buffer_append_text(&word, is_plain ? "" : "'");
-    message_print("wrote %s; next: kernpath report %s %s", path, has_work ? "tree" : "api",
-                  buffer_text(&word));
+    message_print("wrote %s; next: kernpath report %s %s", path, view, buffer_text(&word));
 }
 
-static bool has_work(const struct run *run)
+static const char *next_view(const struct run *run)
 {
-    for (size_t i = 0; i < run->processes.count; i++)
-        if (run->processes.items[i].all.work)
-            return true;
-    return false;
+    const char *view = "api";
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (process->losses[LOSS_LAUNCH_WITHOUT_WORK] && !process_dropped(process))
+            return "inflight";
+        if (process->all.work)
+            view = "tree";
+    }
+    return view;
 }
 
 /* In one write, since the wrappers of other ranks print at the same time. */
@@ -80,7 +84,7 @@ struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
     }
     report_warnings_print(&run->warnings);
     if (!quiet && !summary->empty)
-        print_next_step(trace, has_work(run));
+        print_next_step(trace, next_view(run));
     run_close(run);
     return NULL;
 }

@@ -1,16 +1,22 @@
 #include "collector/collector.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/system.h"
 #include "collector/inbox.h"
 #include "collector/joiner.h"
 #include "collector/output.h"
@@ -85,6 +91,52 @@ static void set_state(struct wire_shared *shared, enum collector_state state)
 {
     atomic_store(&shared->collector_state, state);
     wire_wake(&shared->collector_state);
+}
+
+/* For fail_for_memory(), which has no argument. */
+static struct wire_shared *shared_memory;
+
+/* The other threads still run, so nothing can be freed. */
+static _Noreturn void fail(const char *message, int code)
+{
+    output_note_stop(code);
+    snprintf(shared_memory->failure, sizeof(shared_memory->failure), "%s", message);
+    set_state(shared_memory, COLLECTOR_FAILED);
+    _exit(EXIT_FAILURE);
+}
+
+static void fail_for_memory(void)
+{
+    fail("the collector ran out of memory; check `ulimit -a`", ENOMEM);
+}
+
+/* libdw aborts or exits when an allocation fails. */
+static void before_library_gives_up(void)
+{
+    if (errno == ENOMEM && atomic_load(&shared_memory->collector_state) == COLLECTOR_RUNNING)
+        fail_for_memory();
+}
+
+static struct sigaction earlier_abort_action;
+
+static void on_abort(int number)
+{
+    before_library_gives_up();
+    sigaction(number, &earlier_abort_action, NULL);
+    raise(number);
+}
+
+/* They are the program's. Symbols take a descriptor a module, and an arena takes 64 MB of space. */
+static void live_within_limits(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    on_out_of_memory(fail_for_memory);
+    if (system_memory_limit() != UINT64_MAX)
+        mallopt(M_ARENA_MAX, 1);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &earlier_abort_action);
+    atexit(before_library_gives_up);
 }
 
 static struct error *start(struct collector *collector)
@@ -168,16 +220,13 @@ int collector_main(void)
     }
     close_inherited_descriptors();
     use_all_allowed_cores();
+    shared_memory = collector.shared;
+    live_within_limits();
     pthread_mutex_lock(&collector.shared->collector_alive);
 
     struct error *error = collect(&collector);
-    if (error) {
-        snprintf(collector.shared->failure, sizeof(collector.shared->failure), "%s",
-                 error->message);
-        set_state(collector.shared, COLLECTOR_FAILED);
-        /* The other threads still run, so nothing can be freed. */
-        _exit(EXIT_FAILURE);
-    }
+    if (error)
+        fail(error->message, error->system_code);
     steering_destroy(collector.steering);
     inbox_destroy(collector.inbox);
     joiner_destroy(collector.joiner);

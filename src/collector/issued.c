@@ -5,10 +5,8 @@
 #include "base/alloc.h"
 
 static const uint32_t max_length[ISSUE_QUEUE_COUNT] = {
-    [ISSUES_WAITING] = 1 << 20,
-    [ISSUES_SETTLED] = 1 << 12,
-    [ISSUES_REPLAYING] = 1 << 15,
-    [ISSUES_UNWANTED] = 1 << 18,
+    [ISSUES_WAITING] = 1 << 20,  [ISSUES_SETTLED] = 1 << 12, [ISSUES_REPLAYING] = 1 << 15,
+    [ISSUES_UNWANTED] = 1 << 18, [ISSUES_NAMED] = 1 << 16,
 };
 
 static void enqueue(struct issued *issued, struct issue *issue, enum issue_queue which)

@@ -21,6 +21,8 @@ enum issue_queue {
     ISSUES_REPLAYING,
     /* Issued outside a window, so that its work is to be left out. None of it has come. */
     ISSUES_UNWANTED,
+    /* Some of its work is known as pending, and stands for it. */
+    ISSUES_NAMED,
     ISSUE_QUEUE_COUNT,
 };
 
@@ -30,9 +32,9 @@ struct issue {
     /* The call's start, thread, path and region. */
     struct trace_span span;
     uint32_t name, queue;
+    /* When the call returned with success, so that work became due; 0 until then. */
+    uint64_t returned_at;
     bool is_launch;
-    /* The call has returned with success, so work is due. */
-    bool has_returned;
     bool is_announced;
 
     uint8_t in_queue;

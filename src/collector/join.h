@@ -74,6 +74,13 @@ struct graphs {
     struct map roots;
 };
 
+/* Work that a source has named before it finished. */
+struct pending {
+    /* From a correlation and a node to a struct piece. */
+    struct map pieces;
+    uint32_t count;
+};
+
 /* All zero for a process that records all the time. */
 struct windows {
     /* `start` is 0 unless one is open. */
@@ -134,7 +141,8 @@ struct joiner {
     struct sampling sampling;
     /* From a correlation to its struct trace_work, while that awaits its counters. */
     struct map measured;
-    uint64_t work_known_until[SOURCE_COUNT];
+    struct pending pending;
+    uint64_t work_known_until[SOURCE_COUNT], work_listed_until[SOURCE_COUNT];
 
     /* From an address to its struct trace_memory. */
     struct map allocations;
@@ -220,14 +228,21 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
                  const struct wire_call_begin *record);
 void work_call_returned(struct joiner *joiner, const struct open_call *call);
 bool work_take(struct joiner *joiner, struct thread *thread, const void *record);
+bool work_take_pending(struct joiner *joiner, struct thread *thread, const void *record);
 bool work_take_known(struct joiner *joiner, struct thread *thread, const void *record);
 /* Before this trace time all sources have reported their work. NONE64 if none has said. */
 uint64_t work_known_until(const struct joiner *joiner);
 void work_report_open(struct joiner *joiner, const struct open_report *report);
-/* At a normal exit: a copy with no record by then moved nothing on a device. */
-void work_forget_waiting_copies(struct joiner *joiner);
 /* Whether no more work can be due. Nothing says when a graph's last node has come. */
 bool work_is_settled(const struct joiner *joiner);
+
+/* join_pending.c */
+/* `row` has its call's start. False when there is no room. */
+bool pending_add(struct pending *pending, const struct wire_work *record,
+                 const struct trace_work *row);
+/* The work has finished. Returns the `piece` that its row must have. */
+uint32_t pending_remove(struct pending *pending, const struct wire_work *record);
+void pending_report_open(struct joiner *joiner, const struct open_report *report);
 
 /* join_graphs.c */
 bool graphs_take_node(struct joiner *joiner, struct thread *thread, const void *record);

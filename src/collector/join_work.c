@@ -6,6 +6,14 @@
 /* A device's clock is only matched to the host's, so work may seem to begin a little early. */
 #define CLOCK_TOLERANCE_NS NS_PER_S
 
+/* Such as a copy of a rectangle with no width, of which CUDA has no record. */
+static bool moved_nothing(const struct joiner *joiner, const struct issue *issue)
+{
+    uint32_t source = wire_correlation_source(issue->correlation);
+    return !issue->is_launch && issue->returned_at && source < SOURCE_COUNT &&
+           issue->returned_at < joiner->work_listed_until[source];
+}
+
 static void report_waiting(struct joiner *joiner, struct issue *issue,
                            const struct open_report *report)
 {
@@ -20,13 +28,13 @@ static void report_waiting(struct joiner *joiner, struct issue *issue,
         .queue = issue->queue,
     };
     join_write_open(joiner, report, event, &issue->is_announced);
-    if (report->state == EVENT_UNFINISHED && issue->is_launch && issue->has_returned)
+    if (report->state == EVENT_UNFINISHED && issue->returned_at)
         joiner_count_loss(joiner, LOSS_LAUNCH_WITHOUT_WORK, 1);
 }
 
 static void give_up(struct joiner *joiner, struct issue *issue)
 {
-    if (issue->in_queue == ISSUES_WAITING && issue->has_returned)
+    if (issue->in_queue == ISSUES_WAITING && issue->returned_at && !moved_nothing(joiner, issue))
         report_waiting(joiner, issue, &(struct open_report){.state = EVENT_UNFINISHED});
     issued_remove(&joiner->issued, issue);
 }
@@ -65,7 +73,7 @@ void work_call_returned(struct joiner *joiner, const struct open_call *call)
     if (issue->in_queue != ISSUES_WAITING)
         return;
     if (call->row.outcome == OUTCOME_OK)
-        issue->has_returned = true;
+        issue->returned_at = call->row.span.end;
     else
         issued_move(&joiner->issued, issue, ISSUES_SETTLED);
 }
@@ -91,16 +99,15 @@ static void set_times(struct joiner *joiner, const struct wire_work *record,
     }
 }
 
-bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
+static bool is_sound(const struct wire_work *record)
 {
-    (void)thread;
-    const struct wire_work *record = data;
-    if (record->kind >= WORK_KIND_COUNT || record->direction >= DIRECTION_COUNT ||
-        record->from_memory >= MEMORY_KIND_COUNT || record->to_memory >= MEMORY_KIND_COUNT)
-        return false;
+    return record->kind < WORK_KIND_COUNT && record->direction < DIRECTION_COUNT &&
+           record->from_memory < MEMORY_KIND_COUNT && record->to_memory < MEMORY_KIND_COUNT;
+}
 
-    struct trace_event event = {.kind = TRACE_WORK};
-    event.work = (struct trace_work){
+static struct trace_work row_of(const struct joiner *joiner, const struct wire_work *record)
+{
+    return (struct trace_work){
         .span.start = joiner->start_time,
         .bytes = record->bytes,
         .shape = record->shape,
@@ -111,6 +118,17 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
         .from_memory = record->from_memory,
         .to_memory = record->to_memory,
     };
+}
+
+bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_work *record = data;
+    if (!is_sound(record))
+        return false;
+
+    struct trace_event event = {.kind = TRACE_WORK, .work = row_of(joiner, record)};
+    event.work.piece = pending_remove(&joiner->pending, record);
     struct issue *issue = issued_find(&joiner->issued, record->correlation);
     if (issue) {
         event.span = issue->span;
@@ -133,13 +151,40 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
     return true;
 }
 
+bool work_take_pending(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_work *record = data;
+    if (!is_sound(record))
+        return false;
+    struct issue *issue = issued_find(&joiner->issued, record->correlation);
+    if (!issue || !issue->call)
+        return true;
+
+    struct trace_work row = row_of(joiner, record);
+    row.span = issue->span;
+    row.call = issue->call;
+    if (record->graph)
+        graphs_place(joiner, record, &row);
+    if (pending_add(&joiner->pending, record, &row))
+        issued_move(&joiner->issued, issue, ISSUES_NAMED);
+    return true;
+}
+
 bool work_take_known(struct joiner *joiner, struct thread *thread, const void *data)
 {
     (void)thread;
     const struct wire_work_known *record = data;
     if (record->source >= SOURCE_COUNT)
         return false;
-    joiner->work_known_until[record->source] = join_time(joiner, record->until);
+    uint64_t until = join_time(joiner, record->until);
+    const struct issue *hidden = issued_find(&joiner->issued, record->hidden);
+    if (record->header.kind == WIRE_WORK_LISTED)
+        joiner->work_listed_until[record->source] = until;
+    else if (!record->hidden)
+        joiner->work_known_until[record->source] = until;
+    else if (hidden)
+        joiner->work_known_until[record->source] = MIN_OF(until, hidden->span.start);
     return true;
 }
 
@@ -154,26 +199,20 @@ uint64_t work_known_until(const struct joiner *joiner)
 void work_report_open(struct joiner *joiner, const struct open_report *report)
 {
     /* From the newest: they were announced oldest first, and a long queue need not be walked. */
-    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].newest; issue;
-         issue = issue->older) {
+    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].newest, *older; issue;
+         issue = older) {
+        older = issue->older;
         if (report->state == EVENT_OPEN && issue->is_announced)
             break;
-        report_waiting(joiner, issue, report);
-    }
-}
-
-void work_forget_waiting_copies(struct joiner *joiner)
-{
-    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].oldest, *next; issue;
-         issue = next) {
-        next = issue->newer;
-        if (!issue->is_launch && issue->has_returned)
+        if (moved_nothing(joiner, issue))
             issued_remove(&joiner->issued, issue);
+        else
+            report_waiting(joiner, issue, report);
     }
 }
 
 bool work_is_settled(const struct joiner *joiner)
 {
-    return !joiner->issued.queues[ISSUES_WAITING].length &&
+    return !joiner->issued.queues[ISSUES_WAITING].length && !joiner->pending.pieces.count &&
            !joiner->issued.queues[ISSUES_REPLAYING].length;
 }

@@ -5,8 +5,11 @@
 #include "base/clock.h"
 #include "collector/join.h"
 
-/* What stays open this long gets a row at once, so that a hang shows while it lasts. */
-#define ANNOUNCE_AFTER_NS NS_PER_S
+/*
+ * What stays open this long gets a row at the next flush, so that a hang shows while it lasts, and
+ * within a second even if the collector is killed then.
+ */
+#define ANNOUNCE_AFTER_NS (500 * NS_PER_MS)
 #define CLOCK_STEP_NS ((int64_t)(100 * NS_PER_US))
 
 static const struct record_kind {
@@ -27,7 +30,9 @@ static const struct record_kind {
     [WIRE_CALL_BEGIN] = {sizeof(struct wire_call_begin), calls_take_begin},
     [WIRE_CALL_END] = {sizeof(struct wire_call_end), calls_take_end},
     [WIRE_WORK] = {sizeof(struct wire_work), work_take},
+    [WIRE_WORK_PENDING] = {sizeof(struct wire_work), work_take_pending},
     [WIRE_WORK_KNOWN] = {sizeof(struct wire_work_known), work_take_known},
+    [WIRE_WORK_LISTED] = {sizeof(struct wire_work_known), work_take_known},
     [WIRE_GRAPH_NODE] = {sizeof(struct wire_graph_node), graphs_take_node},
     [WIRE_GRAPH_NODE_END] = {sizeof(struct wire_graph_node), graphs_take_node_end},
     [WIRE_ALLOCATION] = {sizeof(struct wire_memory), memory_take_allocation},
@@ -76,6 +81,7 @@ void joiner_destroy(struct joiner *joiner)
     map_deinit_freeing(&joiner->allocations);
     map_deinit_freeing(&joiner->measured);
     map_deinit(&joiner->events);
+    map_deinit_freeing(&joiner->pending.pieces);
     issued_deinit(&joiner->issued);
     graphs_deinit(&joiner->graphs);
     sampling_deinit(&joiner->sampling);
@@ -140,6 +146,7 @@ static void report_open(struct joiner *joiner, const struct open_report *report)
     }
     regions_report_open(joiner, NULL, report);
     work_report_open(joiner, report);
+    pending_report_open(joiner, report);
     windows_report_open(joiner, report);
 }
 
@@ -196,8 +203,6 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
     } else {
         end_threads(joiner);
         counters_give_up_all(joiner);
-        if (state == PROCESS_ENDED)
-            work_forget_waiting_copies(joiner);
         if (state == PROCESS_CUT && work_is_settled(joiner))
             trace_writer_add_property(joiner->writer,
                                       &(struct trace_property){PROPERTY_SETTLED, "1"});

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/hooks.h"
 #include "base/launcher.h"
+#include "base/stop_note.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "trace/directory_pattern.h"
@@ -14,6 +15,9 @@
 enum {
     LONGEST_COMMAND = 4096
 };
+
+/* Empty until the process has a folder. */
+static char own_folder[PATH_MAX];
 
 /* The words of a command line, with spaces between. */
 static char *join_arguments(struct buffer *arguments)
@@ -95,6 +99,8 @@ struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
     TRY(trace_directory_add_process(trace, pid, system_variable(TRACE_TAGS_VARIABLE), claim.share,
                                     &folder));
 
+    snprintf(own_folder, sizeof(own_folder), "%s", folder);
+
     AUTO_FREE char *host = system_host_name();
     AUTO_FREE char *command = join_arguments(&arguments);
     struct trace_identity identity = {
@@ -110,4 +116,10 @@ struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
     keep_rank_count(*writer);
     add_hook_notices(*writer);
     return NULL;
+}
+
+void output_note_stop(int code)
+{
+    if (own_folder[0] && code)
+        stop_note_leave(own_folder, code);
 }

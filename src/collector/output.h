@@ -13,3 +13,6 @@
  */
 struct error *output_open(uint32_t pid, uint32_t proc_tid, uint64_t start_time,
                           struct trace_writer **writer);
+
+/* Leaves word in the folder of the errno that ends the recording. It allocates nothing. */
+void output_note_stop(int code);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/fold.h"
 #include "base/escape.h"
 #include "render/amounts.h"
 #include "render/signature.h"
@@ -10,6 +11,7 @@
 #define PACKAGES "-packages/"
 /* A function wider than this loses its template arguments. */
 #define FUNCTION_WIDTH 32
+#define PATH_INDENT 4
 
 void page_put_line(const struct page *page, struct buffer *line)
 {
@@ -130,6 +132,32 @@ const char *page_arrow(const struct page *page, bool to_caller)
     if (page->terminal->unicode)
         return to_caller ? " ‹ " : " › ";
     return to_caller ? " < " : " > ";
+}
+
+void page_put_path(const struct page *page, uint32_t path)
+{
+    AUTO_STACK struct stack stack = {0};
+    AUTO_FOLDER struct folder folder = {0};
+    stack_read(&stack, page->run->definitions, path);
+    if (!page->options->full)
+        fold_stack(&folder, &stack);
+
+    const char *arrow = page_arrow(page, true);
+    size_t width = page->terminal->width;
+    AUTO_BUFFER struct buffer line = {0};
+    for (size_t i = stack.frames.count; i-- > 0;) {
+        AUTO_BUFFER struct buffer frame = {0};
+        buffer_append_text(&frame, line.size ? arrow : "");
+        page_append_frame(page, &frame, &stack.frames.items[i],
+                          width - PATH_INDENT - text_width(arrow));
+        bool fits = text_width(buffer_text(&line)) + text_width(buffer_text(&frame)) <= width;
+        if (line.size && (!fits || page->options->full))
+            page_put_line(page, &line);
+        append_spaces(&line, line.size ? 0 : PATH_INDENT);
+        buffer_append_text(&line, buffer_text(&frame));
+    }
+    if (line.size)
+        page_put_line(page, &line);
 }
 
 size_t page_row_limit(const struct page *page, const struct schema *schema)

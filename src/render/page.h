@@ -31,6 +31,10 @@ void page_append_frame(const struct page *page, struct buffer *out, const struct
 /* What stands between a frame and the one that it called, or the one that called it. */
 const char *page_arrow(const struct page *page, bool to_caller);
 
+/* A call path, indented and innermost first; nothing for 0. It is folded unless the page is full.
+ */
+void page_put_path(const struct page *page, uint32_t path);
+
 size_t page_row_limit(const struct page *page, const struct schema *schema);
 
 /* Says that `count` rows are not shown, unless that is 0. */

@@ -150,7 +150,8 @@ static bool is_wanted(const struct layout *layout, const struct column *column)
         if (column->use == SHOW_IF_VARIED
                 ? cell_compare(column, row, table->rows.items[0]) != 0
                 : !cell_is_null(column, row) &&
-                      (column->type == COLUMN_LABEL || cell_number(column, row)))
+                      (column->type == COLUMN_LABEL || column_holds_text(column) ||
+                       cell_number(column, row)))
             return true;
     }
     return false;
@@ -281,6 +282,11 @@ static void put_row(const struct layout *layout, const struct shown_row *shown)
             field->column->type == COLUMN_DURATION && cell_is_null(field->column, shown->row);
     }
     page_put_line(layout->page, &line);
+    const struct schema *schema = layout->table->schema;
+    for (const struct column *column = schema->columns;
+         column < schema->columns + schema->column_count; column++)
+        if (column->use == SHOW_BELOW)
+            page_put_path(layout->page, (uint32_t)cell_number(column, shown->row));
 }
 
 /* Rows by their place in the table, counting from 1, so that 0 is the top level. */

@@ -268,6 +268,18 @@ bool trace_folder_has_tag(const char *folder, const char *tag)
     return !tag || strstr(slash ? slash : folder, tag);
 }
 
+void trace_directory_count_unrecorded(const char *path, const char *tag, struct map *counts)
+{
+    AUTO_LISTING struct listing listing = {0};
+    listing_init(&listing, path);
+    for (size_t i = 0; i < listing.count; i++) {
+        AUTO_FREE char *folder = listing_path(&listing, path, i);
+        int code = trace_folder_has_tag(folder, tag) ? folder_stop_code(folder) : 0;
+        if (code && !has_segments(folder))
+            map_put(counts, (uint64_t)code, map_get(counts, (uint64_t)code) + 1);
+    }
+}
+
 /* Other wrappers of the run may be removing it too. A link goes, and not what it points to. */
 static struct error *remove_folder(const char *folder)
 {
@@ -290,7 +302,8 @@ static struct error *take_over(const char *path, const struct listing *listing,
     for (size_t i = 0; i < listing->count; i++) {
         AUTO_FREE char *folder = listing_path(listing, path, i);
         AUTO_FREE char *run_id = run_of_folder(folder);
-        if (run_id ? strcmp(run_id, claim->run_id) != 0 : has_segments(folder))
+        if (run_id ? strcmp(run_id, claim->run_id) != 0
+                   : has_segments(folder) || folder_stop_code(folder))
             TRY(remove_folder(folder));
     }
     AUTO_FREE char *marker = marker_path(path);

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/map.h"
 
 /* The trace in `parent` that was recorded last. The caller frees the path. */
 struct error *trace_directory_newest(const char *parent, char **trace);
@@ -65,6 +66,9 @@ struct error *trace_directory_add_process(const char *path, uint32_t pid, const 
 
 /* Every folder has the tag NULL. */
 bool trace_folder_has_tag(const char *folder, const char *tag);
+
+/* Counts, by its errno, each folder with the tag that has a stop note and no segment. */
+void trace_directory_count_unrecorded(const char *path, const char *tag, struct map *counts);
 
 /* Private to the user, or with `share` readable by the group. */
 mode_t trace_file_mode(bool share);

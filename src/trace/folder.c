@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/stop_note.h"
 #include "trace/reader.h"
 
 #define SEGMENT_NAME "%08" PRIu32 ".segment"
@@ -96,6 +97,20 @@ struct error *trace_list_processes(const char *trace, char ***folders, size_t *c
     *folders = found.items;
     *count = found.count;
     return NULL;
+}
+
+int folder_stop_code(const char *folder)
+{
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return 0;
+    const size_t length = strlen(STOP_NOTE_PREFIX);
+    int code = 0;
+    for (const struct dirent *entry; code <= 0 && (entry = readdir(directory));)
+        if (strncmp(entry->d_name, STOP_NOTE_PREFIX, length) == 0)
+            code = (int)strtol(entry->d_name + length, NULL, 10);
+    closedir(directory);
+    return MAX_OF(code, 0);
 }
 
 int folder_lock(const char *folder)

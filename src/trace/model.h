@@ -270,7 +270,11 @@ struct trace_work {
     uint32_t name;
     uint32_t queue, graph;
     uint32_t direction, from_memory, to_memory;
-    uint32_t unused;
+    /*
+     * With no end, 0 stands for all of the call's work, until any other row of that call exists.
+     * Another number stands for one copy or node of it, whose last row has that number too.
+     */
+    uint32_t piece;
 };
 
 /* TRACE_REGION and TRACE_MARK: `span.region` ends in the region's or the mark's own frame. */
@@ -307,7 +311,7 @@ struct trace_clock_pair {
  * before the first, or else where the thread's last call ended or the window opened. So a thread's
  * rows tile the time between two of its calls, but for a last piece that is shorter than the time
  * between samples: an estimate, good to about one period or 1/32 of the pause, whichever is more.
- * A pause of under 1.25 periods may have no row. A thread that stays in one place for about a
+ * A pause of under 1.25 periods may have no row. A thread that stays in one place for half a
  * second gets an EVENT_OPEN row, and is still there unless a later row or call says otherwise.
  *
  * `span.path` has the Python frames, and native ones too if the thread was blocked. It is 0 for a

@@ -146,9 +146,12 @@ static bool read_status(struct trace_reader *reader, bool is_locked)
         status->state = PROCESS_SNAPSHOT;
         return true;
     }
-    if (status->state == PROCESS_RUNNING && !is_alive)
+    if (status->state != PROCESS_RUNNING)
+        return is_alive;
+    reader->process.stop_code = is_locked ? 0 : folder_stop_code(reader->files.folder);
+    if (!is_alive || reader->process.stop_code)
         status->state = PROCESS_ABANDONED;
-    return is_alive;
+    return status->state == PROCESS_RUNNING;
 }
 
 static void count_cut_ends(struct trace_reader *reader, bool is_alive)
@@ -156,7 +159,8 @@ static void count_cut_ends(struct trace_reader *reader, bool is_alive)
     for (size_t i = 0; i < reader->segments.count; i++) {
         const struct segment *segment = &reader->segments.items[i];
         bool is_last = i + 1 == reader->segments.count;
-        if (is_last && is_alive)
+        /* A stop note says more than that the last write is not whole. */
+        if (is_last && (is_alive || reader->process.stop_code))
             continue;
         reader->files.damaged_bytes += segment->partial_bytes;
         /* It was cut between two chunks. How much is gone is unknown, but its end is. */

@@ -43,6 +43,8 @@ struct trace_process {
     uint64_t kept_from;
     /* The end of the last stretch that was trimmed after that, in which no work ended; or 0. */
     uint64_t gap_until;
+    /* For PROCESS_ABANDONED: the errno that stopped its collector, or 0 if it left none. */
+    int stop_code;
 };
 
 struct trace_reader;

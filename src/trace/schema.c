@@ -239,6 +239,7 @@ static const struct column work[] = {
     COLUMN(32, trace_work, shape.static_shared_bytes, NUMBER),
     COLUMN(33, trace_work, shape.dynamic_shared_bytes, NUMBER),
     COLUMN(34, trace_work, shape.local_bytes, NUMBER),
+    COLUMN(35, trace_work, piece, CODE),
     SPAN_TIMES,
 };
 

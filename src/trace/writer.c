@@ -6,6 +6,7 @@
 #include "trace/writer.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -327,6 +328,14 @@ static struct error *failure_of(const struct trace_writer *writer)
     return copy;
 }
 
+/* A segment overshoots its size by a flush and its totals, and must stay within `ulimit -f`. */
+static uint64_t default_segment_size(void)
+{
+    struct rlimit file_size = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    return MIN_OF(file_size.rlim_cur / 2, (rlim_t)DEFAULT_SEGMENT_SIZE);
+}
+
 struct error *trace_writer_create(const char *folder, mode_t file_mode,
                                   const struct trace_identity *identity,
                                   struct trace_writer **writer)
@@ -343,7 +352,7 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
     created->status.status =
         (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING, identity->start_time};
     created->definitions = definitions_create();
-    created->segment_size = DEFAULT_SEGMENT_SIZE;
+    created->segment_size = default_segment_size();
     segment_writer_init(&created->segment, file_mode);
     begin_segment(created);
 

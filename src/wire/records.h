@@ -34,7 +34,9 @@ enum wire_kind {
     WIRE_CALL_BEGIN,
     WIRE_CALL_END,
     WIRE_WORK,
+    WIRE_WORK_PENDING,
     WIRE_WORK_KNOWN,
+    WIRE_WORK_LISTED,
     WIRE_GRAPH_NODE,
     WIRE_GRAPH_NODE_END,
     WIRE_ALLOCATION,
@@ -186,7 +188,10 @@ static inline uint32_t wire_correlation_source(uint64_t correlation)
  */
 #define WIRE_COMMAND_LIST UINT64_C(1)
 
-/* Work that a device finished. Any thread may report it, in any order. */
+/*
+ * Work that a device finished. Any thread may report it, in any order. As WIRE_WORK_PENDING it has
+ * not finished and has no times, and WIRE_WORK follows if it ever does.
+ */
 struct wire_work {
     struct wire_header header;
     uint64_t correlation;
@@ -207,10 +212,15 @@ struct wire_work {
     uint8_t awaits_counters;
 };
 
-/* All work of the source that ended before `until` has been reported. */
+/*
+ * All work of the source that ended before `until` has been reported. As WIRE_WORK_LISTED: so has
+ * every copy whose call returned before then. One that was not moved nothing.
+ */
 struct wire_work_known {
     struct wire_header header;
     uint64_t until;
+    /* Unless 0: work with this correlation or a later one may have ended unseen. */
+    uint64_t hidden;
     uint32_t source;
 };
 

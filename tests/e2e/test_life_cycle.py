@@ -6,11 +6,11 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from harness import TIMEOUT_S
+from running import collector_of
 
 
 @pytest.fixture
@@ -21,19 +21,6 @@ def program(kp):
 def only_process(trace):
     (row,) = trace.rows("summary")
     return row
-
-
-def collector_of(trace):
-    """The one process that has a file of the trace open."""
-    holders = set()
-    for link in Path("/proc").glob("[0-9]*/fd/*"):
-        try:
-            if os.readlink(link).startswith(f"{trace}/"):
-                holders.add(int(link.parts[2]))
-        except OSError:
-            continue
-    (pid,) = holders
-    return pid
 
 
 @contextmanager

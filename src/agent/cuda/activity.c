@@ -2,6 +2,9 @@
  * CUPTI's buffer callbacks and record kinds belong to the process, not to the subscriber. Another
  * profiler can replace the first or turn off the second, and nothing tells us. It shows as a kernel
  * whose record never came although CUPTI holds no buffer and dropped nothing.
+ *
+ * One unfinished kernel holds back its whole buffer, so a kill would cost all the work beside it.
+ * But the finished records can be read from the buffers that CUPTI keeps; held.h says how.
  */
 #include "agent/cuda/activity.h"
 
@@ -28,6 +31,8 @@ static _Alignas(64) _Atomic uint64_t newest_delivered;
 static atomic_bool has_losses;
 /* CUPTI's own exit handler runs next, and takes the thread that a flush waits for. */
 static atomic_bool has_finished;
+/* The last flush, which also returns the records of work that has not finished. */
+static atomic_bool is_forcing;
 
 static void CUPTIAPI on_buffer_wanted(uint8_t **records, size_t *size, size_t *max_records)
 {
@@ -37,13 +42,19 @@ static void CUPTIAPI on_buffer_wanted(uint8_t **records, size_t *size, size_t *m
     errno = saved_errno;
 }
 
-static void note_delivery(struct cuda_delivery delivery)
+static void read_buffer(struct cuda_loan *loan, void *context)
 {
+    struct cuda_reading *reading = context;
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread && loan->size)
+        cuda_records_emit(visit.thread, loan, reading);
+    agent_visit_end(visit);
+
     uint64_t newest = newest_delivered;
-    while (delivery.newest > newest &&
-           !atomic_compare_exchange_weak(&newest_delivered, &newest, delivery.newest))
+    while (reading->newest > newest &&
+           !atomic_compare_exchange_weak(&newest_delivered, &newest, reading->newest))
         continue;
-    if (delivery.is_cut)
+    if (reading->is_cut)
         has_losses = true;
 }
 
@@ -51,16 +62,9 @@ static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_
                                       size_t capacity, size_t size)
 {
     (void)context, (void)stream, (void)capacity;
-    uint64_t since;
     /* One that another tool lent before we came is not ours to read or to free. */
-    if (!cuda_buffer_lent_at(records, &since))
-        return;
-    struct agent_visit visit = agent_visit_begin();
-    if (visit.thread && size)
-        note_delivery(cuda_records_emit(visit.thread, records, size, since));
-    agent_visit_end(visit);
-    /* Last, so that its work is in a ring before it counts as known. */
-    cuda_buffer_take_back(records);
+    cuda_buffer_take_back(records, size, read_buffer,
+                          &(struct cuda_reading){.is_forced = is_forcing});
 }
 
 bool cuda_activity_init(void)
@@ -104,11 +108,20 @@ static void count_dropped(void)
     agent_count_loss(LOSS_VENDOR_DROPPED, dropped);
 }
 
-static void report_known(uint64_t until)
+/* `returned`: CUPTI has returned all that was issued before then. */
+static void report_known(uint64_t began, uint64_t returned)
 {
+    struct cuda_reading held = {0};
+    bool reads_held = cuda_held_is_readable();
+    if (reads_held && !cuda_buffers_read_held(began, read_buffer, &held))
+        return;
     struct agent_visit visit = agent_visit_begin();
     if (visit.thread)
-        emit_work_known(visit.thread, SOURCE_CUDA, until);
+        emit_work_known_except(visit.thread, SOURCE_CUDA,
+                               (reads_held ? began : returned) - CUDA_CLOCK_SLACK_NS,
+                               held.blockage.hidden);
+    if (visit.thread && !has_losses)
+        emit_work_listed(visit.thread, SOURCE_CUDA, returned);
     agent_visit_end(visit);
 }
 
@@ -121,12 +134,14 @@ static bool flush(bool is_forced)
     uint64_t held_since = cuda_buffers_held_since();
     count_dropped();
 
-    if ((is_forced || held_since == NONE64) && launched > newest_delivered && !has_losses)
+    if ((is_forced || held_since == NONE64) && launched > newest_delivered && !has_losses) {
+        has_losses = true;
         agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
                      "CUDA work is missing: kernels were launched but CUPTI stopped reporting "
                      "them, as happens when the program starts a profiler of its own. Turn that "
                      "profiler off (torch.profiler, jax.profiler, Proton).");
-    report_known(MIN_OF(began, held_since) - CUDA_CLOCK_SLACK_NS);
+    }
+    report_known(began, MIN_OF(began, held_since));
     return true;
 }
 
@@ -145,6 +160,7 @@ void cuda_activity_finish(uint64_t deadline)
     uint64_t began = clock_now();
     while (flush(false) && cuda_buffers_held_since() < began && clock_now() < deadline)
         sleep_for(FINISH_RETRY_NS);
+    is_forcing = true;
     flush(true);
     has_finished = true;
 }

@@ -15,5 +15,5 @@ void cuda_activity_expect(uint64_t correlation);
 /* Reports finished work. It waits for no device, so it is safe while a stream is captured. */
 void cuda_activity_flush(void);
 
-/* Waits until `deadline` for the work issued so far, then reports what is left as untimed. */
+/* Waits until `deadline` for the work issued so far, and leaves the rest unfinished. */
 void cuda_activity_finish(uint64_t deadline);

@@ -5,11 +5,10 @@
 #include <sys/queue.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/vocabulary.h"
 
 enum {
-    /* Small, because each launching thread gets a new one after every flush. */
-    BUFFER_SIZE = 256 * 1024,
     /* Room for 1.2 million kernels that are queued and have not ended. */
     MAX_HELD = 1024,
     MAX_SPARE = 32,
@@ -17,7 +16,10 @@ enum {
 
 struct record_buffer {
     TAILQ_ENTRY(record_buffer) link;
-    uint64_t lent_at;
+    /* These three are under the lock. The loan belongs to the thread that set `is_read`. */
+    bool is_read, is_returned;
+    size_t returned_size;
+    struct cuda_loan loan;
     /* The first word is the first record's kind, and 0 while there is none. */
     _Alignas(64) uint32_t words[];
 };
@@ -55,7 +57,8 @@ static struct record_buffer *obtain(void)
         spare_count--;
         return buffer;
     }
-    buffer = mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    buffer =
+        mmap(NULL, CUDA_BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return buffer == MAP_FAILED ? NULL : buffer;
 }
 
@@ -64,42 +67,81 @@ uint8_t *cuda_buffer_lend(bool may_refuse, size_t *size)
     lock_lists();
     struct record_buffer *buffer = may_refuse && held_count >= MAX_HELD ? NULL : obtain();
     if (buffer) {
-        buffer->lent_at = clock_now();
+        *buffer = (struct record_buffer){.loan = {.records = (uint8_t *)buffer->words,
+                                                  .size = CUDA_BUFFER_SIZE - sizeof(*buffer),
+                                                  .lent_at = clock_now(),
+                                                  .writer = pthread_self()}};
         buffer->words[0] = 0;
         TAILQ_INSERT_TAIL(&held, buffer, link);
         held_count++;
     }
     unlock_lists();
-    *size = buffer ? BUFFER_SIZE - sizeof(*buffer) : 0;
+    *size = buffer ? CUDA_BUFFER_SIZE - sizeof(*buffer) : 0;
     return buffer ? (uint8_t *)buffer->words : NULL;
 }
 
-bool cuda_buffer_lent_at(const uint8_t *records, uint64_t *time)
+/* The caller has the lock, and has it again on return. */
+static void read_unlocked(struct record_buffer *buffer, cuda_loan_reader *read, void *context)
 {
-    lock_lists();
-    const struct record_buffer *buffer = TAILQ_FIRST(&held);
-    while (buffer && (const uint8_t *)buffer->words != records)
-        buffer = TAILQ_NEXT(buffer, link);
-    if (buffer)
-        *time = buffer->lent_at;
+    buffer->is_read = true;
+    buffer->loan.is_returned = buffer->is_returned;
+    if (buffer->is_returned)
+        buffer->loan.size = buffer->returned_size;
     unlock_lists();
-    return buffer != NULL;
+    read(&buffer->loan, context);
+    lock_lists();
+    buffer->is_read = false;
 }
 
-void cuda_buffer_take_back(uint8_t *records)
+/* Only after its last reading, so that its work is in a ring before it counts as known. */
+static void retire(struct record_buffer *buffer)
 {
-    struct record_buffer *buffer = (void *)(records - offsetof(struct record_buffer, words));
-    lock_lists();
     TAILQ_REMOVE(&held, buffer, link);
     held_count--;
-    bool is_kept = spare_count < MAX_SPARE;
-    if (is_kept) {
+    if (spare_count < MAX_SPARE) {
         TAILQ_INSERT_HEAD(&spare, buffer, link);
         spare_count++;
+    } else {
+        munmap(buffer, CUDA_BUFFER_SIZE);
+    }
+}
+
+void cuda_buffer_take_back(uint8_t *records, size_t size, cuda_loan_reader *read, void *context)
+{
+    lock_lists();
+    struct record_buffer *buffer = TAILQ_FIRST(&held);
+    while (buffer && (uint8_t *)buffer->words != records)
+        buffer = TAILQ_NEXT(buffer, link);
+    if (buffer) {
+        buffer->is_returned = true;
+        buffer->returned_size = size;
+    }
+    if (buffer && !buffer->is_read) {
+        read_unlocked(buffer, read, context);
+        retire(buffer);
     }
     unlock_lists();
-    if (!is_kept)
-        munmap(buffer, BUFFER_SIZE);
+}
+
+bool cuda_buffers_read_held(uint64_t lent_before, cuda_loan_reader *read, void *context)
+{
+    bool has_read_all = true;
+    lock_lists();
+    struct record_buffer *buffer = TAILQ_FIRST(&held), *next;
+    for (; buffer && buffer->loan.lent_at < lent_before; buffer = next) {
+        bool is_free = !buffer->is_read;
+        if (is_free)
+            read_unlocked(buffer, read, context);
+        has_read_all &= is_free;
+        bool came_back = is_free && buffer->is_returned;
+        if (came_back)
+            read_unlocked(buffer, read, context);
+        next = TAILQ_NEXT(buffer, link);
+        if (came_back)
+            retire(buffer);
+    }
+    unlock_lists();
+    return has_read_all;
 }
 
 uint64_t cuda_buffers_held_since(void)
@@ -108,7 +150,7 @@ uint64_t cuda_buffers_held_since(void)
     const struct record_buffer *buffer = TAILQ_FIRST(&held);
     while (buffer && !__atomic_load_n(&buffer->words[0], __ATOMIC_RELAXED))
         buffer = TAILQ_NEXT(buffer, link);
-    uint64_t since = buffer ? buffer->lent_at : NONE64;
+    uint64_t since = buffer ? buffer->loan.lent_at : NONE64;
     unlock_lists();
     return since;
 }

@@ -4,19 +4,54 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+enum {
+    /* Small, because each launching thread gets a new one after every flush. */
+    CUDA_BUFFER_SIZE = 256 * 1024,
+    /* No record of work is shorter, so a record's offset over this is a number of its own. */
+    CUDA_RECORD_GRAIN = 32,
+    CUDA_MARK_WORDS = CUDA_BUFFER_SIZE / CUDA_RECORD_GRAIN / 64,
+};
+
+/* A buffer while one thread reads it. */
+struct cuda_loan {
+    uint8_t *records;
+    /* Until it is returned, all its room: the records end at the first that has no kind. */
+    size_t size;
+    /* On the host clock. */
+    uint64_t lent_at;
+    /* The thread that asked for it. */
+    pthread_t writer;
+    bool is_returned;
+    /* The rest is the readers' own, and 0 at first. How far there were records at the last look. */
+    size_t seen_size;
+    /* A bit for each record that was reported, or named. */
+    uint64_t reported[CUDA_MARK_WORDS], named[CUDA_MARK_WORDS];
+};
+
+/* It runs with no lock held, and never on two threads for one buffer. */
+typedef void cuda_loan_reader(struct cuda_loan *loan, void *context);
 
 void cuda_buffers_init(void);
 
 /* Returns NULL when memory ran out, or when `may_refuse` is set and the budget is spent. */
 uint8_t *cuda_buffer_lend(bool may_refuse, size_t *size);
 
-/* When a held buffer was lent, on the host clock. False for memory that is not ours. */
-bool cuda_buffer_lent_at(const uint8_t *records, uint64_t *time);
+/*
+ * Reads a buffer for the last time and takes it back; memory that is not ours is left alone. If
+ * another thread is reading it, that one does both when it is done.
+ */
+void cuda_buffer_take_back(uint8_t *records, size_t size, cuda_loan_reader *read, void *context);
 
-void cuda_buffer_take_back(uint8_t *records);
+/*
+ * Reads the held buffers that were lent before a time, oldest first. Returns false if it had to
+ * leave one to another thread.
+ */
+bool cuda_buffers_read_held(uint64_t lent_before, cuda_loan_reader *read, void *context);
 
 /* When the oldest buffer with a record in it was lent, or NONE64. */
 uint64_t cuda_buffers_held_since(void);

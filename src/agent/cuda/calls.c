@@ -15,6 +15,7 @@
 #include "agent/cuda/correlation.h"
 #include "agent/cuda/counters.h"
 #include "agent/cuda/details.h"
+#include "agent/cuda/faults.h"
 #include "agent/cuda/functions.h"
 #include "agent/cuda/gpu_metrics.h"
 #include "agent/cuda/handles.h"
@@ -174,6 +175,9 @@ static inline void end_call(const struct site *site, enum outcome outcome)
     struct api_call arguments = arguments_of(site);
     site->open->depth--;
     api_call_end(site->thread, now, api_result_name(arguments.table, result), outcome, &arguments);
+    /* The outermost call's result is the one that the trace has. */
+    if (UNLIKELY(outcome == OUTCOME_FAILED) && !site->open->depth)
+        cuda_faults_check(result, api_result_name(arguments.table, result));
 }
 
 static __attribute__((noinline)) void on_work_exit(const struct site *site)

@@ -28,6 +28,10 @@ struct cached_id {
  */
 struct reader {
     struct cached_id names[CACHE_SIZE], queues[CACHE_SIZE];
+    struct agent_thread *thread;
+    struct cuda_loan *loan;
+    struct cuda_reading *reading;
+    struct cuda_clock clock;
 };
 
 static struct cached_id *slot_for(struct cached_id *cache, uint64_t key)
@@ -177,30 +181,91 @@ static bool read_work(struct reader *reader, const CUpti_Activity *record, struc
     }
 }
 
-struct cuda_delivery cuda_records_emit(struct agent_thread *thread, uint8_t *records, size_t size,
-                                       uint64_t since)
+static bool is_marked(const uint64_t *marks, size_t number)
 {
-    struct cuda_delivery delivery = {0};
-    struct cuda_clock clock = cuda_clock_for_buffer(since);
-    struct reader reader = {0};
+    return marks[number / 64] >> number % 64 & 1;
+}
+
+static void mark(uint64_t *marks, size_t number)
+{
+    marks[number / 64] |= UINT64_C(1) << number % 64;
+}
+
+static void report(struct reader *reader, size_t number, struct wire_work *work)
+{
+    mark(reader->loan->reported, number);
+    emit_work(reader->thread, work);
+}
+
+/* A kernel's call has told all about it. Of a replay, what matters is where it has got to. */
+static void name_unfinished(struct reader *reader, size_t number, const struct wire_work *work)
+{
+    bool is_first = work->correlation != reader->reading->last_unfinished;
+    reader->reading->last_unfinished = work->correlation;
+    if (is_first && (work->graph || work->kind != WORK_KERNEL) &&
+        !is_marked(reader->loan->named, number)) {
+        mark(reader->loan->named, number);
+        emit_work_pending(reader->thread, work);
+    }
+}
+
+/* `offset` is where it lies in its buffer. */
+static void take_record(struct reader *reader, const CUpti_Activity *record, size_t offset,
+                        bool is_complete)
+{
+    const struct cuda_loan *loan = reader->loan;
+    size_t number = offset / CUDA_RECORD_GRAIN;
+    struct wire_work work;
+    if (is_marked(loan->reported, number) || !read_work(reader, record, &work))
+        return;
+    cuda_clock_convert(&reader->clock, &work.start, &work.end);
+    reader->reading->newest = MAX_OF(reader->reading->newest, work.correlation);
+    if (!is_complete)
+        cuda_blockage_add(&reader->reading->blockage, loan->writer, &work);
+    if (!is_complete || (reader->reading->is_forced && !work.end))
+        name_unfinished(reader, number, &work);
+    else
+        report(reader, number, &work);
+}
+
+static void read_returned(struct reader *reader)
+{
+    const struct cuda_loan *loan = reader->loan;
     CUpti_Activity *record = NULL;
     size_t read = 0;
     CUptiResult result;
-    while ((result = cupti.ActivityGetNextRecord(records, size, &record)) == CUPTI_SUCCESS) {
-        read = (size_t)((uint8_t *)record - records);
-        struct wire_work work;
-        if (!read_work(&reader, record, &work))
-            continue;
-        cuda_clock_convert(&clock, &work.start, &work.end);
-        delivery.newest = MAX_OF(delivery.newest, work.correlation);
-        emit_work(thread, &work);
+    while ((result = cupti.ActivityGetNextRecord(loan->records, loan->size, &record)) ==
+           CUPTI_SUCCESS) {
+        read = (size_t)((uint8_t *)record - loan->records);
+        take_record(reader, record, read, true);
     }
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
         /* Records have no length, so count the kernels that the rest has room for. */
-        size_t room = (size - read) / sizeof(CUpti_ActivityKernel9);
+        size_t room = (loan->size - read) / sizeof(CUpti_ActivityKernel9);
         size_t unread = read && room ? room - 1 : room;
         agent_count_loss(LOSS_UNREADABLE_RECORD, MAX_OF(unread, 1));
-        delivery.is_cut = true;
+        reader->reading->is_cut = true;
     }
-    return delivery;
+}
+
+static void read_held(struct reader *reader)
+{
+    struct cuda_held_record record = {0};
+    while (cuda_held_next(reader->loan, &record))
+        take_record(reader, &record.copy.any, record.offset, record.is_complete);
+}
+
+void cuda_records_emit(struct agent_thread *thread, struct cuda_loan *loan,
+                       struct cuda_reading *reading)
+{
+    struct reader reader = {
+        .thread = thread,
+        .loan = loan,
+        .reading = reading,
+        .clock = cuda_clock_for_buffer(loan->lent_at),
+    };
+    if (loan->is_returned)
+        read_returned(&reader);
+    else
+        read_held(&reader);
 }

@@ -117,16 +117,17 @@ static void prepare_lists(const struct l0_call *call)
 
 static void submit_lists(struct l0_call *call, struct l0_queue *queue)
 {
-    struct l0_submission submission = {call->details.correlation, call->begin, 0};
+    struct l0_submission submission = {call->details.correlation, call->begin};
+    uint32_t work_count = 0;
     for (uint32_t index = 0; index < list_count(call); index++) {
         const struct l0_list *list = list_at(call, index);
         if (list)
-            submission.size += list->work_count;
+            work_count += list->work_count;
         else
             agent_notice(SEVERITY_INCOMPLETE, "level-zero-unknown-list",
                          "the work of a cloned Level Zero command list is missing");
     }
-    if (!submission.size)
+    if (!work_count)
         call->outcome = OUTCOME_NO_WORK;
     for (uint32_t index = 0; index < list_count(call); index++) {
         const struct l0_list *list = list_at(call, index);

@@ -44,7 +44,7 @@ void l0_list_add(struct l0_call *call, struct l0_node *node)
     static uint64_t node_count;
     struct l0_list *list = call->list;
     if (list->queue) {
-        struct l0_submission submission = {call->details.correlation, call->begin, 1};
+        struct l0_submission submission = {call->details.correlation, call->begin};
         l0_node_submit(call, node, list->queue, &submission);
         return;
     }

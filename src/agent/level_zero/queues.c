@@ -31,6 +31,8 @@ struct l0_pending {
     struct l0_event *timer;
     struct l0_queue *queue;
     struct l0_pending *older, *newer;
+    /* The collector has been told that it has not finished. */
+    bool is_named;
 };
 
 static struct l0_queue *queues;
@@ -252,11 +254,32 @@ void l0_queue_retire(struct agent_thread *thread, struct l0_queue *queue)
     queue->is_retired = true;
 }
 
+static void name(struct agent_thread *thread, struct l0_pending *pending)
+{
+    if (!pending->is_named)
+        emit_work_pending(thread, &pending->work);
+    pending->is_named = true;
+}
+
+/* The first unfinished command of each submission, which says where a list has got to. */
+static void name_unfinished(struct agent_thread *thread, const struct l0_queue *queue)
+{
+    uint64_t correlation = 0;
+    size_t patience = LONG_PATIENCE;
+    for (struct l0_pending *pending = queue->oldest; pending && patience--;
+         pending = pending->newer) {
+        if (pending->submission.correlation != correlation)
+            name(thread, pending);
+        correlation = pending->submission.correlation;
+    }
+}
+
 bool l0_queues_collect_all(struct agent_thread *thread)
 {
     bool is_busy = false;
     for (struct l0_queue **link = &queues, *queue; (queue = *link);) {
         is_busy |= collect(thread, queue, LONG_PATIENCE);
+        name_unfinished(thread, queue);
         if (queue->is_retired && !queue->oldest) {
             *link = queue->next;
             free(queue);
@@ -267,25 +290,19 @@ bool l0_queues_collect_all(struct agent_thread *thread)
     return is_busy;
 }
 
-/* The collector itself counts a launch call of which no work came, as one loss. */
+/* The collector counts what stays pending. */
 static void abandon(struct agent_thread *thread, struct l0_queue *queue)
 {
     collect(thread, queue, SIZE_MAX);
-    uint32_t siblings = 0;
-    uint64_t correlation = 0;
     for (struct l0_pending *pending = queue->oldest, *newer; pending; pending = newer) {
         newer = pending->newer;
         struct interval ticks;
         if (pending->timer->is_contested && l0_event_read(pending->timer, &ticks) != L0_NOT_YET) {
             report(thread, pending);
-            continue;
+        } else {
+            name(thread, pending);
+            remove_pending(pending);
         }
-        siblings = pending->submission.correlation == correlation ? siblings + 1 : 1;
-        correlation = pending->submission.correlation;
-        bool is_launch = pending->work.graph || pending->work.direction == DIRECTION_NONE;
-        if (!is_launch || siblings < pending->submission.size)
-            agent_count_loss(LOSS_LAUNCH_WITHOUT_WORK, 1);
-        remove_pending(pending);
     }
 }
 

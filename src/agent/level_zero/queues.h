@@ -25,10 +25,9 @@ struct l0_queue {
 struct l0_queue *l0_queue_create(ze_context_handle_t context, struct l0_device *device);
 void l0_queue_retire(struct agent_thread *thread, struct l0_queue *queue);
 
-/* The call that submitted some work, and how many commands of work that was. */
+/* The call that submitted some work. */
 struct l0_submission {
     uint64_t correlation, begin;
-    uint32_t size;
 };
 
 /* Reports `work` when its timer is signalled. With no timer, it does so at once, with no times. */

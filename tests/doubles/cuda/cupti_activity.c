@@ -92,15 +92,13 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     return size_of((*record)->kind) ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_KIND;
 }
 
-void activity_cut_short(CUpti_Activity *record, uint64_t now)
+uint64_t *activity_times(CUpti_Activity *record)
 {
     /* The times are at one offset in all records but a graph's. */
     size_t offset = record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE
                         ? offsetof(CUpti_ActivityGraphTrace, start)
                         : offsetof(CUpti_ActivityKernel9, start);
-    uint64_t *times = (uint64_t *)((uint8_t *)record + offset);
-    if (times[1] > now)
-        times[0] = times[1] = 0;
+    return (uint64_t *)((uint8_t *)record + offset);
 }
 
 /* A record's name is CUPTI's own copy, which outlives the module. */
@@ -196,5 +194,5 @@ void activity_record(const struct operation *operation, CUstream stream, uint64_
     if (fault && operation->kind == OPERATION_KERNEL && !spoil(&record.kernel, ++kernels))
         buffers_count_dropped();
     else
-        buffers_append(&record, size, start + operation->duration);
+        buffers_append(&record.any, size, start + operation->duration);
 }

@@ -1,6 +1,7 @@
 /*
- * Each thread fills its own buffer. A flush closes them all, and a worker thread hands back those
- * whose work has ended. As in the real library, a forked child has no worker and must not flush.
+ * Each thread fills its own buffer. A flush closes them all, and a worker thread completes their
+ * records in order, as src/agent/cuda/held.h describes, and hands back the buffers that are
+ * complete. As in the real library, a forked child has no worker and must not flush.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,10 +11,19 @@
 #include "base/macros.h"
 #include "cupti_double.h"
 
+#define INCOMPLETE (UINT32_C(1) << 31)
+
+struct hidden_times {
+    CUpti_Activity *record;
+    uint64_t *place;
+    uint64_t start, end, due;
+};
+
 struct lent {
     uint8_t *records;
     size_t size, used;
-    uint64_t end;
+    struct hidden_times *hidden;
+    size_t count, completed;
     pthread_t writer;
     bool is_open;
     struct lent *next;
@@ -24,23 +34,49 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-/* Newest first, so that buffers come back out of order. */
+/* Newest first, so that the buffers of several threads come back out of order. */
 static struct lent *buffers;
 static uint64_t passes_wanted, passes_done;
 static bool is_forced;
 static atomic_size_t dropped_count;
 
+static void set_kind(CUpti_Activity *record, uint32_t kind)
+{
+    __atomic_store_n((uint32_t *)record, kind, __ATOMIC_RELEASE);
+}
+
+static void complete_records(struct lent *buffer, uint64_t now)
+{
+    for (; buffer->completed < buffer->count; buffer->completed++) {
+        const struct hidden_times *times = &buffer->hidden[buffer->completed];
+        if (times->due > now && !is_forced)
+            return;
+        if (times->due <= now) {
+            times->place[0] = times->start;
+            times->place[1] = times->end;
+        }
+        set_kind(times->record, times->record->kind & ~INCOMPLETE);
+    }
+}
+
+static bool is_oldest_of_thread(const struct lent *buffer)
+{
+    for (const struct lent *older = buffer->next; older; older = older->next)
+        if (pthread_equal(older->writer, buffer->writer))
+            return false;
+    return true;
+}
+
 static struct lent *take_finished(void)
 {
-    uint64_t now = double_now();
+    uint64_t now = MIN_OF(double_now(), double_fault_time());
     for (struct lent **link = &buffers; *link; link = &(*link)->next) {
         struct lent *buffer = *link;
-        if (buffer->is_open || (buffer->end > now && !is_forced))
+        if (buffer->is_open || !is_oldest_of_thread(buffer))
             continue;
-        CUpti_Activity *record = NULL;
-        while (buffer->end > now &&
-               cuptiActivityGetNextRecord(buffer->records, buffer->used, &record) == CUPTI_SUCCESS)
-            activity_cut_short(record, now);
+        complete_records(buffer, now);
+        if (buffer->completed < buffer->count)
+            continue;
         *link = buffer->next;
         return buffer;
     }
@@ -58,6 +94,7 @@ static void *work(void *unused)
             CUpti_BuffersCallbackCompleteFunc deliver = complete;
             pthread_mutex_unlock(&lock);
             deliver(NULL, 0, buffer->records, buffer->size, buffer->used);
+            free(buffer->hidden);
             free(buffer);
             pthread_mutex_lock(&lock);
         }
@@ -123,19 +160,30 @@ static struct lent *buffer_with_room(size_t size)
         request(&fresh.records, &fresh.size, &max_records);
     if (!fresh.records)
         return NULL;
+    memset(fresh.records, 0, fresh.size);
+    fresh.hidden = malloc(fresh.size / sizeof(CUpti_ActivityGraphTrace) * sizeof(*fresh.hidden));
+    if (!fresh.hidden)
+        abort();
     buffers = double_allocate(sizeof(*buffers));
     *buffers = fresh;
     return buffers;
 }
 
-void buffers_append(const void *record, size_t size, uint64_t end)
+void buffers_append(CUpti_Activity *record, size_t size, uint64_t end)
 {
     pthread_mutex_lock(&lock);
     struct lent *buffer = buffer_with_room(size);
     if (buffer) {
-        memcpy(buffer->records + buffer->used, record, size);
+        uint64_t *times = activity_times(record);
+        struct hidden_times hidden = {.start = times[0], .end = times[1], .due = end};
+        times[0] = times[1] = 0;
+        CUpti_Activity *copy = (void *)(buffer->records + buffer->used);
+        hidden.record = copy;
+        hidden.place = (uint64_t *)((char *)copy + ((char *)times - (char *)record));
+        record->kind |= INCOMPLETE;
+        memcpy(copy, record, size);
+        buffer->hidden[buffer->count++] = hidden;
         buffer->used += size;
-        buffer->end = MAX_OF(buffer->end, end);
     } else {
         dropped_count++;
     }

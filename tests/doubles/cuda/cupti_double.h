@@ -41,7 +41,7 @@ struct data_image {
 void profiler_record(const struct operation *operation, CUstream stream, uint64_t start);
 
 /* Copies a record that is complete at time `end` into a buffer, or counts it as dropped. */
-void buffers_append(const void *record, size_t size, uint64_t end);
+void buffers_append(CUpti_Activity *record, size_t size, uint64_t end);
 void buffers_count_dropped(void);
-/* Takes its times from a record that is not complete at `now`. */
-void activity_cut_short(CUpti_Activity *record, uint64_t now);
+/* Its start, and then its end. */
+uint64_t *activity_times(CUpti_Activity *record);

@@ -47,6 +47,8 @@ struct operation {
     enum operation_kind kind;
     uint64_t duration;
 
+    /* It faults just before it would end. */
+    bool faults;
     const char *name;
     uint32_t grid[3], block[3], shared_bytes;
 
@@ -95,6 +97,9 @@ void double_observe(const struct observer *observer);
 /* The device's time, which is the time of day. */
 uint64_t double_now(void);
 void double_step_clock(int64_t ns);
+
+/* When the kernel named "faulty" stops the device, or UINT64_MAX. */
+uint64_t double_fault_time(void);
 
 /* Breaks every open capture, as a wait would. */
 void double_upset_capture(void);

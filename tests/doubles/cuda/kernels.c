@@ -116,6 +116,7 @@ struct operation double_kernel(CUfunction function, const uint32_t shape[7], voi
         kernel.duration = *(const uint64_t *)arguments[0];
     else if (strcmp(function->name, "increment") == 0)
         kernel.to = *(void **)arguments[0];
+    kernel.faults = strcmp(function->name, "faulty") == 0;
     return kernel;
 }
 

@@ -87,6 +87,15 @@ CUresult cuMemcpyDtoH_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
            dstHost, srcDevice, ByteCount);
 }
 
+/* Only its first row, from the host to the device. */
+CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D *pCopy)
+{
+    TRACED(cuMemcpy2D_v2,
+           copy(pCopy->dstDevice, (uintptr_t)pCopy->srcHost, pCopy->WidthInBytes,
+                CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, NULL),
+           pCopy);
+}
+
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
                               CUstream hStream)
 {

@@ -16,6 +16,12 @@ struct CUevent_st {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int open_captures;
 static atomic_bool is_capture_broken;
+static _Atomic uint64_t fault_time = UINT64_MAX;
+
+uint64_t double_fault_time(void)
+{
+    return fault_time;
+}
 
 CUstream double_create_stream(CUcontext context)
 {
@@ -90,6 +96,8 @@ void double_run(const struct operation *operation, CUstream stream)
     pthread_mutex_lock(&lock);
     uint64_t start = MAX_OF(now, stream->busy_until);
     stream->busy_until = start + operation->duration;
+    if (operation->faults)
+        fault_time = MIN_OF(fault_time, stream->busy_until - 1);
     pthread_mutex_unlock(&lock);
     if (double_observer())
         double_observer()->work(operation, stream, start);
@@ -107,9 +115,10 @@ CUresult double_submit(const struct operation *operation, CUstream handle)
 
 static CUresult wait_until(uint64_t time)
 {
+    time = MIN_OF(time, fault_time);
     for (uint64_t now = double_now(); now < time; now = double_now())
         sleep_for(time - now);
-    return CUDA_SUCCESS;
+    return time == fault_time ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
 static CUresult break_capture(void)

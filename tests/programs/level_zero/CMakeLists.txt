@@ -11,8 +11,8 @@ include_directories(${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 include_directories(SYSTEM ${LEVEL_ZERO_INCLUDE_DIR})
 link_libraries(${CMAKE_DL_LIBS})
 
-add_executable(ze_scenes main.c gpu.c counter.c immediate.c memory.c process.c regular.c
-  violations.c)
+add_executable(ze_scenes main.c gpu.c counter.c hangs.c immediate.c memory.c process.c
+  regular.c violations.c)
 target_link_libraries(ze_scenes PRIVATE ${LEVEL_ZERO_LOADER} Threads::Threads)
 add_dependencies(ze_scenes ze_double)
 

@@ -31,7 +31,7 @@ struct scene {
 
 /* Each ends in a zeroed entry. */
 extern const struct scene immediate_scenes[], regular_scenes[], counter_scenes[], memory_scenes[],
-    process_scenes[], violation_scenes[];
+    process_scenes[], hang_scenes[], violation_scenes[];
 
 /* What the functions below work on. */
 extern struct gpu {

@@ -6,13 +6,9 @@
 
 static const struct scene *find_scene(const char *name)
 {
-    const struct scene *const lists[] = {immediate_scenes,
-                                         regular_scenes,
-                                         counter_scenes,
-                                         memory_scenes,
-                                         process_scenes,
-                                         violation_scenes,
-                                         NULL};
+    const struct scene *const lists[] = {
+        immediate_scenes, regular_scenes, counter_scenes,   memory_scenes,
+        process_scenes,   hang_scenes,    violation_scenes, NULL};
     for (size_t i = 0; lists[i]; i++) {
         for (const struct scene *scene = lists[i]; scene->name; scene++) {
             if (strcmp(scene->name, name) == 0)

@@ -159,6 +159,7 @@ static void do_work(void)
                               .name = string("name"),
                               .queue = number("queue"),
                               .graph = number("graph"),
+                              .piece = number("piece"),
                               .direction = number("direction"),
                               .from_memory = number("from_memory"),
                               .to_memory = number("to_memory")};

@@ -154,7 +154,8 @@ TEST(only_a_launch_that_ran_must_have_work)
 {
     call(LAUNCH, 1, OUTCOME_FAILED);
     call(LAUNCH, 2, OUTCOME_CAPTURED);
-    call(COPY, 3, OUTCOME_OK);
+    call(COPY, wire_correlation(SOURCE_CUDA, 3), OUTCOME_OK);
+    SEND(OTHER, WIRE_WORK_LISTED, wire_work_known, .until = now + 1, .source = SOURCE_CUDA);
     call(LAUNCH, 4, OUTCOME_OK);
     work(99, now, now + 1);
     finish(PROCESS_ENDED, TRACE_WORK);
@@ -165,6 +166,26 @@ TEST(only_a_launch_that_ran_must_have_work)
     assert_int_equal(events.items[1].work.call, 0);
     assert_int_equal(losses(LOSS_LAUNCH_WITHOUT_WORK), 1);
     assert_int_equal(losses(LOSS_WORK_WITHOUT_CALL), 1);
+}
+
+TEST(a_pending_node_keeps_its_number_until_its_last_row)
+{
+    call(LAUNCH, 1, OUTCOME_OK);
+    SEND(OTHER, WIRE_WORK_PENDING, wire_work, .correlation = 1, .graph = 7, .graph_node = 50);
+    now += NS_PER_S;
+    assert_ok(joiner_flush(joiner, now, PROCESS_RUNNING));
+    SEND(OTHER, WIRE_WORK, wire_work, .correlation = 1, .start = now, .end = now + 1, .graph = 7,
+         .graph_node = 50);
+    SEND(OTHER, WIRE_WORK_PENDING, wire_work, .correlation = 1, .graph = 7, .graph_node = 51);
+    finish(PROCESS_CUT, TRACE_WORK);
+
+    const uint32_t expected[][2] = {{EVENT_OPEN, 1}, {EVENT_UNFINISHED, 2}, {EVENT_DONE, 1}};
+    assert_int_equal(events.count, ARRAY_LENGTH(expected));
+    for (size_t i = 0; i < events.count; i++) {
+        assert_int_equal(events.items[i].span.state, expected[i][0]);
+        assert_int_equal(events.items[i].work.piece, expected[i][1]);
+    }
+    assert_int_equal(losses(LOSS_LAUNCH_WITHOUT_WORK), 1);
 }
 
 TEST(bad_times_are_counted_and_never_stored)
@@ -295,6 +316,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_JOINER(work_finds_its_call_in_any_order),
         WITH_JOINER(only_a_launch_that_ran_must_have_work),
+        WITH_JOINER(a_pending_node_keeps_its_number_until_its_last_row),
         WITH_JOINER(bad_times_are_counted_and_never_stored),
         WITH_JOINER(a_lost_begin_or_end_costs_one_call),
         WITH_JOINER(regions_may_end_out_of_order_and_on_other_threads),

@@ -1,0 +1,96 @@
+#include "analysis/stops.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/stop_note.h"
+#include "trace/directory.h"
+
+#define PROMISED_NS (250 * NS_PER_MS)
+
+static const char *advice_for(int code)
+{
+    switch (code) {
+    case ENOSPC:
+    case EDQUOT:
+        return "Make room, write elsewhere with -o, or bound the trace with --ring-size";
+    case EFBIG:
+        return "Raise `ulimit -f`";
+    case EMFILE:
+    case ENFILE:
+        return "Raise `ulimit -n`";
+    case ENOMEM:
+    case EAGAIN:
+        return "Raise the limits on memory and processes (`ulimit -a`)";
+    default:
+        return "`kernpath doctor` checks this machine";
+    }
+}
+
+char *stop_explanation(int code)
+{
+    if (code == STOP_NO_COLLECTOR)
+        return xstrdup("the collector did not start. Raise the limits on memory and open files "
+                       "(`ulimit -a`), or run `kernpath doctor`");
+    return xasprintf("%s. %s", strerror(code), advice_for(code));
+}
+
+void stops_warn_of_unrecorded(struct run *run, const char *trace)
+{
+    CLEANUP(map_deinit) struct map counts = {0};
+    trace_directory_count_unrecorded(trace, run->filter.tag, &counts);
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&counts, &position));) {
+        AUTO_FREE char *why = stop_explanation((int)entry->key);
+        warnings_add(&run->warnings, "unrecorded", true, "%" PRIu64 " %s not recorded at all: %s.",
+                     entry->value, entry->value == 1 ? "process was" : "processes were", why);
+    }
+}
+
+uint64_t process_unknown_ns(const struct run_process *process)
+{
+    const struct trace_status *status = &process->status;
+    if (status->work_known_until == NONE64 || status->time == NONE64)
+        return NONE64;
+    return status->time - MIN_OF(status->time, status->work_known_until);
+}
+
+static double seconds(uint64_t ns)
+{
+    return (double)ns / (double)NS_PER_S;
+}
+
+/* An exit has waited for the devices, and counted what they did not finish. */
+static bool breaks_promise(const struct run_process *process)
+{
+    uint64_t unknown = process_unknown_ns(process);
+    return process->status.state != PROCESS_ENDED && unknown != NONE64 && unknown > PROMISED_NS;
+}
+
+void stops_warn_of_unknown_completions(struct run *run)
+{
+    const struct run_process *worst = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (!breaks_promise(process))
+            continue;
+        count++;
+        if (!worst || process_unknown_ns(process) > process_unknown_ns(worst))
+            worst = process;
+    }
+    if (!worst)
+        return;
+    uint64_t since = worst->status.work_known_until;
+    AUTO_FREE char *others = count > 1 ? xasprintf(" and %zu more", count - 1) : xstrdup("");
+    warnings_add(
+        &run->warnings, "completions-unknown", false,
+        "pid %" PRIu32 "%s: which GPU work finished is unknown from %.3f s on, %.3f s "
+        "before the trace stops. Work that is listed as `unknown` may have finished. CUPTI "
+        "can hold records back behind a running kernel, above all those of other streams.",
+        worst->identity.pid, others, seconds(since - MIN_OF(since, run->base_time)),
+        seconds(process_unknown_ns(worst)));
+}
