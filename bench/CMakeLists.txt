@@ -2,7 +2,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
 if(HAVE_CUDA AND NVCC)
-  add_nvcc_program(launch-cuda programs/launch.cu programs/serve.h)
+  add_nvcc_program(launch-cuda programs/launch.cu programs/progress.h programs/serve.h)
 endif()
 
 if(HAVE_CUDA)

@@ -16,7 +16,7 @@ from typing import Callable
 
 from results import Results
 from session import ROOT, Session, find_gpu, find_nsys
-from suites import SUITES, endurance, soak
+from suites import SUITES, endurance, kills, soak
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -46,6 +46,7 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=at_least(1), default=5, metavar="N", help="turns for each process (5)")
     add("--launches", type=at_least(1000), metavar="N", help="of the long run (10M; PoCL: 1M)")
     add("--soak", type=at_least(1), default=soak.FULL_S, metavar="S", help="its seconds (300)")
+    add("--kills", type=at_least(3), default=kills.FULL_KILLS, metavar="N", help="how many (200)")
     add("--python", type=program, default="python3", help="one that has PyTorch (python3)")
     add("--nsys", type=program, default=find_nsys(), help="Nsight Systems' program")
     add("--no-gpu", action="store_true", help="use PoCL though there is a GPU")
@@ -70,6 +71,7 @@ def create_session(options: argparse.Namespace, scratch: Path) -> Session:
         rounds=options.rounds,
         launches=options.launches or endurance.FULL_LENGTH // (1 if gpu else 10),
         soak_s=options.soak,
+        kills=options.kills,
         results=Results(),
     )
 

@@ -49,6 +49,7 @@ class Session:
     rounds: int
     launches: int
     soak_s: int
+    kills: int
     results: Results
 
     @property

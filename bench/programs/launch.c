@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include "progress.h"
 #include "serve.h"
 
 /* PoCL's queues have no bound of their own, and their memory would hide the agent's. */
@@ -36,19 +37,34 @@ static cl_device_id cpu_device(void)
     exit(EXIT_FAILURE);
 }
 
-static void run_launches(long count)
+static void launch_one(void)
 {
     const size_t one = 1;
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
+}
+
+static void finish(void)
+{
+    check(clFinish(queue));
+}
+
+static void run_launches(long count)
+{
     for (long i = 1; i <= count; i++) {
-        check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
+        launch_one();
         if (i % QUEUE_DEPTH == 0 || i == count)
-            check(clFinish(queue));
+            finish();
     }
 }
 
 static void run_threads(long count)
 {
     run_in_threads(run_launches, count);
+}
+
+static void run_counted(long count)
+{
+    launch_with_progress(count, launch_one, finish);
 }
 
 static void run_calls(long count)
@@ -73,8 +89,11 @@ int main(void)
     kernel = clCreateKernel(program, "empty", &error);
     check(error);
 
-    const struct workload workloads[] = {
-        {"launch", run_launches}, {"threads", run_threads}, {"call", run_calls}, {0}};
+    const struct workload workloads[] = {{"launch", run_launches},
+                                         {"threads", run_threads},
+                                         {"counted", run_counted},
+                                         {"call", run_calls},
+                                         {0}};
     int status = serve(workloads);
     check(clReleaseKernel(kernel));
     check(clReleaseProgram(program));

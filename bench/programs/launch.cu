@@ -1,6 +1,7 @@
 /* A worker that launches empty CUDA kernels, one by one or as the nodes of a graph, or a copy. */
 #include <cuda_runtime.h>
 
+#include "progress.h"
 #include "serve.h"
 
 constexpr int GRAPH_NODES = 100, COPY_BYTES = 4096;
@@ -44,6 +45,12 @@ static void run_on_own_stream(long count)
 static void run_threads(long count)
 {
     run_in_threads(run_on_own_stream, count);
+}
+
+static void run_counted(long count)
+{
+    launch_with_progress(
+        count, [] { launch(1); }, [] { check(cudaStreamSynchronize(stream)); });
 }
 
 static void launch_kernels()
@@ -124,12 +131,9 @@ int main()
 {
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
 
-    const workload workloads[] = {{"launch", run_launches},
-                                  {"threads", run_threads},
-                                  {"node", run_nodes},
-                                  {"stream", run_streaming},
-                                  {"mixture", run_mixture},
-                                  {"call", run_calls},
-                                  {}};
+    const workload workloads[] = {{"launch", run_launches}, {"threads", run_threads},
+                                  {"node", run_nodes},      {"stream", run_streaming},
+                                  {"mixture", run_mixture}, {"counted", run_counted},
+                                  {"call", run_calls},      {}};
     return serve(workloads);
 }

@@ -63,6 +63,7 @@ def test_run_on_pocl_measures_what_it_can_and_says_what_it_skipped(kp):
     if not (kp.build / "bench" / "launch-opencl").exists():
         pytest.skip("launch-opencl was not built: OpenCL's headers or loader are missing")
     flags = ["--no-gpu", "--processes=1", "--rounds=2", "--launches=4000", "--json=out.json"]
+    flags += ["--kills=3"]
     kp.execute(sys.executable, ROOT / "bench" / "run.py", "--tree", kp.build, *flags, status=None)
 
     results = json.loads((kp.folder / "out.json").read_text())
