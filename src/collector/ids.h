@@ -9,18 +9,20 @@
 
 struct id_table {
     ARRAY(uint32_t) ids;
+    size_t defined;
 };
 
 /* Ids are dense but for lost definitions, so a far jump is a damaged record. */
-static inline bool id_is_plausible(size_t known, uint32_t agent_id)
+static inline bool id_is_plausible(size_t defined, uint32_t agent_id)
 {
-    return agent_id != 0 && agent_id <= known + (1 << 20);
+    return agent_id != 0 && agent_id <= defined + (1 << 20);
 }
 
 static inline bool id_table_set(struct id_table *table, uint32_t agent_id, uint32_t trace_id)
 {
-    if (!id_is_plausible(table->ids.count, agent_id))
+    if (!id_is_plausible(table->defined, agent_id))
         return false;
+    table->defined++;
     ARRAY_EXTEND(&table->ids, (size_t)agent_id + 1);
     table->ids.items[agent_id] = trace_id;
     return true;

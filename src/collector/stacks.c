@@ -20,6 +20,7 @@ struct stacks {
     struct inductor inductor;
     /* By the agent's id. */
     ARRAY(struct stack_path) known;
+    size_t defined;
 };
 
 struct native_frame {
@@ -329,7 +330,7 @@ static bool was_submitted_earlier(const struct merge *merge)
 
 static bool is_sound(const struct stacks *stacks, const struct wire_stack *record)
 {
-    return id_is_plausible(stacks->known.count, record->id) &&
+    return id_is_plausible(stacks->defined, record->id) &&
            record->native_count <= WIRE_MAX_NATIVE_FRAMES &&
            record->python_count <= WIRE_MAX_PYTHON_FRAMES &&
            record->operator_count <= WIRE_MAX_OPERATORS &&
@@ -360,6 +361,7 @@ bool stacks_add(struct stacks *stacks, const struct wire_stack *record)
         caller_tid = append_caller(&merge);
         append_frames(&merge);
     }
+    stacks->defined++;
     ARRAY_EXTEND(&stacks->known, (size_t)record->id + 1);
     stacks->known.items[record->id] = (struct stack_path){merge.path, caller_tid};
     return true;

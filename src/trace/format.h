@@ -21,6 +21,17 @@ enum {
     FORMAT_MAX_COLUMNS = 128,
     FORMAT_MAX_BYTES = 1 << 20,
     FORMAT_MAX_ID = 1 << 26,
+
+    /*
+     * A reader keeps all rows but events, and a few bytes of a file can stand for megabytes of
+     * them. So a process may have this many bytes of them, and this many for each byte of its
+     * files.
+     */
+    FORMAT_FREE_KEPT_BYTES = 128 << 20,
+    FORMAT_KEPT_PER_BYTE = 256,
+    /* The same for the highest id of the kinds by which analyses index their tables. */
+    FORMAT_FREE_SPARSE_IDS = 1 << 18,
+    FORMAT_SPARSE_IDS_PER_BYTE = 4,
 };
 
 /* Stored, as the enums below are: never renumber. */

@@ -302,14 +302,26 @@ static void clear_undefined_ids(const struct trace_reader *reader, const struct 
     }
 }
 
+/* A flight recorder keeps few of a long run's names and paths, so those ids can be very sparse. */
+static uint64_t highest_id(const struct trace_reader *reader, enum trace_definition_kind kind)
+{
+    uint64_t sparse =
+        FORMAT_FREE_SPARSE_IDS + FORMAT_SPARSE_IDS_PER_BYTE * reader->files.file_bytes;
+    bool is_plentiful = kind == TRACE_STRING || kind == TRACE_FRAME || kind == TRACE_PATH;
+    return is_plentiful ? FORMAT_MAX_ID : MIN_OF(sparse, FORMAT_MAX_ID);
+}
+
 /* A later segment's copy replaces an earlier one, which may have lost what it refers to. */
 static void load_definitions(struct trace_reader *reader, enum trace_definition_kind kind)
 {
     const struct schema *schema = schema_of(CHUNK_DEFINITIONS + kind);
     struct row_walk walk = {.reader = reader, .kind = CHUNK_DEFINITIONS + kind};
     for (struct definition_row *row; (row = next_row(&walk));) {
-        if (row->id == 0 || row->id > FORMAT_MAX_ID)
+        if (row->id == 0 || row->id > highest_id(reader, kind)) {
+            struct segment *segment = &reader->segments.items[walk.next_segment];
+            segment_reader_reject(&reader->files, &segment->chunks.items[walk.next_chunk - 1]);
             continue;
+        }
         if (kind == TRACE_PATH && row->path.parent >= row->id)
             row->path.parent = 0;
         clear_undefined_ids(reader, schema, (struct rows){.first = row, .count = 1});

@@ -122,20 +122,37 @@ static bool restore_events(const struct chunk_header *header, struct rows rows)
     return true;
 }
 
-static bool read_rows(struct segment_reader *reader, const struct index_row *entry,
-                      struct rows *rows)
+static size_t stride_of(uint32_t kind)
+{
+    return kind >= CHUNK_EVENTS        ? sizeof(struct trace_event)
+           : kind >= CHUNK_DEFINITIONS ? sizeof(struct definition_row)
+                                       : schema_of(kind)->size;
+}
+
+static bool may_keep(struct segment_reader *reader, struct chunk *chunk,
+                     const struct chunk_header *header)
+{
+    if (chunk->is_kept || header->kind >= CHUNK_EVENTS)
+        return true;
+    uint64_t kept = reader->kept_bytes + header->raw_size + header->rows * stride_of(header->kind);
+    chunk->is_kept = kept <= FORMAT_FREE_KEPT_BYTES + FORMAT_KEPT_PER_BYTE * reader->file_bytes;
+    if (chunk->is_kept)
+        reader->kept_bytes = kept;
+    return chunk->is_kept;
+}
+
+static bool read_rows(struct segment_reader *reader, struct chunk *chunk, struct rows *rows)
 {
     struct chunk_header header;
-    const uint8_t *stored = read_chunk(reader, entry, &header);
-    const uint8_t *payload = stored ? decompress(reader, &header, stored) : NULL;
+    const uint8_t *stored = read_chunk(reader, &chunk->entry, &header);
+    bool is_wanted = stored && may_keep(reader, chunk, &header);
+    const uint8_t *payload = is_wanted ? decompress(reader, &header, stored) : NULL;
     if (!payload)
         return false;
 
     const struct schema *schema = schema_of(header.kind);
     bool are_events = header.kind >= CHUNK_EVENTS;
-    size_t stride = are_events                         ? sizeof(struct trace_event)
-                    : header.kind >= CHUNK_DEFINITIONS ? sizeof(struct definition_row)
-                                                       : schema->size;
+    size_t stride = stride_of(header.kind);
     size_t size = MAX_OF(header.rows, 1) * stride;
     uint8_t *memory = memset(buffer_reserve(&reader->rows, size), 0, stride);
     *rows = (struct rows){memory, header.rows, stride};
@@ -181,7 +198,7 @@ struct rows segment_reader_rows(struct segment_reader *reader, const struct segm
                                 struct chunk *chunk)
 {
     struct rows rows;
-    if (open_chunk(reader, segment, chunk) && read_rows(reader, &chunk->entry, &rows))
+    if (open_chunk(reader, segment, chunk) && read_rows(reader, chunk, &rows))
         return rows;
     segment_reader_reject(reader, chunk);
     return (struct rows){0};
@@ -227,12 +244,12 @@ static bool read_index(struct segment_reader *reader, struct segment *segment, u
     for (uint64_t offset = index_offset; offset < end.offset;) {
         if (!read_header(reader, offset, &header) || header.kind != CHUNK_INDEX)
             return false;
-        struct index_row entry = entry_of(&header, offset);
+        struct chunk index = {.entry = entry_of(&header, offset)};
         struct rows entries;
-        if (!read_rows(reader, &entry, &entries) ||
+        if (!read_rows(reader, &index, &entries) ||
             !add_entries(segment, entries, &covered, index_offset))
             return false;
-        offset += entry.size;
+        offset += index.entry.size;
     }
     return covered == index_offset;
 }
@@ -314,6 +331,7 @@ struct error *segment_reader_list(struct segment_reader *reader, struct segment 
     if (!S_ISREG(file.st_mode))
         return error_create("cannot read %s: it is not a file", path);
     uint64_t file_size = (uint64_t)file.st_size;
+    reader->file_bytes += file_size - MIN_OF(segment->listed_bytes, file_size);
     if (segment->listed_bytes) {
         walk(reader, segment, segment->listed_bytes, file_size);
         return NULL;

@@ -10,6 +10,8 @@ struct chunk {
     struct index_row entry;
     /* Counted in `damaged_bytes`, once. */
     bool damaged;
+    /* Counted in `kept_bytes`, once. */
+    bool is_kept;
 };
 
 struct segment {
@@ -31,6 +33,8 @@ struct segment_reader {
     /* A flight recorder can delete a segment after it was listed, which is no damage. */
     bool is_ring;
     uint64_t trimmed_bytes;
+    /* Of all that was listed, and of the rows that were read and are no events. */
+    uint64_t file_bytes, kept_bytes;
     /* One file is open at a time: a process can have more segments than we have descriptors. */
     uint32_t open_number;
     int descriptor;

@@ -1,7 +1,9 @@
 #include "fixture.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "trace/format.h"
 
 struct place {
@@ -10,9 +12,23 @@ struct place {
 };
 
 struct layout {
-    struct place chunks[100];
+    struct place chunks[400];
     size_t count;
 };
+
+static struct layout layout_of(const struct buffer *file)
+{
+    struct layout layout = {0};
+    for (size_t offset = SEGMENT_HEADER_SIZE; offset < file->size;) {
+        assert_true(layout.count < ARRAY_LENGTH(layout.chunks));
+        struct place *place = &layout.chunks[layout.count++];
+        assert_true(chunk_header_parse(file->data + offset, &place->header));
+        place->start = offset;
+        place->end = offset += CHUNK_HEADER_SIZE + place->header.stored_size;
+        place->events = place->header.kind >= CHUNK_EVENTS ? place->header.rows : 0;
+    }
+    return layout;
+}
 
 /* Writes a small, finished segment, and leaves it in `file`. */
 static struct layout write_sample(struct fixture *fixture)
@@ -24,17 +40,7 @@ static struct layout write_sample(struct fixture *fixture)
         flush_as(fixture, round ? PROCESS_ENDED : PROCESS_RUNNING);
     }
     load_segment(fixture, 1);
-
-    struct layout layout = {0};
-    for (size_t offset = SEGMENT_HEADER_SIZE; offset < fixture->file.size;) {
-        assert_true(layout.count < ARRAY_LENGTH(layout.chunks));
-        struct place *place = &layout.chunks[layout.count++];
-        assert_true(chunk_header_parse(fixture->file.data + offset, &place->header));
-        place->start = offset;
-        place->end = offset += CHUNK_HEADER_SIZE + place->header.stored_size;
-        place->events = place->header.kind >= CHUNK_EVENTS ? place->header.rows : 0;
-    }
-    return layout;
+    return layout_of(&fixture->file);
 }
 
 static const struct trace_process *read_all(struct fixture *fixture)
@@ -190,6 +196,45 @@ TRACE_TEST(malformed_chunks_with_sound_checksums_read_safely)
     }
 }
 
+static void cut_and_damage_each_chunk(struct fixture *fixture)
+{
+    struct layout layout = layout_of(&fixture->file);
+    size_t all = 0, before = 0;
+    for (size_t i = 0; i < layout.count; i++)
+        all += layout.chunks[i].events;
+    for (const struct place *hit = layout.chunks; hit < layout.chunks + layout.count; hit++) {
+        size_t offset = hit->start + next_random(&fixture->seed) % (hit->end - hit->start);
+        store_segment(fixture, 1, offset);
+        read_all(fixture);
+        assert_int_equal(fixture->read.count, before);
+        before += hit->events;
+
+        fixture->file.data[offset] ^= 1;
+        store_segment(fixture, 1, fixture->file.size);
+        fixture->file.data[offset] ^= 1;
+        assert_int_equal(read_all(fixture)->damaged_bytes, hit->end - hit->start);
+        assert_int_equal(fixture->read.count, all - hit->events);
+    }
+}
+
+/* They have the kinds of chunk that the sample lacks. */
+TRACE_TEST(small_traces_from_a_gpu_keep_every_whole_chunk)
+{
+    const size_t largest = 16384;
+    glob_t segments;
+    assert_int_equal(glob(FIXTURES "/*/*/00000001.segment", 0, NULL, &segments), 0);
+    size_t tried = 0;
+    for (size_t i = 0; i < segments.gl_pathc; i++) {
+        fixture->file.size = 0;
+        if (!system_read_regular_file(segments.gl_pathv[i], largest, &fixture->file))
+            continue;
+        cut_and_damage_each_chunk(fixture);
+        tried++;
+    }
+    globfree(&segments);
+    assert_true(tried > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +245,7 @@ int main(void)
         TRACE_CASE(a_long_stretch_of_zeros_is_stepped_over),
         TRACE_CASE(an_earlier_segment_cut_between_chunks_is_damage),
         TRACE_CASE(malformed_chunks_with_sound_checksums_read_safely),
+        TRACE_CASE(small_traces_from_a_gpu_keep_every_whole_chunk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,8 +121,8 @@ TRACE_TEST(limits_hold)
     put_header(file, 1, 0);
     /* A path that is its own parent, and one with an id of 2^26 + 1. */
     put_chunk(file, 0x106, 1, BYTES(1, 0, 1, 1, 2, 0, 1, 1));
-    put_chunk(file, 0x106, 1, BYTES(1, 0, 4, 0x81, 0x80, 0x80, 0x20));
     size_t sound = file->size;
+    put_chunk(file, 0x106, 1, BYTES(1, 0, 4, 0x81, 0x80, 0x80, 0x20));
     put_chunk(file, 0x200, 65537, BYTES(1, 0, 1, 5));
     uint8_t columns[129][4];
     for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
