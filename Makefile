@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 CHECK = $(PYTHON) tools/check.py --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)'
 
-.PHONY: all setup demo test lint install bench clean
+.PHONY: all setup demo test lint fuzz install bench clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS) || \
@@ -22,12 +22,19 @@ demo:
 	@tools/demo $(BUILD)
 
 test:
-	@tools/install-packages build demo test
-	@$(CHECK) lint plain sanitized
+	@tools/install-packages build demo test fuzz
+	@FUZZ_SECONDS= $(CHECK) lint plain sanitized fuzz
 
 lint:
 	@tools/install-packages build demo test
 	@$(CHECK) lint
+
+# Seconds for each target. With none, it is the short run that `make test` has.
+FUZZ_SECONDS ?= 60
+
+fuzz:
+	@tools/install-packages build fuzz
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) $(CHECK) fuzz
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

@@ -13,7 +13,13 @@ if(KERNPATH_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 
-if(KERNPATH_SANITIZE)
+if(KERNPATH_FUZZ)
+  # Little optimization and debug information, since the build is most of a short run.
+  set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -gline-tables-only")
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+if(KERNPATH_SANITIZE OR KERNPATH_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options(${sanitizers})
   add_link_options(${sanitizers})

@@ -1,4 +1,4 @@
-"""Lints, builds and tests the project: what `make lint` and `make test` run.
+"""Lints, builds and tests the project: what `make lint`, `make test` and `make fuzz` run.
 
 A failure does not stop the stages that can still run, and the last line counts them all.
 """
@@ -89,11 +89,11 @@ def install_toolchains(tally: Tally) -> None:
             tally.add(f"install DPC++ {toolchain.year}", False)
 
 
-def build(tree: Path, flags: list[str]) -> bool:
+def build(tree: Path, flags: list[str], target: str = "all") -> bool:
     announce(f"build {tree}")
     options = ["-DKERNPATH_TESTS=ON", "-DKERNPATH_WERROR=ON", *flags]
     configured = run_quietly(["cmake", "-S", ROOT, "-B", tree, "-G", "Ninja", *options])
-    return configured and run_quietly(["cmake", "--build", tree])
+    return configured and run_quietly(["cmake", "--build", tree, "--target", target])
 
 
 def tidy(tree: Path) -> bool:
@@ -137,18 +137,32 @@ def test(stage: str, tree: Path, tally: Tally) -> None:
     )
 
 
+def fuzz(tree: Path, flags: list[str], tally: Tally) -> None:
+    """A short seeded run, unless FUZZ_SECONDS is set."""
+    options = ["-DCMAKE_C_COMPILER=clang", "-DKERNPATH_TESTS=OFF", "-DKERNPATH_FUZZ=ON"]
+    if not build(tree, [*flags, *options], "fuzzers"):
+        tally.add(f"build {tree}", False)
+        return
+    results = tree / "results.xml"
+    ctest: Command = ["ctest", "--test-dir", tree, f"-j{JOBS}", "--output-on-failure"]
+    tally.add_suite("fuzzing", [*ctest, "--output-junit", results], results)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stages", nargs="+", choices=("lint", "plain", "sanitized"))
+    parser.add_argument("stages", nargs="+", choices=("lint", "plain", "sanitized", "fuzz"))
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--cmake-flags", type=shlex.split, default=[])
     arguments = parser.parse_args()
 
     tally = Tally()
-    if arguments.stages != ["lint"]:
+    if {"plain", "sanitized"} & set(arguments.stages):
         install_toolchains(tally)
     for stage in arguments.stages:
         tree, flags = arguments.build.resolve(), arguments.cmake_flags
+        if stage == "fuzz":
+            fuzz(tree / "fuzzing", flags, tally)
+            continue
         if stage == "sanitized":
             tree, flags = tree / "sanitized", [*flags, "-DKERNPATH_SANITIZE=ON"]
         if not build(tree, flags):

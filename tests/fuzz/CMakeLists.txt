@@ -1,0 +1,30 @@
+# Each file in targets/ is a program and a test. Without KERNPATH_FUZZ they are only compiled.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+
+add_library(fuzz_support OBJECT fuzz.c commands.c)
+target_include_directories(fuzz_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(fuzz_support PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+target_link_libraries(fuzz_support PUBLIC kernpath_core)
+
+set(agent_parsers cfi.c cfi_step.c eh_frame.c peek.c python_lines.c stack_memory.c)
+list(TRANSFORM agent_parsers PREPEND ${PROJECT_SOURCE_DIR}/src/agent/stack/)
+add_library(fuzz_agent_parsers STATIC EXCLUDE_FROM_ALL ${agent_parsers})
+target_link_libraries(fuzz_agent_parsers PRIVATE kernpath_options)
+
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS targets/*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  if(KERNPATH_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_agent_parsers)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name}
+      WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
