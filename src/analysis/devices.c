@@ -37,7 +37,8 @@ static uint32_t add_device(struct run *run, const struct open_process *process,
     const char *host = process->record->identity.host;
     const char *name = definitions_string(process->definitions, device->name);
     struct device_key key = {
-        .host = definitions_add_string(run->definitions, host),
+        /* An import may not name its host, and then shares it with no other. */
+        .host = definitions_add_string(run->definitions, *host ? host : process->record->name),
         .name = definitions_add_string(run->definitions, name),
         .source = device->source,
         .ordinal = device->ordinal,

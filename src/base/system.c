@@ -137,6 +137,16 @@ bool system_copy_file(const char *from, const char *to, mode_t mode)
     return is_copied;
 }
 
+FILE *system_open_nameless_file(const char *folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/kernpath-XXXXXX", folder);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(descriptor, "r+");
+}
+
 bool system_process_arguments(pid_t pid, struct buffer *arguments)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);

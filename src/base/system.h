@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -35,6 +36,9 @@ bool system_write_file(const char *path, mode_t mode, const void *data, size_t s
 
 /* The same with the bytes that another file has now, which may be growing. */
 bool system_copy_file(const char *from, const char *to, mode_t mode);
+
+/* For reading and writing; it is gone once closed. NULL, with errno, on failure. */
+FILE *system_open_nameless_file(const char *folder);
 
 /* The command line, with a NUL after each word. */
 bool system_process_arguments(pid_t pid, struct buffer *arguments);

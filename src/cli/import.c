@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/system.h"
 #include "cli/command.h"
+#include "cli/message.h"
 #include "cli/options.h"
 #include "cli/scratch.h"
 #include "import/import.h"
@@ -33,7 +34,7 @@ static char *describe(void)
     struct buffer text = {0};
     buffer_append_text(&text, "Makes one trace of other tools' files, such as one for each rank.\n"
                               "If a file cannot be read, nothing is written.\n\n"
-                              "Formats, which are told by their content:\n");
+                              "Formats, which are told by their content and may be gzipped:\n");
     for (const struct import_format *format = import_formats; format->name; format++)
         buffer_printf(&text, "  %-10s%s\n", format->name, format->summary);
     return buffer_release(&text);
@@ -55,6 +56,11 @@ static struct error *move_processes(const char *from, const char *to)
     return error;
 }
 
+static void warn(const char *path, const char *message)
+{
+    message_print("warning: %s: %s", path, message);
+}
+
 static struct error *import_files(const struct request *request, char **files)
 {
     AUTO_FREE char *run_id = xasprintf("import-%016" PRIx64, system_random());
@@ -64,7 +70,7 @@ static struct error *import_files(const struct request *request, char **files)
     AUTO_FREE char *resolved = realpath(request->output, NULL);
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
     TRY(scratch_init_beside(&scratch, resolved ? resolved : request->output));
-    struct import_target target = {scratch.path, run_id, request->share};
+    struct import_target target = {scratch.path, run_id, request->share, warn};
     for (; *files; files++)
         TRY(import_file(*files, &target));
 
@@ -81,7 +87,8 @@ static struct error *run_command(int argc, char **argv, int *status)
         .synopsis = "FILE... -o TRACE [OPTIONS]",
         .description = description,
         .options = options,
-        .examples = "  kernpath import timemory-output/cupti_pcsampling.json -o samples.kpath\n",
+        .examples = "  kernpath import rank-*.pt.trace.json.gz -o run.kpath\n"
+                    "  kernpath import timemory-output/cupti_pcsampling.json -o samples.kpath\n",
     };
     struct request request = {0};
     struct operands operands;

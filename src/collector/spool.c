@@ -24,12 +24,7 @@ void spool_deinit(struct spool *spool)
 static FILE *open_nameless_file(void)
 {
     const char *folder = system_variable("TMPDIR");
-    AUTO_FREE char *path = xasprintf("%s/kernpath-cubins-XXXXXX", folder ? folder : P_tmpdir);
-    int descriptor = mkstemp(path);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(descriptor, "r+");
+    return system_open_nameless_file(folder ? folder : P_tmpdir);
 }
 
 static bool write_piece(struct spool *spool, uint64_t place, const struct wire_cubin_piece *piece)

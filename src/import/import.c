@@ -4,21 +4,23 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
-#include "base/clock.h"
 #include "import/json.h"
 #include "trace/directory.h"
 
 const struct import_format import_formats[] = {
-    {"timemory", "the JSON of timemory's cupti_pcsampling component", "timemory", timemory_import},
+    {"torch", "the JSON of torch.profiler's export_chrome_trace()", "traceEvents", true,
+     torch_import},
+    {"timemory", "the JSON of timemory's cupti_pcsampling component", "timemory", false,
+     timemory_import},
     {0},
 };
 
 static enum json_choice look_for_key(const struct json_value *value, void *found)
 {
-    if (value->depth == 0)
+    if (value->depth == 0 && value->type != JSON_ARRAY)
         return value->type == JSON_OBJECT ? JSON_ENTER : JSON_STOP;
     for (const struct import_format *format = import_formats; format->name; format++) {
-        if (strcmp(value->key, format->key) == 0) {
+        if (value->depth ? strcmp(value->key, format->key) == 0 : format->takes_array) {
             *(const struct import_format **)found = format;
             return JSON_STOP;
         }
@@ -56,18 +58,18 @@ struct error *import_file(const char *path, const struct import_target *target)
 }
 
 struct error *import_create_writer(const char *path, const struct import_target *target,
-                                   uint32_t rank, struct trace_writer **writer)
+                                   struct trace_identity identity, struct trace_writer **writer)
 {
     AUTO_FREE char *folder = NULL;
     TRY(trace_directory_add_process(target->directory, 0, NULL, target->share, &folder));
     AUTO_FREE char *command = xasprintf("imported from %s", basename(path));
-    struct trace_identity identity = {
-        .run_id = target->run_id,
-        .host = "",
-        .command = command,
-        .pid = NONE32,
-        .rank = rank,
-        .start_time = clock_read(CLOCK_REALTIME),
-    };
+    identity.run_id = target->run_id;
+    identity.command = command;
     return trace_writer_create(folder, trace_file_mode(target->share), &identity, writer);
+}
+
+void import_write_loss(struct trace_writer *writer, enum loss_cause cause, uint64_t count)
+{
+    if (count)
+        trace_writer_add_loss(writer, &(struct trace_loss){.count = count, .cause = cause});
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "import/import.h"
 #include "import/timemory_node.h"
 
@@ -132,12 +133,6 @@ static void write_nodes(struct trace_writer *writer, struct rank *rank)
                                   &(struct trace_property){PROPERTY_REGIONS_ESTIMATED, "1"});
 }
 
-static void write_loss(struct trace_writer *writer, enum loss_cause cause, uint64_t count)
-{
-    if (count)
-        trace_writer_add_loss(writer, &(struct trace_loss){.count = count, .cause = cause});
-}
-
 static struct error *finish_rank(struct importer *importer, const struct json_value *value)
 {
     struct rank *rank = &importer->rank;
@@ -148,11 +143,17 @@ static struct error *finish_rank(struct importer *importer, const struct json_va
         return json_error(value, "\"graph_size\" is %" PRIu64 ", but the graph has %zu nodes",
                           rank->graph_size, rank->nodes.count);
 
+    struct trace_identity identity = {
+        .host = "",
+        .pid = NONE32,
+        .rank = (uint32_t)rank->number,
+        .start_time = clock_read(CLOCK_REALTIME),
+    };
     struct trace_writer *writer;
-    TRY(import_create_writer(importer->path, importer->target, (uint32_t)rank->number, &writer));
+    TRY(import_create_writer(importer->path, importer->target, identity, &writer));
     write_nodes(writer, rank);
-    write_loss(writer, LOSS_SAMPLES_DROPPED, rank->dropped);
-    write_loss(writer, LOSS_SAMPLE_BUFFER_FULL, rank->full_buffers);
+    import_write_loss(writer, LOSS_SAMPLES_DROPPED, rank->dropped);
+    import_write_loss(writer, LOSS_SAMPLE_BUFFER_FULL, rank->full_buffers);
     struct error *error =
         trace_writer_flush(writer, &(struct trace_status){NONE64, NONE64, PROCESS_ENDED, NONE64});
     trace_writer_destroy(writer);

@@ -25,6 +25,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     (void)options;
     AUTO_TALLY struct tally calls = {0};
     AUTO_TALLY struct tally failures = {0};
+    /* An import has no results. */
+    AUTO_TALLY struct tally unknown = {0};
     for (size_t i = 0; i < run->totals.rows.count; i++) {
         const struct totals_row *sum = &run->totals.rows.items[i];
         if (sum->key.event_kind != TRACE_CALL)
@@ -33,6 +35,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
         tally_add(&calls, &key, sum);
         if (sum->key.outcome == OUTCOME_FAILED)
             tally_add(&failures, &key, sum);
+        else if (sum->timed && !sum->key.result)
+            tally_add(&unknown, &key, sum);
     }
 
     for (size_t i = 0; i < calls.rows.count; i++) {
@@ -46,7 +50,9 @@ static void fill(struct run *run, const struct view_options *options, struct tab
             .name = run_string(run, function->name),
             .class = function_class_name(function->function_class),
             .count = sum->count,
-            .errors = failed ? failed->count : 0,
+            .errors = tally_find(&unknown, &sum->key) ? NONE64
+                      : failed                        ? failed->count
+                                                      : 0,
             .total_ns = times.total_ns,
             .mean_ns = times.mean_ns,
             .min_ns = times.min_ns,

@@ -1,0 +1,126 @@
+#include "import/json_stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/alloc.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
+
+enum {
+    CHUNK_BYTES = 1 << 18,
+    MAX_TOKEN_MB = 8,
+};
+
+uint64_t json_stream_position(const struct json_stream *stream)
+{
+    return stream->chunk_offset + yajl_get_bytes_consumed(stream->yajl);
+}
+
+bool json_stream_allows_depth(struct json_stream *stream, uint32_t depth)
+{
+    if (depth < JSON_MAX_DEPTH)
+        return true;
+    stream->error = error_create("at byte %" PRIu64 ": values are nested more than %d deep",
+                                 json_stream_position(stream), JSON_MAX_DEPTH);
+    return false;
+}
+
+static void *allocate(void *unused, size_t size)
+{
+    (void)unused;
+    return xmalloc(size);
+}
+
+/* Only the buffers for one token grow large. */
+static void *reallocate(void *context, void *memory, size_t size)
+{
+    struct json_stream *stream = context;
+    stream->has_long_token |= size > (size_t)MAX_TOKEN_MB << 20;
+    return xreallocarray(memory, size, 1);
+}
+
+static void release(void *unused, void *memory)
+{
+    (void)unused;
+    free(memory);
+}
+
+static struct error *failure(const struct json_stream *stream, yajl_status status)
+{
+    if (status == yajl_status_client_canceled)
+        return stream->error;
+    AUTO_FREE char *message = (char *)yajl_get_error(stream->yajl, 0, NULL, 0);
+    return error_create("at byte %" PRIu64 ": the file is damaged, or is not JSON (%.*s)",
+                        json_stream_position(stream), (int)strcspn(message, "\n"), message);
+}
+
+static struct error *skip_byte_order_mark(const uint8_t *bytes, size_t size, size_t *skipped)
+{
+    size_t length = strlen(UTF8_MARK);
+    *skipped = size >= length && memcmp(bytes, UTF8_MARK, length) == 0 ? length : 0;
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return error_create("at byte 0: the file is UTF-16; convert it with `iconv -f UTF-16 -t "
+                            "UTF-8`");
+    return NULL;
+}
+
+/* A gzip file that was cut off is like a plain one that was. */
+static struct error *check_reading(gzFile file, uint64_t offset)
+{
+    int code;
+    gzerror(file, &code);
+    if (code == Z_OK || code == Z_BUF_ERROR)
+        return NULL;
+    if (code == Z_ERRNO)
+        return error_from_errno("cannot read byte %" PRIu64, offset);
+    return error_create("at byte %" PRIu64 ": the gzip data is damaged; copy the file again",
+                        offset);
+}
+
+static struct error *parse(struct json_stream *stream, gzFile file)
+{
+    AUTO_FREE uint8_t *chunk = xmalloc(CHUNK_BYTES);
+    uint64_t offset = 0;
+    for (int size; (size = gzread(file, chunk, CHUNK_BYTES)) > 0; offset += size) {
+        size_t skipped = 0;
+        if (offset == 0)
+            TRY(skip_byte_order_mark(chunk, size, &skipped));
+        stream->chunk_offset = offset + skipped;
+        yajl_status status = yajl_parse(stream->yajl, chunk + skipped, size - skipped);
+        if (status != yajl_status_ok)
+            return failure(stream, status);
+        if (stream->has_long_token)
+            return error_create("at byte %" PRIu64 ": one name or number is longer than %d MB",
+                                offset, MAX_TOKEN_MB);
+    }
+    TRY(check_reading(file, offset));
+
+    stream->chunk_offset = offset;
+    yajl_status status = yajl_complete_parse(stream->yajl);
+    if (status != yajl_status_error)
+        return stream->error;
+    stream->is_cut = true;
+    return error_create("at byte %" PRIu64 ": the file ends too early; if it is a copy, copy it "
+                        "again",
+                        offset);
+}
+
+struct error *json_stream_read(struct json_stream *stream, const char *path,
+                               const yajl_callbacks *callbacks, void *context)
+{
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return error_from_errno("cannot open it");
+    gzbuffer(file, CHUNK_BYTES / 4);
+    stream->yajl =
+        yajl_alloc(callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, stream}, context);
+    /* Profilers copy names as the program gave them, UTF-8 or not. */
+    yajl_config(stream->yajl, yajl_dont_validate_strings, 1);
+    struct error *error = parse(stream, file);
+    yajl_free(stream->yajl);
+    gzclose(file);
+    return error;
+}

@@ -1,0 +1,1 @@
+add_unit_test(test_import_parts test_import_parts.c)
