@@ -83,3 +83,9 @@ def ratio(samples: Samples, above: Weights, below: Weights) -> Interval:
         return unbounded(value)
     root = math.sqrt(max(0, linear**2 - square * constant))
     return Interval(value, (linear - root) / square, (linear + root) / square)
+
+
+def paired_slowdown(on: Sequence[float], off: Sequence[float]) -> Interval:
+    """From the times of turns that were taken in pairs. As a mean, it includes rare delays."""
+    usual = fmean(off)
+    return weighted_sum({"added": [(a - b) / usual for a, b in zip(on, off)]}, {"added": 1})

@@ -6,7 +6,7 @@
 import contextlib
 import json
 import shutil
-from statistics import fmean, median
+from statistics import median
 from typing import Iterator, Sequence
 
 import intervals
@@ -128,8 +128,7 @@ def measure_gpu_metrics(session: Session) -> None:
     rows = [["", "pairs", "slowdown (95%)", "off, ms"]]
     for workload, (off, on) in measured.items():
         session.results.raw[f"{workload.name} under --gpu-metrics"] = {"off": off, "on": on}
-        shares = {"added": [(a - b) / fmean(off) for a, b in zip(on, off)]}
-        slowdown = intervals.weighted_sum(shares, {"added": 1})
+        slowdown = intervals.paired_slowdown(on, off)
         session.results.judge(SLOWDOWN[workload], slowdown)
         figures = [str(len(on)), show(slowdown, "+.2%"), f"{median(off) / 1e6:.2f}"]
         rows.append([workload.title, *figures])

@@ -12,7 +12,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 from typing import Sequence
 
 import intervals
@@ -60,6 +60,8 @@ def warm_up(workers: Sequence[Worker]) -> None:
             worker.ask(workload.name, 0, 1)
         for worker in workers:
             worker.answer(2 * NEXT_START_S)
+    for worker in workers:
+        worker.run("pin", 1)
 
 
 def doubt_about(session: Session, worker: Worker) -> str:
@@ -92,13 +94,14 @@ def measure_switch(
     references: Sequence[Worker] = (),
 ) -> None:
     measured = {w: time_in_pairs(worker, switch, w, references) for w in WORKLOADS}
+    # As the agent believes it to be.
+    worker.run(switch, 1, True)
     doubt = doubt_about(session, worker)
     rows = [["", "pairs", "slowdown (95%)", "off, ms", "untraced, ms" if references else ""]]
     for workload, times in measured.items():
         session.results.raw[f"{workload.name} under {worker.profiler.name}"] = dict(times)
         on, off = times.pop("on"), times.pop("off")
-        shares = {"added": [(a - b) / fmean(off) for a, b in zip(on, off)]}
-        slowdown = intervals.weighted_sum(shares, {"added": 1})
+        slowdown = intervals.paired_slowdown(on, off)
         session.results.judge(limits[workload], slowdown, doubt)
         medians = [f"{median(steps) / 1e6:.2f}" for steps in (off, *times.values())]
         figures = [str(len(on)), show(slowdown, "+.2%"), medians[0], " ".join(medians[1:])]
