@@ -2,7 +2,9 @@
 
 Further requests switch something off, if their first number is 0, or on. "sampler" and "metrics"
 stop and start kernpath's samplers behind the agent's back, and "window" calls cudaProfilerStop and
-Start. So one process can be timed both ways, and all else is equal. "pin" steadies the steps that follow.
+Start. So one process can be timed both ways, and all else is equal.
+
+"pin" steadies the steps that follow.
 """
 
 # PyTorch need not be installed where the types are checked.
