@@ -25,10 +25,14 @@ FAULTS = Target("graph soak: reports that found a loss or damage", 0, ".0f")
 TARGETS = [*GROWTH.values(), RING, FAULTS]
 
 
-def device_bytes() -> int:
-    """Of all processes on the first GPU."""
-    query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"]
-    return int(output_of("nvidia-smi", *query).split()[0]) << 20
+def device_bytes(worker: Worker) -> int:
+    """Of all processes on the first GPU, where a container hides which is the worker."""
+    form = "--format=csv,noheader,nounits"
+    for line in output_of("nvidia-smi", "--query-compute-apps=pid,used_memory", form).splitlines():
+        pid, _, used = line.partition(", ")
+        if pid == str(worker.pid) and used.isdigit():
+            return int(used) << 20
+    return int(output_of("nvidia-smi", "--query-gpu=memory.used", form).split()[0]) << 20
 
 
 def trace_bytes(worker: Worker) -> int:
@@ -60,7 +64,7 @@ def soak(session: Session, worker: Worker) -> None:
             worker.run("mixture", NODES_PER_TURN)
             nodes += NODES_PER_TURN
         resident = [memory_of(pid, "VmRSS") for pid in (worker.pid, collector)]
-        for who, size in zip(sizes, (*resident, device_bytes(), trace_bytes(worker))):
+        for who, size in zip(sizes, (*resident, device_bytes(worker), trace_bytes(worker))):
             sizes[who].append(size)
         faults.append(faults_of(session, worker))
     session.results.raw["soak"] = {"nodes": nodes, "bytes": sizes, "faults": faults}
