@@ -1,5 +1,6 @@
 /* A row for each process, then the devices, the longest kernels and the lines that cost most. */
 #include "analysis/busy.h"
+#include "analysis/counters.h"
 #include "analysis/fold.h"
 #include "analysis/health.h"
 #include "analysis/recorded.h"
@@ -246,6 +247,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
         add_process(run, &run->processes.items[i], &busy[i], table);
     add_devices(run, table_add_part(table, &devices_schema));
     add_top(run, table);
+    if (counters_were_recorded(run))
+        table->note = "`kernpath report counters`, `tree` and `roofline` show the counters.";
 }
 
 const struct view summary_view = {
