@@ -3,6 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 if(HAVE_CUDA AND NVCC AND NVTX_INCLUDE_DIR)
   add_nvcc_program(heat-cuda cuda/heat.cu)
   add_nvcc_program(stalls-cuda cuda/stalls.cu)
+  add_nvcc_program(roofline-cuda cuda/roofline.cu)
 endif()
 
 find_library(OPENCL_LIBRARY OpenCL)
