@@ -10,6 +10,7 @@
 #include "agent/cuda/devices.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
+#include "agent/cuda/mapped.h"
 
 /* The handle or address that comes first, whatever its type. */
 static uint64_t first_parameter(const struct cuda_driver_call *call)
@@ -111,10 +112,7 @@ static void emit_mapped_allocation(struct agent_thread *thread, const struct cud
     bool is_readable = api_can_read(thread, request->prop, sizeof(*request->prop));
     const CUmemLocation *location = is_readable ? &request->prop->location : NULL;
     bool is_on_device = location && location->type == CU_MEM_LOCATION_TYPE_DEVICE;
-    CUresult result = *(const CUresult *)call->data->functionReturnValue;
-    /* After any other failure the location may name no device. */
-    bool is_valid = succeeded || result == CUDA_ERROR_OUT_OF_MEMORY;
-    uint32_t device = is_on_device && is_valid ? cuda_device_describe((uint32_t)location->id) : 0;
+    uint32_t device = is_on_device ? cuda_device_describe((uint32_t)location->id) : 0;
     emit_allocation(thread, succeeded ? *request->handle : 0, request->size, device, MEMORY_MAPPED);
 }
 
@@ -159,6 +157,25 @@ static void emit_effect(struct agent_thread *thread, const struct cuda_driver_ca
         if (first_parameter(call))
             emit_free(thread, first_parameter(call));
         break;
+    case DETAIL_ALLOCATE_MAPPED:
+        cuda_mapped_create(*((const cuMemCreate_params *)parameters)->handle);
+        break;
+    case DETAIL_RETAIN_HANDLE:
+        cuda_mapped_retain(*((const cuMemRetainAllocationHandle_params *)parameters)->handle);
+        break;
+    case DETAIL_RELEASE_HANDLE:
+        cuda_mapped_release(thread, first_parameter(call));
+        break;
+    case DETAIL_MAP: {
+        const cuMemMap_params *map = parameters;
+        cuda_mapped_map(map->ptr, map->size, map->handle);
+        break;
+    }
+    case DETAIL_UNMAP: {
+        const cuMemUnmap_params *unmap = parameters;
+        cuda_mapped_unmap(thread, unmap->ptr, unmap->size);
+        break;
+    }
     case DETAIL_RECORD_EVENT: {
         const cuEventRecord_params *record = parameters;
         emit_dependency(thread, DEPENDENCY_SIGNAL, (uintptr_t)record->hEvent,
@@ -193,10 +210,13 @@ static bool issues_nothing(const struct cuda_driver_call *call)
 
 enum outcome cuda_details_exit(struct agent_thread *thread, const struct cuda_driver_call *call)
 {
-    bool succeeded = *(const CUresult *)call->data->functionReturnValue == CUDA_SUCCESS;
+    CUresult result = *(const CUresult *)call->data->functionReturnValue;
+    bool succeeded = result == CUDA_SUCCESS;
     if (call->detail == DETAIL_INSTANTIATE)
         cuda_graphs_end_instantiation();
-    emit_any_allocation(thread, call, succeeded);
+    /* Other failures are mistakes or probes for a feature, and say nothing about memory. */
+    if (succeeded || result == CUDA_ERROR_OUT_OF_MEMORY)
+        emit_any_allocation(thread, call, succeeded);
     if (!succeeded)
         return OUTCOME_FAILED;
     emit_effect(thread, call);
