@@ -4,6 +4,8 @@ if(HAVE_CUDA AND NVCC AND NVTX_INCLUDE_DIR)
   add_nvcc_program(heat-cuda cuda/heat.cu)
   add_nvcc_program(stalls-cuda cuda/stalls.cu)
   add_nvcc_program(roofline-cuda cuda/roofline.cu)
+  file(GLOB twins CONFIGURE_DEPENDS findings/*.cuh)
+  add_nvcc_program(twins findings/twins.cu ${twins})
 endif()
 
 find_library(OPENCL_LIBRARY OpenCL)
