@@ -6,6 +6,7 @@ from . import (
     counters,
     dispatcher,
     endurance,
+    findings,
     host_sampling,
     importing,
     kills,
@@ -18,6 +19,7 @@ from . import (
     sycl,
     torch,
     training,
+    tutorial,
 )
 
 SUITES = {
@@ -30,6 +32,8 @@ SUITES = {
     "sampling": sampling,
     "paused": paused,
     "counters": counters,
+    "findings": findings,
+    "tutorial": tutorial,
     "endurance": endurance,
     "cluster": cluster,
     "soak": soak,

@@ -88,6 +88,8 @@ enum listing_kind {
     LISTING_OF_INSTRUCTIONS,
     /* No code: the rows are those of the counters view. */
     LISTING_OF_COUNTERS,
+    /* No code either: the rows are those of findings/finding.h. */
+    LISTING_OF_FINDINGS,
 };
 
 struct schema {

@@ -4,10 +4,12 @@
 
 #define EACH_VIEW(VIEW)                                                                            \
     VIEW(summary)                                                                                  \
+    VIEW(findings)                                                                                 \
     VIEW(tree)                                                                                     \
     VIEW(kernels)                                                                                  \
     VIEW(idle)                                                                                     \
     VIEW(steps)                                                                                    \
+    VIEW(memory)                                                                                   \
     VIEW(api)                                                                                      \
     VIEW(layers)                                                                                   \
     VIEW(calls)                                                                                    \

@@ -4,6 +4,15 @@
 #include "analysis/run.h"
 #include "analysis/table.h"
 
+/* The instants at which live memory can be told. */
+enum moment {
+    MOMENT_END,
+    /* Each process has its own on each device. */
+    MOMENT_PEAK,
+    MOMENT_FAILURE,
+    MOMENT_COUNT,
+};
+
 struct view_options {
     /* Regions lead every stack. */
     bool regions;
@@ -13,6 +22,9 @@ struct view_options {
     size_t top;
     /* The name of the region that is a step, or NULL to find the step. */
     const char *step;
+    enum moment moment;
+    /* It closes a summary, which says nothing of what the trace lacks for it. */
+    bool is_brief;
 };
 
 struct view {
@@ -22,8 +34,8 @@ struct view {
     struct schema schema;
     /* What fill() needs of the run's totals, unless regions lead the stacks. */
     enum detail detail;
-    /* It heeds --step. */
-    bool has_steps;
+    /* It heeds --step; --at. */
+    bool has_steps, has_moments;
     /* Adds the rows, in any order, and any parts; or sets the table's stream. */
     void (*fill)(struct run *run, const struct view_options *options, struct table *table);
 };

@@ -22,6 +22,7 @@ enum format {
 struct request {
     struct selection selection;
     enum format format;
+    enum moment at;
     uint64_t top;
     const char *sort, *step;
     bool full, bottom_up, regions;
@@ -46,6 +47,8 @@ static const struct option_spec options[] = {
            .help = "tree: put call paths under their regions"),
     OPTION("step", OPTION_TEXT, struct request, step, .value = "REGION",
            .help = "a step is each run of this region; by default it is found"),
+    OPTION("at", OPTION_CHOICE, struct request, at, .value = "end|peak|failure",
+           .help = "memory: when it is live"),
     {0},
 };
 
@@ -100,6 +103,8 @@ static struct error *check_request(struct request *request)
                             request->bottom_up ? "bottom-up" : "regions");
     if (request->step && !request->view->has_steps)
         return error_create("--step is for views that have steps, as 'kernpath report steps'");
+    if (request->at != MOMENT_END && !request->view->has_moments)
+        return error_create("--at is for 'kernpath report memory'");
     if (request->sort)
         TRY(schema_sort_column(&request->view->schema, request->sort, &request->order));
     return NULL;
@@ -145,6 +150,7 @@ static struct error *print_report(const struct request *request, struct run *run
 {
     struct view_options view_options = {.regions = request->regions,
                                         .step = request->step,
+                                        .moment = request->at,
                                         .is_for_text = request->format == FORMAT_TEXT,
                                         .top = request->order ? 0 : row_limit(request)};
     struct table *table = view_build(request->view, run, &view_options);

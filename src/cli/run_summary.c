@@ -9,6 +9,10 @@
 #include "render/text.h"
 
 #define SHORT_ROWS 5
+#define TOP_FINDINGS 3
+/* Findings read every event, and the summary must not keep a job waiting for over a second or so.
+ */
+#define MOST_WORK_FOR_FINDINGS 2000000
 
 /* The trace as the user would type it here. */
 static const char *relative_to_here(const char *trace)
@@ -32,7 +36,7 @@ static void print_next_step(const char *trace, const char *view)
     message_print("wrote %s; next: kernpath report %s %s", path, view, buffer_text(&word));
 }
 
-static const char *next_view(const struct run *run)
+static const char *next_view(const struct run *run, bool has_findings)
 {
     const char *view = "api";
     for (size_t i = 0; i < run->processes.count; i++) {
@@ -40,9 +44,28 @@ static const char *next_view(const struct run *run)
         if (process->losses[LOSS_LAUNCH_WITHOUT_WORK] && !process_dropped(process))
             return "inflight";
         if (process->all.work)
-            view = "tree";
+            view = has_findings ? "findings" : "tree";
     }
     return view;
+}
+
+/* Closes the summary with the top findings. Returns whether the view may have any. */
+static bool add_findings(struct run *run, struct table *summary)
+{
+    uint64_t work = 0;
+    for (size_t i = 0; i < run->processes.count; i++)
+        work += run->processes.items[i].all.work;
+    if (!work)
+        return false;
+    if (work > MOST_WORK_FOR_FINDINGS) {
+        summary->note = "The run is too long to look for findings now.";
+        return true;
+    }
+    struct table *findings =
+        view_build(view_find("findings"), run, &(struct view_options){.is_brief = true});
+    table_truncate(findings, TOP_FINDINGS);
+    ARRAY_PUSH(&summary->parts, findings);
+    return findings->rows.count > 0;
 }
 
 /* In one write, since the wrappers of other ranks print at the same time. */
@@ -75,6 +98,7 @@ struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
     filter.detail = view->detail;
     TRY(run_open(&trace, 1, &filter, &run));
     struct table *table = quiet ? NULL : view_build(view, run, &(struct view_options){0});
+    bool has_findings = table && add_findings(run, table);
     struct report report = {view->name, run, health_check(run), table, NULL};
     *summary = (struct run_summary){report.health.empty, report.health.complete};
 
@@ -84,7 +108,7 @@ struct error *run_summary_print(const char *trace, const char *tag, bool quiet,
     }
     report_warnings_print(&run->warnings);
     if (!quiet && !summary->empty)
-        print_next_step(trace, next_view(run));
+        print_next_step(trace, next_view(run, has_findings));
     run_close(run);
     return NULL;
 }

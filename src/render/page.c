@@ -21,28 +21,40 @@ void page_put_line(const struct page *page, struct buffer *line)
     line->size = 0;
 }
 
-/* After a comma in the second half, or else at the last space. */
-static size_t first_line_size(const char *text, size_t width)
+/* After a comma in the second half, for a list, or else at the last space. */
+static size_t first_line_size(const char *text, size_t width, bool is_list)
 {
     size_t size = text_prefix_size(text, width), best = size;
     for (size_t at = 1; text[size] && at <= size; at++) {
-        bool has_comma = best < size && best > size / 2 && text[best - 1] == ',';
+        bool has_comma = is_list && best < size && best > size / 2 && text[best - 1] == ',';
         if (text[at] == ' ' && (!has_comma || text[at - 1] == ','))
             best = at;
     }
     return best;
 }
 
-void page_put_paragraph(const struct page *page, enum style style, const char *text)
+static void put_wrapped(const struct page *page, enum style style, size_t indent, bool is_list,
+                        const char *text)
 {
     AUTO_BUFFER struct buffer line = {0};
     while (*text) {
-        size_t size = first_line_size(text, page->terminal->width);
+        size_t size = first_line_size(text, page->terminal->width - indent, is_list);
         AUTO_FREE char *part = xstrndup(text, size);
+        append_spaces(&line, indent);
         terminal_append(page->terminal, &line, style, part);
         page_put_line(page, &line);
         text += size + strspn(text + size, " ");
     }
+}
+
+void page_put_paragraph(const struct page *page, enum style style, const char *text)
+{
+    put_wrapped(page, style, 0, true, text);
+}
+
+void page_put_indented(const struct page *page, enum style style, size_t indent, const char *text)
+{
+    put_wrapped(page, style, indent, false, text);
 }
 
 void page_append_text(const struct page *page, struct buffer *out, enum style style,

@@ -19,6 +19,7 @@ void page_put_line(const struct page *page, struct buffer *line);
 
 /* Printable text, wrapped between words. */
 void page_put_paragraph(const struct page *page, enum style style, const char *text);
+void page_put_indented(const struct page *page, enum style style, size_t indent, const char *text);
 
 /* Any text from a trace. */
 void page_append_text(const struct page *page, struct buffer *out, enum style style,
@@ -44,6 +45,7 @@ void page_put_rest(const struct page *page, const struct schema *schema, size_t 
 struct amount page_counter_value(const struct page *page, const struct counter_sum *sum);
 
 void page_put_counters(struct page *page, const struct table *table);
+void page_put_findings(const struct page *page, const struct table *table);
 void page_put_listing(struct page *page, const struct table *table);
 void page_put_table(struct page *page, const struct table *table);
 void page_put_tree(struct page *page, const struct table *table);

@@ -102,6 +102,8 @@ static void put_rows(struct page *page, const struct table *table)
         page_put_tree(page, table);
     else if (table->schema->listing == LISTING_OF_COUNTERS)
         page_put_counters(page, table);
+    else if (table->schema->listing == LISTING_OF_FINDINGS)
+        page_put_findings(page, table);
     else if (table->schema->listing)
         page_put_listing(page, table);
     else
@@ -122,7 +124,7 @@ static bool has_estimates(const struct table *table)
         if (cell_number(estimated, table->rows.items[i]))
             return true;
     for (size_t i = 0; i < table->parts.count; i++)
-        if (has_estimates(table->parts.items[i]))
+        if (!table->parts.items[i]->schema->listing && has_estimates(table->parts.items[i]))
             return true;
     return false;
 }

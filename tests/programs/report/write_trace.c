@@ -210,6 +210,24 @@ static void do_host_sample(void)
     add(&(struct trace_event){.kind = TRACE_HOST_SAMPLE, .host_sample = sample});
 }
 
+static void add_memory(enum trace_event_kind kind)
+{
+    struct trace_memory memory = {
+        span(),           number_or("call", 0), number_or("address", 0), number_or("bytes", NONE64),
+        number("device"), number("kind")};
+    add(&(struct trace_event){.kind = kind, .memory = memory});
+}
+
+static void do_allocation(void)
+{
+    add_memory(TRACE_ALLOCATION);
+}
+
+static void do_free(void)
+{
+    add_memory(TRACE_FREE);
+}
+
 static void do_loss(void)
 {
     trace_writer_add_loss(
@@ -303,6 +321,8 @@ static void run_line(void)
         {"samples ", do_samples},
         {"thread ", do_thread},
         {"window ", do_window},
+        {"allocation ", do_allocation},
+        {"free ", do_free},
         {"dependency ", do_dependency},
         {"host_sample ", do_host_sample},
         {"counter ", do_counter},

@@ -1,0 +1,35 @@
+"""Times the tutorial's loop with each fix alone and with all, in turns. Prints JSON."""
+
+# The tutorial is found at run time.
+# mypy: disable-error-code=import
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+ROUNDS = 3
+STEPS = 10
+SLOW: dict[str, Any] = {"steps": STEPS, "readers": 0, "pin": False, "log_every": 1}
+FIXES: dict[str, dict[str, Any]] = {
+    "nothing": {},
+    "host-bound": {"readers": 8},
+    "sync-in-loop": {"log_every": 25},
+    "pageable-copy": {"pin": True},
+    "all three": {"readers": 8, "log_every": 25, "pin": True},
+}
+
+
+def main() -> None:
+    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples" / "python"))
+    from tutorial import train
+
+    samples: dict[str, list[float]] = {name: [] for name in FIXES}
+    for _ in range(ROUNDS):
+        for name, fix in FIXES.items():
+            samples[name].append(train(**(SLOW | fix))[0])
+    print(json.dumps(samples))
+
+
+if __name__ == "__main__":
+    main()

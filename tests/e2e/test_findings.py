@@ -1,0 +1,186 @@
+"""`report findings` on scripted loops, whose fixed twins can be played too, to the nanosecond."""
+
+import random
+
+import pytest
+
+import scripted as s
+from loops import Program, at, line_of
+from scripted import MS, US, native, write
+
+STEPS = 30
+RECORDING = 2200
+UPLOAD = dict(to_memory=s.DEVICE, bytes=25_000_000)
+
+
+def loop(step, steps=STEPS, **identity):
+    program = Program(**identity)
+    program.device = dict(uuid=1 + identity.get("rank", 0))
+    for number in range(steps):
+        step(program, number)
+    return program
+
+
+def findings(kp, *programs, flags=()):
+    return write(kp, *(program.end() for program in programs)).rows("findings", *flags)
+
+
+def places(rows):
+    return [(row["id"], line_of(row["stack"])) for row in rows]
+
+
+def training(load=0, work=5 * MS, waits=False, **identity):
+    def step(program, _):
+        program.sleep(load, sampled_at=at(10) + at(90, "read") if load else None)
+        program.launch("k", 11, work)
+        if waits:
+            program.wait(12)
+
+    return loop(step, **identity)
+
+
+def step_ns(program):
+    return program.finished() / STEPS
+
+
+def test_a_host_that_keeps_ahead_has_no_finding(kp):
+    trace = write(kp, training(load=4 * MS).end())
+    assert trace.rows("findings") == []
+    assert "no findings" in trace.text("findings")
+
+
+def test_a_wait_that_costs_little_is_no_finding(kp):
+    assert findings(kp, training(load=50 * US, waits=True)) == []
+
+
+def test_a_slow_host_is_named_by_the_loops_own_line(kp):
+    (row,) = findings(kp, training(load=8 * MS))
+    assert places([row]) == [("host-bound", 10)]
+    assert row["step_gain_ns"] == pytest.approx(3 * MS, rel=0.01)
+    assert row["share"] == pytest.approx(3 / 8, rel=0.01)
+    assert "train.py:90" in row["evidence"] and row["estimated"] and not row["upper_bound"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wait_gains_what_its_removal_does_and_no_time_is_claimed_twice(kp, seed):
+    choose = random.Random(seed)
+    load, work = choose.randrange(2 * MS, 12 * MS), choose.randrange(2 * MS, 12 * MS)
+    slow = training(load, work, waits=True)
+    gains = {row["id"]: row["step_gain_ns"] for row in findings(kp, slow)}
+    without_wait, without_both = training(load, work), training(0, work)
+    assert gains["sync-in-loop"] == pytest.approx(step_ns(slow) - step_ns(without_wait), rel=0.05)
+    assert sum(gains.values()) == pytest.approx(step_ns(slow) - step_ns(without_both), rel=0.05)
+    assert gains.keys() <= {"sync-in-loop", "host-bound"}
+
+
+@pytest.mark.parametrize(
+    "kind, id", [(s.ALLOCATE, "alloc-in-loop"), (s.COMPILE, "compile-in-loop")]
+)
+@pytest.mark.parametrize("when, fires", [({0}, False), ({9}, False), ({9, 15, 21}, True)])
+def test_a_blocking_call_is_a_finding_only_if_it_recurs(kp, kind, id, when, fires):
+    def step(program, number):
+        if number in when:
+            program.now = max(program.now, program.finished()) + US
+            program.call(kind, 5, 50 * MS)
+        program.launch("k", 6, MS)
+
+    assert places(findings(kp, loop(step))) == [(id, 5)] * fires
+
+
+def test_one_long_pause_on_a_line_that_often_pauses_is_no_finding(kp):
+    def step(program, number):
+        program.sleep(900 * MS if number == 20 else 5200 * US, sampled_at=10)
+        program.launch("k", 11, 5 * MS)
+
+    assert findings(kp, loop(step)) == []
+
+
+def test_tiny_kernels_on_many_lines_are_one_finding_at_their_caller(kp):
+    def step(program, _):
+        for line in range(100, 120):
+            program.sleep(30 * US)
+            program.launch("k", at(7) + at(line, "forward"), 5 * US)
+
+    (row,) = findings(kp, loop(step))
+    assert places([row]) == [("tiny-kernels", 7)]
+    assert row["step_gain_ns"] == pytest.approx(20 * (29 * US - RECORDING), rel=0.01)
+    assert "20 lines" in row["evidence"]
+
+
+def test_the_paths_of_one_line_are_one_finding(kp):
+    def step(program, number):
+        program.sleep(2 * MS)
+        program.launch("k", 11, 5 * MS)
+        program.wait(at(12) + [native(f"item{number % 2}", module="/lib/libtorch_cuda.so")])
+
+    (row,) = findings(kp, loop(step))
+    assert row["step_gain_ns"] == pytest.approx(2 * MS, rel=0.02)
+
+
+def uploads(memory, stream=7, copy=4 * MS, work=5 * MS):
+    def step(program, _):
+        program.launch("k", 4, work)
+        start = program.busy_until[program.queue()] - work
+        more = UPLOAD | dict(from_memory=memory, stream=stream, not_before=start)
+        program.copy(s.H2D, 3, copy, **more)
+
+    return loop(step)
+
+
+@pytest.mark.parametrize(
+    "program, id, gain",
+    [
+        (uploads(s.PAGEABLE), "pageable-copy", 3 * MS),
+        (uploads(s.PINNED), "no-overlap", 4 * MS),
+        (uploads(s.PINNED, work=MS), "no-overlap", MS),
+    ],
+    ids=["what pinning saves", "the copies' time", "no more than the kernels' time"],
+)
+def test_the_gain_of_large_copies(kp, program, id, gain):
+    (row,) = findings(kp, program)
+    assert (places([row]), row["step_gain_ns"]) == ([(id, 3)], pytest.approx(gain, rel=0.01))
+
+
+@pytest.mark.parametrize("memory", [s.PAGEABLE, s.PINNED])
+def test_a_copy_beside_a_kernel_costs_nothing(kp, memory):
+    assert findings(kp, uploads(memory, stream=8)) == []
+
+
+def test_ranks_lose_their_time_side_by_side(kp):
+    ranks = [training(load=(7 + rank) * MS, host=f"node{rank}", rank=rank) for rank in range(3)]
+    (row,) = findings(kp, *ranks)
+    assert row["step_gain_ns"] == pytest.approx(4 * MS, rel=0.01)
+    assert "3 processes" in row["evidence"]
+
+
+def test_filters_narrow_the_gain(kp):
+    trace = write(kp, training(load=8 * MS).end())
+    (whole,) = trace.rows("findings")
+    halves = [trace.rows("findings", flag, "120ms")[0]["gain_ns"] for flag in ("--from", "--to")]
+    assert sum(halves) == whole["gain_ns"] and min(halves) > whole["gain_ns"] / 3
+    assert trace.rows("findings", "--kernel", "other") == []
+
+
+def test_text_from_the_program_stays_text(kp):
+    def step(program, _):
+        program.sleep(8 * MS, sampled_at=at(10, file="a\x1b[2J\n%s.py"))
+        program.launch("k", 11, MS)
+
+    text = write(kp, loop(step).end()).text("findings")
+    assert "\x1b" not in text and text.count("%s.py:10") == 2
+
+
+def test_a_trace_with_no_timeline_says_so(kp):
+    process = training(load=8 * MS).process
+    process.property("light", "1")
+    report = write(kp, process).report("findings")
+    assert report["rows"] == [] and "no-timeline" in {w["id"] for w in report["warnings"]}
+
+
+def test_the_top_findings_close_the_summary_of_record(double):
+    trace = double.kp.record(double.kp.built("bin/memory_scenes"), "leak")
+    summary, _, last = trace.stderr.rstrip().rpartition("\n")
+    assert "Memory grows from step to step [leak]" in summary
+    assert "next: kernpath report findings" in last
+    quiet = double.kp.record(double.kp.built("bin/memory_scenes"), "leak", flags=["-q"])
+    assert quiet.stderr == ""
