@@ -7,11 +7,18 @@
 #include "base/system.h"
 #include "import/import.h"
 
+static void ignore(const char *path, const char *message)
+{
+    (void)path;
+    (void)message;
+}
+
 static void run(struct cursor input)
 {
     fuzz_write_file("input.json", input.position, cursor_left(&input));
     mkdir("t", S_IRWXU);
-    struct error *error = import_file("input.json", &(struct import_target){"t", "run", false});
+    struct error *error =
+        import_file("input.json", &(struct import_target){"t", "run", false, ignore});
     if (!error)
         fuzz_show_trace("t", (uint32_t)hash_bytes(input.position, cursor_left(&input)));
     error_destroy(error);
