@@ -14,6 +14,7 @@ The control's agent is removed by `stop --final` and cuptiFinalize before it has
 
 import math
 import subprocess
+import time
 from dataclasses import replace
 from statistics import fmean, median
 from typing import Sequence
@@ -22,15 +23,15 @@ import intervals
 import profilers
 from intervals import Interval
 from results import Target, print_table, show
-from session import ROOT, Failure, Session
+from session import ROOT, Failure, Session, TraceSummary
 from suites.training import LAUNCH_BOUND
 from workers import NEXT_START_S, Worker, started
 
 GROUP_SIZE = 2
 # A block's median is one sample, so that a stray slow step counts for little.
-BLOCK_ROUNDS = 10
+BLOCK_ROUNDS = 5
 # For each of --rounds.
-BLOCKS = {"paused": 3, "between": 1, "detached": 3}
+SECONDS = {"paused": 3, "between": 1, "detached": 3}
 
 PAUSED = Target("launch-bound GPT-2: slowdown before the first window", 0.02, ".1%")
 DETACHED = Target("launch-bound GPT-2: slowdown after the last window", 0.02, ".1%")
@@ -56,14 +57,16 @@ def warm_up(workers: Sequence[Worker]) -> None:
         worker.run(LAUNCH_BOUND.name, 1, 4)
 
 
-def time_phase(groups: dict[str, list[Worker]], blocks: int) -> Phase:
+def time_phase(groups: dict[str, list[Worker]], seconds: float) -> Phase:
     order = [(name, group[i]) for i in range(GROUP_SIZE) for name, group in groups.items()]
     warm_up([worker for _, worker in order])
     phase: Phase = {name: [] for name in groups}
-    for _ in range(blocks * BLOCK_ROUNDS):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end or len(phase["untraced"]) % BLOCK_ROUNDS:
         steps = [(name, math.log(worker.run(LAUNCH_BOUND.name, 1))) for name, worker in order]
         for name, rounds in phase.items():
             rounds.append(fmean(step for owner, step in steps if owner == name))
+    print(f"  {len(phase['untraced'])} rounds of single steps", flush=True)
     return phase
 
 
@@ -79,8 +82,8 @@ def slowdown(slow: Phase, fast: Phase, above: str, below: str) -> Interval:
 
 
 def time_phases(session: Session, groups: dict[str, list[Worker]]) -> dict[str, Phase]:
-    blocks = {name: count * session.rounds for name, count in BLOCKS.items()}
-    phases = {"paused": time_phase(groups, blocks["paused"])}
+    seconds = {name: each * session.rounds for name, each in SECONDS.items()}
+    phases = {"paused": time_phase(groups, seconds["paused"])}
 
     control(session, groups["control"], "stop", "--final")
     if any([request(worker, "shut-down") for worker in groups["control"]]):
@@ -88,10 +91,10 @@ def time_phases(session: Session, groups: dict[str, list[Worker]]) -> dict[str, 
     control(session, groups["subject"], "start")
     warm_up(groups["subject"])
     control(session, groups["subject"], "stop")
-    phases["between"] = time_phase(groups, blocks["between"])
+    phases["between"] = time_phase(groups, seconds["between"])
 
     control(session, groups["subject"], "stop", "--final")
-    phases["detached"] = time_phase(groups, blocks["detached"])
+    phases["detached"] = time_phase(groups, seconds["detached"])
     return phases
 
 
@@ -99,7 +102,7 @@ def measure(session: Session, groups: dict[str, list[Worker]]) -> None:
     phases = time_phases(session, groups)
     session.results.raw["paused agent, logarithms of ns"] = phases
     has_stayed = any([request(worker, "subscribe") for worker in groups["subject"]])
-    doubt = "".join({worker.finish().doubt for worker in groups["subject"]})
+    doubt = "".join({TraceSummary.read(session, w.trace).doubt for w in groups["subject"]})
 
     figures = {
         "before the first window": slowdown(

@@ -18,6 +18,11 @@ from steered import wait_until
 GRAPH_SERVER = ROOT / "tests/programs/frameworks/graph_server.py"
 
 
+def end_recording(job):
+    job.ctl("stop", "--final")
+    wait_until(lambda: job.states() == ["ended"])
+
+
 def samples_by_kernel(trace):
     return {row["name"]: row["samples"] for row in trace.rows("kernels") if row["samples"]}
 
@@ -145,9 +150,27 @@ def test_a_final_stop_ends_the_recording_and_not_the_program(any_player, job):
     assert counts(job.finish()) == {"increment": 5}
 
 
-def end_recording(job):
-    job.ctl("stop", "--final")
-    wait_until(lambda: job.states() == ["ended"])
+def test_a_final_stop_keeps_the_warnings_of_an_exit(double_player, job):
+    job.record(double_player, "--pc-sampling", "--pc-mode=serial").do("capture replay=2")
+    end_recording(job)
+    assert "graph replays (2)" in job.finish().warnings()["serial-skipped"]
+
+
+def test_counters_and_gpu_metrics_follow_the_windows(double_player, job):
+    counting = job.record(double_player, "--paused", "-e", "sm__ctas_launched.sum")
+    job.record(double_player, "--paused", "--gpu-metrics=1000")
+    for last in ([], ["--final"]):
+        job.do("other=2 wait")
+        job.ctl("start")
+        job.do("spin=20 wait")
+        job.ctl("stop", *last)
+    counting.do("other=2")
+    for server in job.servers:
+        server.finish()
+    assert counts(job.trace) == {"spin": 4}
+    assert len(events(job.trace, "counter")) >= 2
+    (*_, last_kernel) = (e for e in events(job.trace, "work") if e.end)
+    assert max(sample.end for sample in events(job.trace, "gpu metric")) >= last_kernel.start
 
 
 def test_a_final_stop_waits_for_the_windows_work_and_lets_go(cuda_player, job):

@@ -294,10 +294,20 @@ static bool hook_each(const struct domain *domain, bool with_resting)
     return true;
 }
 
+/*
+ * Only the driver's hooks ever change. With release 13.0, one of the runtime's that went on beside
+ * other threads' calls has crashed the process.
+ */
+static bool can_switch(const struct domain *domain)
+{
+    return domain->id == CUPTI_CB_DOMAIN_DRIVER_API && !domain->has_subscriber;
+}
+
 static bool enable_domain(const struct domain *domain, bool is_in_window)
 {
-    if (!domain->has_subscriber && !(domain->is_whole && is_in_window))
-        return hook_each(domain, is_in_window);
+    bool with_resting = is_in_window || !can_switch(domain);
+    if (!domain->is_whole || !with_resting)
+        return hook_each(domain, with_resting);
     for (uint32_t callback = 1; callback < MAX_CALLBACKS; callback++)
         domain->functions[callback].is_hooked = true;
     return CUPTI_TRY(EnableDomain, true, cupti.subscriber, domain->id);
@@ -310,19 +320,15 @@ bool cuda_functions_enable(bool is_in_window)
 
 bool cuda_functions_wake(void)
 {
-    return hook_each(&domains[0], true) && hook_each(&domains[1], true);
+    return hook_each(&domains[0], true);
 }
 
 void cuda_functions_rest(void)
 {
-    for (const struct domain *domain = domains; domain < domains + ARRAY_LENGTH(domains);
-         domain++) {
-        for (uint32_t callback = 1; callback < MAX_CALLBACKS && !domain->has_subscriber;
-             callback++) {
-            const struct cuda_function *function = &domain->functions[callback];
-            if (function->can_rest && function->function_class != CLASS_WAIT)
-                set_hook(domain, callback, false);
-        }
+    for (uint32_t callback = 1; callback < MAX_CALLBACKS && can_switch(&domains[0]); callback++) {
+        const struct cuda_function *function = &driver_functions[callback];
+        if (function->can_rest && function->function_class != CLASS_WAIT)
+            set_hook(&domains[0], callback, false);
     }
 }
 

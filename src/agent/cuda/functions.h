@@ -68,12 +68,11 @@ bool cuda_functions_init(void);
 
 /*
  * Hooks every function if --api or a subscriber asks, else those of work. Outside a window it
- * leaves out those that can rest.
+ * leaves out the driver's that can rest.
  */
 bool cuda_functions_enable(bool is_in_window);
 
-/* These hook and unhook those that can rest. Waits stay hooked, and so does what subscribers hear.
- */
+/* These hook and unhook just those. Waits stay hooked, and so does what subscribers hear. */
 bool cuda_functions_wake(void);
 void cuda_functions_rest(void);
 

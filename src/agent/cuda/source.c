@@ -219,6 +219,11 @@ static void detach(void)
     if (is_gone)
         return;
     cuda_rest_stop();
+    /* After the last window the trace is still open for what these have to say at the end. */
+    if (agent_is_recording()) {
+        cuda_sampling_finish();
+        cuda_counters_finish(clock_now() + EXIT_WAIT_NS);
+    }
     cuda_sampling_detach();
     cuda_counters_detach();
     /* A sampler would have to be taken down first, which waits for kernels. */
