@@ -6,6 +6,7 @@
 #include "analysis/requests.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "analysis/stack.h"
 
@@ -47,9 +48,11 @@ bool path_awaits_request(const struct definitions *definitions, uint32_t path)
             return false;
         if (is_decided)
             continue;
-        awaits = matches(request_functions, frame.function);
-        is_decided =
-            awaits || (frame.kind == FRAME_PYTHON && !matches(sleeping_functions, frame.function));
+        /* A method comes with its class. */
+        const char *dot = frame.function ? strrchr(frame.function, '.') : NULL;
+        const char *name = dot && frame.kind == FRAME_PYTHON ? dot + 1 : frame.function;
+        awaits = matches(request_functions, name);
+        is_decided = awaits || (frame.kind == FRAME_PYTHON && !matches(sleeping_functions, name));
     }
     return awaits;
 }

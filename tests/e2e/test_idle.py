@@ -1,6 +1,7 @@
 """`report idle`: each cause on a trace made for it, and all against a plain oracle."""
 
 import random
+import sys
 from collections import Counter
 from types import SimpleNamespace
 
@@ -190,8 +191,8 @@ def test_work_that_seems_to_precede_its_call_still_has_its_pause(kp, program):
 @pytest.mark.parametrize(
     "frames, cause",
     [
-        ("socket.py:accept", "requests"),
-        ("base_events.py:_run_once selectors.py:select", "requests"),
+        ("socket.py:socket.accept", "requests"),
+        ("base_events.py:BaseEventLoop._run_once selectors.py:EpollSelector.select", "requests"),
         ("socketserver.py:serve_forever app.py:handle app.py:tokenize", "host"),
         ("/p/torch/utils/data/dataloader.py:_get_data connection.py:recv", "host"),
         ("queue.py:get threading.py:wait", "host"),
@@ -375,3 +376,10 @@ def test_a_recorded_program_has_its_sleep_and_our_cost(kp):
     assert slept > 11 * 19 * MS
     (steps,) = trace.rows("steps")
     assert (steps["count"] + steps["warm_up"], steps["work"]) == (12, 101)
+
+
+def test_a_recorded_server_waits_for_requests(kp):
+    pytest.importorskip("pyopencl")
+    server = harness.ROOT / "tests" / "programs" / "idle" / "server.py"
+    found = by_cause(charges(kp.record(sys.executable, server)))
+    assert found["requests"] > 100 * MS
