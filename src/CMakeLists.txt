@@ -18,6 +18,10 @@ add_library(kernpath_core STATIC ${sources})
 target_link_libraries(kernpath_core
   PUBLIC kernpath_options ${KERNPATH_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# Decoding is most of a report's time, and GCC vectorizes its loops only at this level.
+set_source_files_properties(trace/table_decode.c PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+
 add_executable(kernpath cli/main.c)
 target_link_libraries(kernpath PRIVATE kernpath_core)
 install(TARGETS kernpath RUNTIME DESTINATION bin)

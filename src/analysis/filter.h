@@ -23,6 +23,8 @@ enum detail {
     DETAIL_PATHS_ELSE_REGIONS,
     /* A key's `path` and `name` mean nothing, nor does a call's `region`. */
     DETAIL_REGIONS,
+    /* `path` and `region` mean nothing, and only work is sure to have rows. */
+    DETAIL_NAMES_OF_WORK,
 };
 
 struct filter {

@@ -63,7 +63,7 @@ struct gap {
      */
     uint64_t avoidable_ns;
     struct drain drain;
-    /* The work that ended the gap, or NULL for the last. */
+    /* The work that ended the gap, perhaps without its shape; or NULL for the last. */
     const struct trace_work *next;
 };
 

@@ -7,8 +7,8 @@
 #include "analysis/devices.h"
 #include "analysis/select.h"
 
-/* Each open process holds its definitions and a scan's chunks. */
-#define MAX_OPEN_PROCESSES 8
+/* Opening a process again takes about as long as scanning a fraction of so many events. */
+#define LEAST_SLICE_EVENTS 100000
 
 struct job {
     const struct pass *pass;
@@ -119,6 +119,51 @@ void pass_run(struct run *run, const struct pass *pass, void *context)
 void pass_run_guests(struct run *run, const struct pass *pass, void *context)
 {
     run_over(run, run->guests.items, run->guests.count, pass, context);
+}
+
+size_t pass_slice_count(const struct open_process *process, uint64_t events)
+{
+    /* Readers of a trace that still grows would each see another. */
+    if (trace_reader_process(process->reader)->status.state == PROCESS_RUNNING)
+        return 1;
+    size_t cores = batch_size() / MAX_OF(process->run->processes.count, 1);
+    return MAX_OF(MIN_OF(cores, events / LEAST_SLICE_EVENTS), 1);
+}
+
+static void *slice_step(void *argument)
+{
+    struct job *job = argument;
+    open_step(job);
+    if (!job->error)
+        job->pass->measure(&job->process, job->result);
+    return NULL;
+}
+
+void pass_scan_slices(struct open_process *process,
+                      void (*scan)(struct open_process *process, void *slice), void *const *slices,
+                      size_t count)
+{
+    if (count == 1) {
+        scan(process, slices[0]);
+        return;
+    }
+    struct pass pass = {.measure = scan};
+    struct job jobs[MAX_OPEN_PROCESSES];
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = (struct job){.pass = &pass, .process = *process, .result = slices[i]};
+        jobs[i].process.region_verdicts = jobs[i].process.name_verdicts = (struct map){0};
+    }
+    run_in_parallel(jobs, count, slice_step);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].error) {
+            error_destroy(jobs[i].error);
+            scan(process, slices[i]);
+            continue;
+        }
+        /* These two are the original's. */
+        jobs[i].process.devices.items = jobs[i].process.queue_devices.items = NULL;
+        close_process(&jobs[i].process);
+    }
 }
 
 uint32_t process_device(const struct open_process *process, uint32_t device)

@@ -9,6 +9,9 @@
 #include "analysis/translate.h"
 #include "trace/reader.h"
 
+/* Each open process holds its definitions and a scan's chunks. */
+#define MAX_OPEN_PROCESSES 8
+
 /* One process while a pass has it open. */
 struct open_process {
     const struct run *run;
@@ -44,6 +47,17 @@ void pass_run(struct run *run, const struct pass *pass, void *context);
 
 /* The same over the run's guests, whose devices are not the run's. */
 void pass_run_guests(struct run *run, const struct pass *pass, void *context);
+
+/* How many threads a scan of so many of the process's events is worth: at least 1. */
+size_t pass_slice_count(const struct open_process *process, uint64_t events);
+
+/*
+ * From within measure(): calls `scan` with each of `slices`, at the same time. Each call has its
+ * own copy of the open process, with a reader of its own.
+ */
+void pass_scan_slices(struct open_process *process,
+                      void (*scan)(struct open_process *process, void *slice), void *const *slices,
+                      size_t count);
 
 /* NONE32 when the device, or the queue, is not defined. */
 uint32_t process_device(const struct open_process *process, uint32_t device);

@@ -99,6 +99,8 @@ static void reduce_key(struct totals_key *key, void *context)
         return;
     if (!keeps_region(filter->detail, key))
         key->region = stand_in_for(process, key->region);
+    if (filter->detail == DETAIL_NAMES_OF_WORK && !process->keeps_kernels)
+        key->path = 0;
     if (filter->detail == DETAIL_REGIONS) {
         key->path = 0;
         key->name = filter->kernel || process->keeps_kernels ? key->name : 0;
@@ -165,6 +167,7 @@ static void add_work(struct open_process *process, struct totals *totals, struct
         .kinds = 1U << TRACE_WORK,
         .from = run->from,
         .to = marks ? NONE64 : run->to,
+        .skips_shapes = true,
     };
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
@@ -208,9 +211,56 @@ static void add_host_events(struct open_process *process, struct totals *totals,
     trace_scan_destroy(scan);
 }
 
+struct slice {
+    uint64_t from, to;
+    struct totals *totals;
+};
+
+static void add_slice(struct open_process *process, void *context)
+{
+    struct slice *slice = context;
+    struct trace_query query = {
+        .kinds = 1U << TRACE_WORK, .from = slice->from, .to = slice->to, .skips_shapes = true};
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
+    slice->totals = totals_create_reduced((struct totals_reducer){reduce_key, process});
+    for (const struct trace_event *event; (event = trace_scan_next(scan));)
+        if (event->span.start >= slice->from && select_work(process, &event->work))
+            totals_add(slice->totals, event);
+    trace_scan_destroy(scan);
+}
+
+/* Sums need no order, so stretches of time are scanned side by side. */
+static void add_work_in_slices(struct open_process *process, struct totals *totals)
+{
+    const struct run *run = process->run;
+    const struct trace_process *found = trace_reader_process(process->reader);
+    uint64_t first = MAX_OF(run->from, found->identity.start_time);
+    uint64_t last = MIN_OF(run->to, found->status.time);
+    size_t count = first < last ? pass_slice_count(process, process->record->all.work) : 1;
+    struct slice slices[MAX_OPEN_PROCESSES];
+    void *contexts[MAX_OPEN_PROCESSES];
+    for (size_t i = 0; i < count; i++) {
+        slices[i].from = i ? slices[i - 1].to : run->from;
+        slices[i].to = i + 1 < count ? first + (last - first) / count * (i + 1) : run->to;
+        contexts[i] = &slices[i];
+    }
+    pass_scan_slices(process, add_slice, contexts, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t row_count;
+        const struct totals_row *rows = totals_rows(slices[i].totals, &row_count);
+        for (size_t row = 0; row < row_count; row++)
+            totals_merge_row(totals, &rows[row]);
+        totals_destroy(slices[i].totals);
+    }
+}
+
 struct totals *select_totals(struct open_process *process)
 {
     struct totals *totals = totals_create_reduced(select_reducer(process));
+    if (process->run->filter.detail == DETAIL_NAMES_OF_WORK) {
+        add_work_in_slices(process, totals);
+        return totals;
+    }
     CLEANUP(map_deinit) struct map calls = {0};
     add_work(process, totals, &calls);
     add_host_events(process, totals, &calls);

@@ -89,7 +89,7 @@ static void measure_busy(struct open_process *process, void *unused)
     if (!by_queue.count)
         return;
 
-    struct trace_query query = {.kinds = 1U << TRACE_WORK, .to = NONE64};
+    struct trace_query query = {.kinds = 1U << TRACE_WORK, .to = NONE64, .skips_shapes = true};
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         struct tenant *tenant = map_pointer_of(map_get(&by_queue, event->work.queue));

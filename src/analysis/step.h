@@ -17,6 +17,8 @@ struct step_plan {
     /* The step_key() of the work that opens each step, and the index of its device. */
     uint64_t anchor;
     uint32_t device;
+    /* Only call paths repeat, as when each round compiles a kernel of its own. */
+    bool ignores_names;
     /* How many steps begin, at most; 0 if nothing repeats. The first `warm_up` are warm-up. */
     uint64_t count, warm_up;
     /* When the first step after warm-up starts; NONE64 with no steps. */

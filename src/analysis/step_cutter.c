@@ -65,8 +65,10 @@ bool step_parts_begins(struct step_parts *parts, const struct trace_work *work)
     return begins;
 }
 
-uint64_t step_key(const struct trace_work *work)
+uint64_t step_key(const struct step_plan *plan, const struct trace_work *work)
 {
+    if (plan->ignores_names)
+        return hash_mix(hash_mix(2, work->span.path), work->kind);
     return work->graph ? hash_mix(hash_mix(0, work->graph), 0) : work_key_hash(work);
 }
 
@@ -169,7 +171,7 @@ static void extend_step(struct step_cutter *cutter, const struct trace_work *wor
     step->gpu_ns = sum_of(step->gpu_ns, work->span.end - work->span.start);
     step->work_count++;
     if (is_part && (work->queue == cutter->queue || work->graph || cutter->plan->region))
-        step->shape += step_key(work);
+        step->shape += step_key(cutter->plan, work);
     if (cutter->windows)
         cutter->is_cut |= intervals_begun(cutter->windows, work->span.start) != cutter->window;
 }
@@ -221,7 +223,7 @@ static const struct step *add_work(struct step_cutter *cutter, const struct trac
         const struct region_run *region = take_region(cutter, work->call);
         if (region)
             open_step(cutter, work, device, ready, region);
-    } else if (is_part && device == plan->device && step_key(work) == plan->anchor) {
+    } else if (is_part && device == plan->device && step_key(cutter->plan, work) == plan->anchor) {
         open_step(cutter, work, device, ready, NULL);
     } else if (last_step_is_done(cutter) &&
                cutter->step.work_count >= cutter->previous.work_count) {

@@ -17,7 +17,7 @@ void step_parts_deinit(struct step_parts *parts);
 bool step_parts_begins(struct step_parts *parts, const struct trace_work *work);
 
 /* Equal for the same kernel or copy from the same call path, and for the nodes of a graph. */
-uint64_t step_key(const struct trace_work *work);
+uint64_t step_key(const struct step_plan *plan, const struct trace_work *work);
 
 /* Whether a region's own name is `name`, perhaps with a number after it. */
 bool step_region_is(const struct definitions *definitions, uint32_t region, const char *name);

@@ -18,6 +18,8 @@ enum {
     LAUNCH_WEIGHT_NS = 5000,
     /* Neighbouring distances within this factor are regular. */
     REGULAR_FACTOR = 3,
+    /* The least rounds of an inner loop. */
+    INNER_ROUNDS = 16,
     /* Warm-up is looked for in so many steps. */
     TRIAL_STEPS = 64,
 };
@@ -41,6 +43,7 @@ struct kind {
 };
 
 struct census {
+    const struct step_plan *plan;
     /* In the order in which they first came. */
     ARRAY(struct kind) kinds;
     struct map places;
@@ -80,7 +83,7 @@ static void count_again(struct kind *kind, uint64_t place, uint64_t weight)
 static struct kind *kind_of(struct census *census, const struct definitions *definitions,
                             const struct trace_work *work, uint32_t device)
 {
-    uint64_t key = step_key(work), index = map_get(&census->places, key + device);
+    uint64_t key = step_key(census->plan, work), index = map_get(&census->places, key + device);
     if (!index) {
         ARRAY_PUSH(&census->kinds,
                    (struct kind){.key = key,
@@ -102,7 +105,7 @@ static void take_census(struct open_process *process, struct census *census)
     step_parts_init(&parts, process->definitions);
     ARRAY_EXTEND(&census->queue_ns, process->queue_devices.count);
 
-    struct trace_query query = {.kinds = 1U << TRACE_WORK, .to = NONE64};
+    struct trace_query query = {.kinds = 1U << TRACE_WORK, .to = NONE64, .skips_shapes = true};
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         const struct trace_work *work = &event->work;
@@ -110,7 +113,7 @@ static void take_census(struct open_process *process, struct census *census)
         if (work->span.state != EVENT_DONE || (wanted != NONE32 && device != wanted))
             continue;
         struct kind *kind = kind_of(census, process->definitions, work, device);
-        if (kind->is_tuning)
+        if (kind->is_tuning || (census->plan->ignores_names && !work->span.path))
             continue;
         uint64_t duration = work->span.end - work->span.start;
         if (step_parts_begins(&parts, work))
@@ -181,14 +184,18 @@ static size_t counts_below(const struct loop *loop, double limit)
     return low;
 }
 
-/* Not so for the shuffle at the top of each epoch, which comes first and stands alone. */
+/*
+ * Not so for the shuffle at the top of each epoch, which comes first and stands alone, nor for one
+ * kernel that has an inner loop to itself.
+ */
 static bool is_substantial(const struct loop *loop, const struct kind *kind)
 {
     double count = (double)kind->count;
     size_t alike = counts_below(loop, count * ALIKE_FACTOR + 1.5) -
                    counts_below(loop, count / ALIKE_FACTOR - 1);
+    bool is_inner = kind->count >= INNER_ROUNDS * loop->counts.items[0];
     return (double)alike >= (double)loop->kinds.count * SLIGHT_SHARE &&
-           (alike > 1 || (double)kind->gpu_ns >= loop->gpu_ns * SLIGHT_SHARE);
+           (alike > 1 || (!is_inner && (double)kind->gpu_ns >= loop->gpu_ns * SLIGHT_SHARE));
 }
 
 /* A side queue, as one that fetches the next batch, keeps no order with the main one. */
@@ -202,7 +209,7 @@ static int merit_of(const struct census *census, const struct loop *loop, const 
 
 static void choose_anchor(struct open_process *process, struct step_plan *plan)
 {
-    struct census census = {0};
+    struct census census = {.plan = plan};
     struct loop loop = {0};
     take_census(process, &census);
     find_loop(&census, &loop);
@@ -287,6 +294,10 @@ struct step_plan step_plan_make(struct open_process *process, const char *region
         count_regions(process, &plan);
     else
         choose_anchor(process, &plan);
+    if (!region && !plan.count) {
+        plan.ignores_names = true;
+        choose_anchor(process, &plan);
+    }
     if (plan.count)
         run_trial(process, &plan, windows, &trial);
     if (!trial.count)

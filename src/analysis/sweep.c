@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/gap_finder.h"
+#include "analysis/read_ahead.h"
 #include "analysis/recorded.h"
 #include "analysis/step_cutter.h"
 
@@ -80,8 +81,12 @@ static uint32_t begin_riders(struct leg *leg)
 
 static struct trace_scan *scan_all(const struct leg *leg, uint32_t kinds)
 {
-    return trace_scan_create(leg->sweep.process->reader,
-                             &(struct trace_query){.kinds = kinds, .to = NONE64});
+    struct trace_query query = {.kinds = kinds, .to = NONE64, .skips_shapes = true};
+    for (size_t i = 0; i < leg->journey->count; i++) {
+        const struct rider *rider = leg->journey->rides[i].rider;
+        query.skips_shapes &= !rider->work && !(rider->kinds >> TRACE_WORK & 1);
+    }
+    return trace_scan_create(leg->sweep.process->reader, &query);
 }
 
 static void sweep_timeline(struct leg *leg, const struct intervals *windows)
@@ -94,9 +99,10 @@ static void sweep_timeline(struct leg *leg, const struct intervals *windows)
         gap_finder_create(sweep, leg->journey->sharing, windows, visit_gap, leg);
     uint32_t wanted = begin_riders(leg);
 
-    struct trace_scan *scan =
-        scan_all(leg, wanted | GAP_FINDER_KINDS | step_cutter_kinds(&sweep->plan));
-    for (const struct trace_event *event; (event = trace_scan_next(scan));) {
+    struct read_ahead *events = read_ahead_create(
+        scan_all(leg, wanted | GAP_FINDER_KINDS | step_cutter_kinds(&sweep->plan)),
+        pass_slice_count(sweep->process, sweep->process->record->all.work) > 1);
+    for (const struct trace_event *event; (event = read_ahead_next(events));) {
         bool is_timed_work = event->kind == TRACE_WORK && event->span.state == EVENT_DONE;
         if (is_timed_work)
             sweep->step = step_cutter_add(cutter, event);
@@ -108,11 +114,11 @@ static void sweep_timeline(struct leg *leg, const struct intervals *windows)
         if (wanted >> event->kind & 1)
             visit_event(leg, event);
     }
+    read_ahead_destroy(events);
     step_cutter_finish(cutter);
     sweep->step = NULL;
     gap_finder_finish(finder);
 
-    trace_scan_destroy(scan);
     gap_finder_destroy(finder);
     step_cutter_destroy(cutter);
 }

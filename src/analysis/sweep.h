@@ -52,12 +52,12 @@ struct sweep {
 /*
  * Any function but merge() may be NULL. The others run on any thread, and change only `state`. When
  * work begins, the order is: step() for the step that this ends, gap() for each piece of the gap
- * before it, work(), event().
+ * before it, work(), event(). Only begin() and merge() may use the process's reader.
  */
 struct rider {
     /* The size of `state`, which starts zeroed for each process. */
     size_t state_size;
-    /* What event() gets: a bit for each enum trace_event_kind. No open or carried rows come. */
+    /* What event() gets: a bit for each enum trace_event_kind. No repeats or arguments come. */
     uint32_t kinds;
     void (*begin)(const struct sweep *sweep, void *state);
     void (*event)(const struct sweep *sweep, void *state, const struct trace_event *event);

@@ -1,6 +1,7 @@
 /*
  * Values below 128 have a bucket each. Above, every power of two is split into 64 buckets, so a
- * bucket's middle is within 1/128 of all its values. Only buckets in use are kept, sorted.
+ * bucket's middle is within 1/128 of all its values. Only buckets in use are kept, sorted,
+ * until so many are that the empty ones between them cost little, and save the search.
  */
 #include "trace/histogram.h"
 
@@ -14,6 +15,9 @@
 enum {
     SPLIT_BITS = 6,
     SPLIT = 1 << SPLIT_BITS,
+    /* The empty ones are filled in from so many buckets on, if one in so many is in use. */
+    DENSE_COUNT = 128,
+    DENSE_FACTOR = 3,
     BUCKET_LIMIT = (64 - SPLIT_BITS + 1) * SPLIT,
 };
 
@@ -45,18 +49,40 @@ void histogram_deinit(struct histogram *histogram)
 /* The first bucket whose number is not lower. */
 static uint32_t place_of(const struct histogram *histogram, uint64_t number)
 {
-    uint32_t low = 0, left = histogram->bucket_count;
-    /* Up to the first gap in the numbers, the place is known without a search. */
-    uint64_t guess = left ? number - histogram->buckets[0].number : 0;
-    if (guess < left && histogram->buckets[guess].number == number)
-        return (uint32_t)guess;
+    uint32_t count = histogram->bucket_count;
+    if (!count || number <= histogram->buckets[0].number)
+        return 0;
+    if (number > histogram->buckets[count - 1].number)
+        return count;
+    /* Numbers rise by at least 1, so only as many places are in question as numbers are unused. */
+    uint64_t above_first = number - histogram->buckets[0].number;
+    uint64_t below_last = histogram->buckets[count - 1].number - number;
+    uint32_t low = count - 1 - (uint32_t)MIN_OF(below_last, count - 1);
+    uint32_t left = (uint32_t)MIN_OF(above_first, count - 1) - low + 1;
     for (; left > 1; left -= left / 2)
         low += (histogram->buckets[low + left / 2 - 1].number < number) * (left / 2);
-    return low + (left && histogram->buckets[low].number < number);
+    return low + (histogram->buckets[low].number < number);
+}
+
+static void fill_holes(struct histogram *histogram)
+{
+    uint32_t count = histogram->bucket_count, first = histogram->buckets[0].number;
+    uint32_t span = histogram->buckets[count - 1].number - first + 1;
+    if (count < DENSE_COUNT || span == count || span > count * DENSE_FACTOR)
+        return;
+    struct histogram_bucket *dense = xreallocarray(NULL, span, sizeof(*dense));
+    for (uint32_t i = 0; i < span; i++)
+        dense[i] = (struct histogram_bucket){.number = first + i};
+    for (uint32_t i = 0; i < count; i++)
+        dense[histogram->buckets[i].number - first] = histogram->buckets[i];
+    free(histogram->buckets);
+    *histogram = (struct histogram){dense, span, span};
 }
 
 static void add_to_bucket(struct histogram *histogram, uint64_t number, uint64_t count)
 {
+    if (!count)
+        return;
     uint32_t place = place_of(histogram, number);
     if (place < histogram->bucket_count && histogram->buckets[place].number == number) {
         histogram->buckets[place].count += count;
@@ -70,6 +96,7 @@ static void add_to_bucket(struct histogram *histogram, uint64_t number, uint64_t
     struct histogram_bucket *bucket = &histogram->buckets[place];
     memmove(bucket + 1, bucket, (histogram->bucket_count++ - place) * sizeof(*bucket));
     *bucket = (struct histogram_bucket){number, count};
+    fill_holes(histogram);
 }
 
 void histogram_add(struct histogram *histogram, uint64_t value)
@@ -106,6 +133,8 @@ void histogram_encode(const struct histogram *histogram, struct buffer *out)
 {
     uint64_t previous = 0;
     for (uint32_t i = 0; i < histogram->bucket_count; i++) {
+        if (!histogram->buckets[i].count)
+            continue;
         buffer_append_uleb(out, histogram->buckets[i].number - previous);
         buffer_append_uleb(out, histogram->buckets[i].count);
         previous = histogram->buckets[i].number;

@@ -33,7 +33,7 @@ static void *next_row(struct row_walk *walk)
         }
         struct chunk *chunk = &segment->chunks.items[walk->next_chunk++];
         if (chunk->entry.kind == walk->kind) {
-            walk->rows = segment_reader_rows(&reader->files, segment, chunk);
+            walk->rows = segment_reader_rows(&reader->files, segment, chunk, &(struct decoding){0});
             walk->next_row = 0;
         }
     }
@@ -49,7 +49,8 @@ static const void *last_row(struct trace_reader *reader, enum chunk_kind kind)
             struct chunk *chunk = &segment->chunks.items[j];
             if (chunk->entry.kind != kind)
                 continue;
-            struct rows rows = segment_reader_rows(&reader->files, segment, chunk);
+            struct rows rows =
+                segment_reader_rows(&reader->files, segment, chunk, &(struct decoding){0});
             if (rows.count)
                 return rows_at(rows, rows.count - 1);
         }
@@ -352,14 +353,15 @@ void trace_reader_take_in(struct trace_reader *reader, bool is_locked)
 }
 
 struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,
-                              struct chunk *chunk)
+                              struct chunk *chunk, bool skips_shapes)
 {
     trace_reader_definitions(reader);
-    struct rows rows = segment_reader_rows(&reader->files, segment, chunk);
-    struct rows members = rows;
-    if (rows.count && chunk->entry.kind >= CHUNK_EVENTS)
-        members.first = &((struct trace_event *)rows.first)->span;
-    clear_undefined_ids(reader, schema_of(chunk->entry.kind), members);
+    struct decoding decoding = {.defined = reader->defined};
+    if (skips_shapes && chunk->entry.kind == CHUNK_EVENTS + TRACE_WORK) {
+        decoding.unwanted_offset = offsetof(struct trace_work, shape);
+        decoding.unwanted_size = sizeof(struct launch_shape);
+    }
+    struct rows rows = segment_reader_rows(&reader->files, segment, chunk, &decoding);
     publish_damage(reader);
     return rows;
 }
@@ -397,7 +399,7 @@ static bool merge_stored_row(struct totals *totals, struct stored_totals_row *ro
 
 static void add_to_totals(struct trace_reader *reader, struct segment *segment, struct chunk *chunk)
 {
-    struct rows rows = trace_reader_rows(reader, segment, chunk);
+    struct rows rows = trace_reader_rows(reader, segment, chunk, true);
     for (size_t i = 0; i < rows.count; i++) {
         if (holds_known_events(chunk))
             totals_add(reader->totals, rows_at(rows, i));

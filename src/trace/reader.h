@@ -76,6 +76,8 @@ struct trace_query {
     uint64_t from, to;
     /* Also EVENT_OPEN and EVENT_CARRIED rows, which repeat other rows. */
     bool with_repeats;
+    /* The shape of all work reads as not measured, which saves decoding it. */
+    bool skips_shapes;
 };
 
 /*

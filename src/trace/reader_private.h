@@ -25,7 +25,7 @@ struct trace_reader {
 
 /* As segment_reader_rows(), with every id that is not defined set to 0. */
 struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,
-                              struct chunk *chunk);
+                              struct chunk *chunk, bool skips_shapes);
 
 /*
  * For a reader whose definitions are loaded and whose `segments` now list only chunks that are new

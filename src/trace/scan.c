@@ -157,7 +157,7 @@ static void hold(struct trace_scan *scan, struct run *run, const struct trace_ev
     size_t kept = events ? MIN_OF(count, scan->window) : 0;
     size_t size = 0;
     struct trace_event *copy = kept ? copy_events(events, kept, &size) : NULL;
-    free(run->events);
+    segment_reader_recycle(&scan->reader->files, run->events, run->size);
     scan->held += size - run->size;
     run->size = size;
     run->events = copy;
@@ -183,7 +183,8 @@ static void keep_within_budget(struct trace_scan *scan)
 
 static void load(struct trace_scan *scan, struct run *run)
 {
-    struct rows rows = trace_reader_rows(scan->reader, run->segment, run->chunk);
+    struct rows rows =
+        trace_reader_rows(scan->reader, run->segment, run->chunk, scan->query.skips_shapes);
     struct trace_event *events = rows.first;
     size_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -194,10 +195,14 @@ static void load(struct trace_scan *scan, struct run *run)
         count++;
     }
     run->has_more = false;
-    if (count && count == rows.count && count <= scan->window && run->skipped == 0) {
+    bool fills_memory = count * sizeof(*events) >= scan->reader->files.rows.capacity / 4;
+    if (count && count == rows.count && count <= scan->window && !run->skipped && fills_memory) {
         /* The usual case needs no copy of the rows. */
-        run->events =
-            take_in_arguments(segment_reader_release_rows(&scan->reader->files), count, &run->size);
+        struct buffer memory = segment_reader_release_rows(&scan->reader->files);
+        run->events = events;
+        run->size = memory.capacity;
+        if (argument_size_of(events, count))
+            run->events = take_in_arguments(events, count, &run->size);
         run->count = (uint32_t)count;
         scan->held += run->size;
     } else if (count > run->skipped) {

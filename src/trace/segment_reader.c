@@ -141,7 +141,8 @@ static bool may_keep(struct segment_reader *reader, struct chunk *chunk,
     return chunk->is_kept;
 }
 
-static bool read_rows(struct segment_reader *reader, struct chunk *chunk, struct rows *rows)
+static bool read_rows(struct segment_reader *reader, struct chunk *chunk,
+                      const struct decoding *decoding, struct rows *rows)
 {
     struct chunk_header header;
     const uint8_t *stored = read_chunk(reader, &chunk->entry, &header);
@@ -160,7 +161,8 @@ static bool read_rows(struct segment_reader *reader, struct chunk *chunk, struct
     struct rows members = *rows;
     if (are_events)
         members.first = memory + offsetof(struct trace_event, span);
-    return table_decode(&reader->scratch, schema, cursor_over(payload, header.raw_size), members) &&
+    return table_decode(&reader->scratch, schema, cursor_over(payload, header.raw_size), decoding,
+                        members) &&
            (!are_events || restore_events(&header, *rows));
 }
 
@@ -195,20 +197,28 @@ bool segment_reader_check(struct segment_reader *reader, const struct segment *s
 }
 
 struct rows segment_reader_rows(struct segment_reader *reader, const struct segment *segment,
-                                struct chunk *chunk)
+                                struct chunk *chunk, const struct decoding *decoding)
 {
     struct rows rows;
-    if (open_chunk(reader, segment, chunk) && read_rows(reader, chunk, &rows))
+    if (open_chunk(reader, segment, chunk) && read_rows(reader, chunk, decoding, &rows))
         return rows;
     segment_reader_reject(reader, chunk);
     return (struct rows){0};
 }
 
-void *segment_reader_release_rows(struct segment_reader *reader)
+struct buffer segment_reader_release_rows(struct segment_reader *reader)
 {
-    void *rows = reader->rows.data;
+    struct buffer rows = reader->rows;
     reader->rows = (struct buffer){0};
     return rows;
+}
+
+void segment_reader_recycle(struct segment_reader *reader, void *rows, size_t size)
+{
+    if (reader->rows.data)
+        free(rows);
+    else
+        reader->rows = (struct buffer){.data = rows, .capacity = size};
 }
 
 /* The entries must cover the file from *covered on, with no gap or overlap. */
@@ -246,7 +256,7 @@ static bool read_index(struct segment_reader *reader, struct segment *segment, u
             return false;
         struct chunk index = {.entry = entry_of(&header, offset)};
         struct rows entries;
-        if (!read_rows(reader, &index, &entries) ||
+        if (!read_rows(reader, &index, &(struct decoding){0}, &entries) ||
             !add_entries(segment, entries, &covered, index_offset))
             return false;
         offset += index.entry.size;

@@ -63,10 +63,14 @@ bool segment_reader_check(struct segment_reader *reader, const struct segment *s
  * and their texts last until the next call. A damaged chunk is counted, and has no rows.
  */
 struct rows segment_reader_rows(struct segment_reader *reader, const struct segment *segment,
-                                struct chunk *chunk);
+                                struct chunk *chunk, const struct decoding *decoding);
 
 /* Hands the memory of the last rows to the caller, who frees it. */
-void *segment_reader_release_rows(struct segment_reader *reader);
+struct buffer segment_reader_release_rows(struct segment_reader *reader);
+
+/* Takes such memory back, for the next rows. Fresh pages would cost as much as decoding into them.
+ */
+void segment_reader_recycle(struct segment_reader *reader, void *rows, size_t size);
 
 /* For a chunk whose rows turn out to be malformed. */
 void segment_reader_reject(struct segment_reader *reader, struct chunk *chunk);

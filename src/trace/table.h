@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "trace/id_set.h"
 #include "trace/schema.h"
 
 enum {
@@ -56,9 +57,17 @@ struct encoded_table {
 size_t table_encode(struct table_scratch *scratch, const struct schema *schema, struct rows rows,
                     struct encoded_table *table);
 
+/* Zeroed, it asks for the rows as they are stored. */
+struct decoding {
+    /* A set for each kind of definition. Ids that are not in theirs become 0. */
+    const id_set *defined;
+    /* The members in this range of a row's bytes are not wanted, and may be left out. */
+    size_t unwanted_offset, unwanted_size;
+};
+
 /*
  * Sets the schema's members of each row, and the bytes between them to those of the first row.
  * Texts point into the payload. False if it is malformed.
  */
 bool table_decode(struct table_scratch *scratch, const struct schema *schema, struct cursor payload,
-                  struct rows rows);
+                  const struct decoding *decoding, struct rows rows);

@@ -1,39 +1,31 @@
 /*
- * Undoes table_encode.c. Columns with unknown numbers are decoded too, because a later writer may
- * predict a known column from one.
+ * Undoes table_encode.c. Every column is checked, but its numbers are worked out only when a row
+ * wants them or another column is predicted from them, as one may be from an unknown column.
  */
 #include "trace/table.h"
 
-/* With neither `values` nor `texts`, every row has `constant`. */
+/* With neither `planes` nor `texts`, every row has `constant`. */
 struct stored_column {
     uint64_t number;
     bool has_numbers;
     uint64_t constant;
+    const uint8_t *planes;
+    uint8_t width, delta, step, key;
+    uint64_t origin;
+    /* NULL until numbers_at() is asked. */
     const uint64_t *values;
     struct cursor texts;
 };
 
 struct decoder {
     struct table_scratch *scratch;
+    const struct decoding *decoding;
     struct stored_column columns[FORMAT_MAX_COLUMNS];
     size_t count;
 };
 
-/* The numbers of the column at a place that counts from 1, or NULL if they could not be read. */
-static const uint64_t *numbers_at(struct decoder *decoder, size_t place)
-{
-    struct stored_column *column = &decoder->columns[place - 1];
-    if (column->has_numbers && !column->values) {
-        uint64_t *values = table_scratch_values(decoder->scratch, place - 1);
-        for (size_t row = 0; row < decoder->scratch->row_count; row++)
-            values[row] = column->constant;
-        column->values = values;
-    }
-    return column->values;
-}
-
-static inline void join_planes_of(const uint8_t *planes, size_t width, size_t count,
-                                  uint64_t *residuals)
+static inline void join_planes_of(const uint8_t *restrict planes, size_t width, size_t count,
+                                  uint64_t *restrict residuals)
 {
     for (size_t row = 0; row < count; row++) {
         uint64_t joined = 0;
@@ -57,36 +49,57 @@ static void join_planes(const uint8_t *planes, size_t width, size_t count, uint6
         join_planes_of(planes, width, count, residuals);
 }
 
-static bool decode_numbers(struct decoder *decoder, struct cursor body,
-                           struct stored_column *column)
+/* The numbers of the column at a place that counts from 1. It has numbers. */
+static const uint64_t *numbers_at(struct decoder *decoder, size_t place)
 {
+    struct stored_column *column = &decoder->columns[place - 1];
+    if (column->values)
+        return column->values;
     size_t count = decoder->scratch->row_count;
-    uint8_t delta = cursor_u8(&body);
-    uint8_t step = cursor_u8(&body);
-    uint8_t key = cursor_u8(&body);
-    size_t width = cursor_u8(&body);
-    uint64_t origin = cursor_uleb(&body);
-    if (body.failed || delta > 1 || (step && !delta) || step > decoder->count ||
-        key > decoder->count || width > sizeof(uint64_t) || cursor_left(&body) != width * count)
-        return false;
-    const uint64_t *steps = step ? numbers_at(decoder, step) : NULL;
-    if ((step && !steps) || (key && !numbers_at(decoder, key)))
-        return true;
+    uint64_t *values = table_scratch_values(decoder->scratch, place - 1);
+    column->values = values;
+    if (!column->planes) {
+        for (size_t row = 0; row < count; row++)
+            values[row] = column->constant;
+        return values;
+    }
 
-    uint64_t *values = table_scratch_values(decoder->scratch, decoder->count);
-    join_planes(cursor_take(&body, width * count), width, count, values);
-    if (key) {
-        const uint32_t *links = table_scratch_links(decoder->scratch, key - 1);
+    join_planes(column->planes, column->width, count, values);
+    if (column->key) {
+        numbers_at(decoder, column->key);
+        const uint32_t *links = table_scratch_links(decoder->scratch, column->key - 1);
         const uint64_t *linked = values - 1;
         for (size_t row = 0; row < count; row++)
             values[row] += linked[links[row]];
     }
-    for (size_t row = 0; delta && row < count; row++) {
-        values[row] += origin;
-        origin = values[row] + (steps ? steps[row] : 0);
+    if (column->delta) {
+        const uint64_t *steps = column->step ? numbers_at(decoder, column->step) : NULL;
+        uint64_t origin = column->origin;
+        for (size_t row = 0; row < count; row++) {
+            uint64_t value = values[row] + origin;
+            values[row] = value;
+            origin = value + (steps ? steps[row] : 0);
+        }
     }
-    column->has_numbers = true;
-    column->values = values;
+    return values;
+}
+
+static bool read_numbers(const struct decoder *decoder, struct cursor body,
+                         struct stored_column *column)
+{
+    column->delta = cursor_u8(&body);
+    column->step = cursor_u8(&body);
+    column->key = cursor_u8(&body);
+    column->width = cursor_u8(&body);
+    column->origin = cursor_uleb(&body);
+    size_t size = column->width * decoder->scratch->row_count;
+    if (body.failed || column->delta > 1 || (column->step && !column->delta) ||
+        column->step > decoder->count || column->key > decoder->count ||
+        column->width > sizeof(uint64_t) || cursor_left(&body) != size)
+        return false;
+    column->planes = cursor_take(&body, size);
+    column->has_numbers = (!column->step || decoder->columns[column->step - 1].has_numbers) &&
+                          (!column->key || decoder->columns[column->key - 1].has_numbers);
     return true;
 }
 
@@ -114,7 +127,7 @@ static bool decode_column(struct decoder *decoder, struct cursor *payload)
         column->constant = cursor_uleb(&body);
         return !body.failed;
     case ENCODING_NUMBERS:
-        return decode_numbers(decoder, body, column);
+        return read_numbers(decoder, body, column);
     case ENCODING_BYTES:
         column->texts = body;
         for (size_t row = 0; row < decoder->scratch->row_count; row++)
@@ -125,14 +138,33 @@ static bool decode_column(struct decoder *decoder, struct cursor *payload)
     }
 }
 
-static struct stored_column find_column(const struct decoder *decoder, const struct column *column)
+static struct stored_column find_column(struct decoder *decoder, const struct column *column)
 {
-    for (const struct stored_column *stored = decoder->columns;
-         stored < decoder->columns + decoder->count; stored++) {
-        if (stored->number == column->number && stored->has_numbers == column_is_numeric(column))
-            return *stored;
+    const struct decoding *decoding = decoder->decoding;
+    bool is_wanted = column->offset - decoding->unwanted_offset >= decoding->unwanted_size;
+    for (size_t i = 0; is_wanted && i < decoder->count; i++) {
+        struct stored_column found = decoder->columns[i];
+        if (found.number != column->number || found.has_numbers != column_is_numeric(column))
+            continue;
+        found.values = found.has_numbers && found.planes ? numbers_at(decoder, i + 1) : NULL;
+        return found;
     }
     return (struct stored_column){.constant = column_absent_value(column)};
+}
+
+/* NULL if the column's values are stored as they are. */
+static const id_set *defined_ids(const struct decoder *decoder, const struct column *column)
+{
+    const id_set *defined = decoder->decoding->defined;
+    return defined && column->type == COLUMN_ID ? &defined[column->target] : NULL;
+}
+
+static void fill_ids(struct column column, id_set defined, const uint64_t *values, struct rows rows)
+{
+    for (size_t row = 0; row < rows.count; row++) {
+        uint32_t *id = (void *)((char *)rows_at(rows, row) + column.offset);
+        *id = id_set_has(&defined, values[row]) ? (uint32_t)values[row] : 0;
+    }
 }
 
 static void fill_texts(const struct column *column, struct cursor *texts, struct rows rows)
@@ -159,7 +191,7 @@ static void fill_numbers(struct column column, const uint64_t *values, struct ro
         column_store(&column, rows_at(rows, row), values[row]);
 }
 
-static void fill_rows(const struct decoder *decoder, const struct schema *schema, struct rows rows)
+static void fill_rows(struct decoder *decoder, const struct schema *schema, struct rows rows)
 {
     /* Constants go into the first row alone, and the others start as copies of it. */
     struct stored_column sources[FORMAT_MAX_COLUMNS];
@@ -167,7 +199,10 @@ static void fill_rows(const struct decoder *decoder, const struct schema *schema
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct column *column = &schema->columns[i];
         sources[i] = find_column(decoder, column);
-        if (column_is_numeric(column))
+        const id_set *defined = defined_ids(decoder, column);
+        if (defined)
+            fill_ids(*column, *defined, &sources[i].constant, (struct rows){rows.first, 1, 0});
+        else if (column_is_numeric(column))
             column_store(column, rows.first, sources[i].constant);
         extent = MAX_OF(extent, (size_t)column->offset + column->size);
     }
@@ -177,21 +212,25 @@ static void fill_rows(const struct decoder *decoder, const struct schema *schema
         for (size_t row = done == 0; row < tile.count; row++)
             memcpy(rows_at(tile, row), rows.first, extent);
         for (size_t i = 0; i < schema->column_count; i++) {
-            if (!column_is_numeric(&schema->columns[i]))
-                fill_texts(&schema->columns[i], &sources[i].texts, tile);
+            const struct column *column = &schema->columns[i];
+            const id_set *defined = defined_ids(decoder, column);
+            if (!column_is_numeric(column))
+                fill_texts(column, &sources[i].texts, tile);
+            else if (sources[i].values && defined)
+                fill_ids(*column, *defined, sources[i].values + done, tile);
             else if (sources[i].values)
-                fill_numbers(schema->columns[i], sources[i].values + done, tile);
+                fill_numbers(*column, sources[i].values + done, tile);
         }
     }
 }
 
 bool table_decode(struct table_scratch *scratch, const struct schema *schema, struct cursor payload,
-                  struct rows rows)
+                  const struct decoding *decoding, struct rows rows)
 {
     if (rows.count == 0)
         return true;
     table_scratch_begin(scratch, rows.count);
-    struct decoder decoder = {.scratch = scratch};
+    struct decoder decoder = {.scratch = scratch, .decoding = decoding};
     for (; cursor_left(&payload); decoder.count++) {
         if (decoder.count == FORMAT_MAX_COLUMNS || !decode_column(&decoder, &payload))
             return false;

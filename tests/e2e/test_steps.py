@@ -92,6 +92,23 @@ def test_the_top_of_an_epoch_is_no_step(kp):
     assert [(row["name"], row["count"]) for row in rows] == [("embed", 36), ("embed", 3)]
 
 
+def test_one_kernel_in_an_inner_loop_is_no_step(kp):
+    program = Program()
+    for _ in range(10):
+        for _ in range(100):
+            program.launch("tiny", 2, US)
+        program.launch("large", 3, 100 * US)
+    (row,) = write(kp, program.end()).rows("steps")
+    assert row["work"] == 101
+
+
+def test_a_line_can_repeat_though_no_name_does(kp):
+    program = Program()
+    for step in range(10):
+        program.launch(f"generated_{step}", 2, 100 * US)
+    assert [row["count"] for row in write(kp, program.end()).rows("steps")] == [9]
+
+
 def test_a_side_stream_changes_neither_step_nor_shape(kp):
     chance, program = random.Random(1), Program()
     for _ in range(40):

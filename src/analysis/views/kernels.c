@@ -2,6 +2,7 @@
 #include "analysis/occupancy.h"
 #include "analysis/select.h"
 #include "analysis/view.h"
+#include "symbols/kernel_name.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,6 +59,24 @@ enum {
     MEASURED = 1 << 1,
 };
 
+/* The kernels that have rows. */
+struct wanted {
+    struct intern names;
+    /* From a name that no earlier process ran to its row. */
+    struct map shapeless;
+};
+
+/* Else the scan would go on to the end for a kernel that ran only outside the filter's window. */
+static bool has_row(const struct open_process *process, uint32_t symbol)
+{
+    const struct wanted *wanted = process->context;
+    const char *text = definitions_string(process->definitions, symbol);
+    if (!text || !select_needs_scan(process->run))
+        return true;
+    AUTO_FREE char *name = kernel_name(text, DEMANGLE_SIGNATURE);
+    return !*name || intern_find(&wanted->names, name, strlen(name));
+}
+
 /* Stops when it has seen every kernel that the totals name, which in a loop is early. */
 static void find_first_runs(struct open_process *process, void *result)
 {
@@ -68,7 +87,7 @@ static void find_first_runs(struct open_process *process, void *result)
     for (size_t i = 0; i < count; i++) {
         const struct totals_key *key = &rows[i].key;
         if (key->event_kind == TRACE_WORK && key->work_kind == WORK_KERNEL &&
-            select_key(process, key)) {
+            select_key(process, key) && has_row(process, key->name)) {
             uint64_t wanted = process->record->has_counters && rows[i].timed ? MEASURED : ANY;
             map_put(&unseen, key->name, map_get(&unseen, key->name) | wanted);
         }
@@ -105,14 +124,13 @@ static void set_occupancy(struct row *row, const struct run *run, const struct l
     row->occupancy_limit = occupancy.share < 1 ? occupancy_limit_name(occupancy.limit) : "none";
 }
 
-/* `context` maps the names that no earlier process ran to their rows. */
 static void merge_first_runs(struct open_process *process, void *result, void *context)
 {
     struct first_runs *runs = result;
     for (size_t i = 0; i < runs->list.count; i++) {
         const struct trace_work *work = &runs->list.items[i];
         uint32_t name = translate_kernel_name(&process->translator, work->name);
-        struct row *row = map_pointer_of(map_remove(context, name));
+        struct row *row = map_pointer_of(map_remove(&((struct wanted *)context)->shapeless, name));
         if (!row)
             continue;
         const struct trace_queue *queue =
@@ -158,13 +176,17 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     AUTO_LEDGER struct ledger kernels = {0};
     run_group_work(run, run_by_kernel, NULL, &kernels);
 
-    CLEANUP(map_deinit) struct map shapeless = {0};
+    struct wanted wanted = {0};
     for (size_t i = 0; i < kernels.samples.count; i++) {
         struct ledger_line line = ledger_line(&kernels, i);
         add_row(run, line, table);
-        map_put(&shapeless, line.totals->key.name, map_value_of(table->rows.items[i]));
+        const char *name = run_string(run, line.totals->key.name);
+        intern_add(&wanted.names, name, strlen(name), NULL);
+        map_put(&wanted.shapeless, line.totals->key.name, map_value_of(table->rows.items[i]));
     }
-    pass_run(run, &pass, &shapeless);
+    pass_run(run, &pass, &wanted);
+    intern_deinit(&wanted.names);
+    map_deinit(&wanted.shapeless);
     table_set_shares(table, "total_ns");
 }
 
@@ -173,6 +195,6 @@ const struct view kernels_view = {
     .summary = "GPU time by kernel",
     .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
                .text_rows = 30},
-    .detail = DETAIL_PATHS,
+    .detail = DETAIL_NAMES_OF_WORK,
     .fill = fill,
 };
