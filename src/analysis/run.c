@@ -312,19 +312,26 @@ static struct error *load(struct run *run, const char *const *traces, size_t tra
     return NULL;
 }
 
+struct run *run_create_empty(void)
+{
+    struct run *run = xcalloc(1, sizeof(*run));
+    run->filter = FILTER_NONE;
+    run->base_time = NONE64;
+    run->definitions = definitions_create();
+    return run;
+}
+
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result)
 {
-    struct run *run = xcalloc(1, sizeof(*run));
+    struct run *run = run_create_empty();
     struct error *error =
         filter->kernel ? pattern_compile("--kernel", filter->kernel, &run->kernel_pattern) : NULL;
     if (error) {
-        free(run);
+        run_close(run);
         return error;
     }
     run->filter = *filter;
-    run->base_time = NONE64;
-    run->definitions = definitions_create();
     error = load(run, traces, trace_count);
     if (error)
         run_close(run);

@@ -102,6 +102,8 @@ struct run {
 /* Traces after the first add the processes of the same run, and what other runs measured. */
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result);
+/* A run with no processes, for definitions and warnings that belong to several runs. */
+struct run *run_create_empty(void);
 void run_close(struct run *run);
 
 /* A copy of `text` that lives as long as the run. */

@@ -1,15 +1,7 @@
 /* A rider that sums one process's steps after warm-up by their shape, and keeps the slowest. */
 #pragma once
 
-#include "analysis/sweep.h"
-
-/* Where time goes in a step: to work, or to a gap. Ids are the process's own. */
-struct expense {
-    /* Of a gap only `path` is set. */
-    struct totals_key key;
-    /* GAP_CAUSE_COUNT for work. */
-    enum gap_cause cause;
-};
+#include "analysis/bill.h"
 
 /* By the index of the expense; those past the end are 0. */
 struct spending {
@@ -39,15 +31,7 @@ struct shape {
 struct step_shapes {
     /* In the order in which they first came. */
     ARRAY(struct shape) shapes;
-    ARRAY(struct expense) expenses;
-    /* From an expense's hash to its index, plus 1. */
-    struct map indexes;
-    /* Of the open step, with the indexes that are not 0. */
-    struct spending open;
-    ARRAY(uint32_t) touched;
-    uint64_t open_index;
-    /* Some of its work passes the filters. */
-    bool is_selected;
+    struct bill bill;
 };
 
 /* The functions of a rider whose state is a struct step_shapes. */

@@ -4,7 +4,9 @@
 #include "base/error.h"
 
 enum exit_status {
+    EXIT_REGRESSION = 1,
     EXIT_BAD_INPUT = 2,
+    EXIT_NOT_COMPARABLE = 3,
     /* For commands that end as their program did. */
     EXIT_KERNPATH_FAILED = 125,
 };
@@ -19,5 +21,5 @@ struct command {
     struct error *(*run)(int argc, char **argv, int *status);
 };
 
-extern const struct command ctl_command, doctor_command, env_command, export_command,
+extern const struct command ctl_command, diff_command, doctor_command, env_command, export_command,
     import_command, list_command, record_command, report_command, trace_command;

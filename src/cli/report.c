@@ -1,7 +1,5 @@
 /* kernpath report: one view of a trace, as text, JSON or CSV. */
-#include <errno.h>
 #include <signal.h>
-#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -135,17 +133,6 @@ static void render(const struct request *request, struct report *report, struct 
     (request->format == FORMAT_JSON ? render_json : render_csv)(stdout, report);
 }
 
-/* A reader that has seen enough, as `head` does, is no failure. */
-static struct error *finish_output(void)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return NULL;
-    struct error *error = errno == EPIPE ? NULL : error_from_errno("cannot write the report");
-    __fpurge(stdout);
-    clearerr(stdout);
-    return error;
-}
-
 static struct error *print_report(const struct request *request, struct run *run)
 {
     struct view_options view_options = {.regions = request->regions,
@@ -163,7 +150,7 @@ static struct error *print_report(const struct request *request, struct run *run
 
     signal(SIGPIPE, SIG_IGN);
     render(request, &report, table);
-    struct error *error = finish_output();
+    struct error *error = report_finish_output();
     table_destroy(table);
     report_warnings_print(&run->warnings);
     if (!error && request->selection.strict && !report.health.complete)

@@ -1,5 +1,8 @@
 #include "cli/report_warnings.h"
 
+#include <errno.h>
+#include <stdio_ext.h>
+
 #include "base/escape.h"
 #include "cli/message.h"
 
@@ -19,4 +22,14 @@ void report_warnings_print(const struct warnings *warnings)
     if (count > MAX_PRINTED)
         message_print("warning: %zu more; 'kernpath report --format json' lists them all",
                       count - MAX_PRINTED);
+}
+
+struct error *report_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return NULL;
+    struct error *error = errno == EPIPE ? NULL : error_from_errno("cannot write the report");
+    __fpurge(stdout);
+    clearerr(stdout);
+    return error;
 }

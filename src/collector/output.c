@@ -64,6 +64,9 @@ static void apply_settings(struct trace_writer *writer)
 {
     const char *api = system_variable("KERNPATH_API");
     trace_writer_add_property(writer, &(struct trace_property){"api", api ? api : "work"});
+    const char *stacks = system_variable("KERNPATH_STACKS");
+    if (stacks)
+        trace_writer_add_property(writer, &(struct trace_property){"stacks", stacks});
     keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_PER_LINE", PROPERTY_TIMEMORY_PER_LINE);
     keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_REGION_TOTALS",
                          PROPERTY_TIMEMORY_REGION_TOTALS);

@@ -158,6 +158,17 @@ static void append_coverage(struct buffer *out, const struct run *run)
                   coverage.windows, coverage.recorded_ns);
 }
 
+void json_finish(FILE *stream, const struct run *run, const struct table *table)
+{
+    AUTO_BUFFER struct buffer warnings = {0};
+    append_warnings(&warnings, &run->warnings);
+    fputs(buffer_text(&warnings), stream);
+    write_table(stream, run, "rows", table);
+    for (size_t i = 0; i < table->parts.count; i++)
+        write_table(stream, run, table->parts.items[i]->schema->key, table->parts.items[i]);
+    fputs("}\n", stream);
+}
+
 void render_json(FILE *stream, const struct report *report)
 {
     const struct run *run = report->run;
@@ -173,13 +184,6 @@ void render_json(FILE *stream, const struct report *report)
         buffer_append_text(&head, ",\n\"note\": ");
         append_text(&head, report->table->note);
     }
-    append_warnings(&head, &run->warnings);
     fputs(buffer_text(&head), stream);
-
-    write_table(stream, run, "rows", report->table);
-    for (size_t i = 0; i < report->table->parts.count; i++) {
-        const struct table *part = report->table->parts.items[i];
-        write_table(stream, run, part->schema->key, part);
-    }
-    fputs("}\n", stream);
+    json_finish(stream, run, report->table);
 }

@@ -19,6 +19,9 @@ struct report {
 void render_json(FILE *stream, const struct report *report);
 void render_csv(FILE *stream, const struct report *report);
 
+/* Ends an object that has some keys already, with the run's warnings and the table. */
+void json_finish(FILE *stream, const struct run *run, const struct table *table);
+
 /* A well-formed path (translate.h), as JSON has it in a COLUMN_STACK or a COLUMN_REGIONS. */
 void json_append_path(struct buffer *out, const struct definitions *definitions, uint32_t path,
                       enum column_type type);

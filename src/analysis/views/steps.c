@@ -130,8 +130,8 @@ struct merging {
 static void list_lines(struct merging *merging)
 {
     struct tables *tables = merging->tables;
-    for (size_t i = 0; i < merging->shapes->expenses.count; i++) {
-        const struct expense *expense = &merging->shapes->expenses.items[i];
+    for (size_t i = 0; i < merging->shapes->bill.expenses.count; i++) {
+        const struct expense *expense = &merging->shapes->bill.expenses.items[i];
         struct translator *translator = &merging->sweep->process->translator;
         bool is_work = expense->cause == GAP_CAUSE_COUNT;
         uint32_t path = translate_path(translator, expense->key.path);
@@ -346,7 +346,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 
 const struct view steps_view = {
     .name = "steps",
-    .summary = "the repeating step: its time, its spread, and what slowed the slowest",
+    .summary = "the repeating step: its time, its spread, its slowest",
     .schema = {SCHEMA_OF(row, columns), .noun = "shape", .nouns = "steps", .sort = "total_ns",
                .text_rows = 10},
     .detail = DETAIL_PATHS,
