@@ -3,6 +3,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
 if(HAVE_CUDA AND NVCC)
   add_nvcc_program(launch-cuda programs/launch.cu programs/progress.h programs/serve.h)
+  add_nvcc_program(steps-cuda programs/steps.cu)
 endif()
 
 if(HAVE_CUDA)
@@ -26,6 +27,9 @@ if(HAVE_OPENCL AND OPENCL_LIBRARY)
   target_include_directories(launch-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
   target_link_libraries(launch-opencl PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
 endif()
+
+add_executable(long-trace programs/long_trace.c)
+target_link_libraries(long-trace PRIVATE kernpath_core)
 
 add_executable(notify programs/notify.c)
 target_link_libraries(notify PRIVATE kernpath_options ${CMAKE_DL_LIBS})

@@ -1,12 +1,14 @@
 """The suites, in the order in which they run. Each module has `TARGETS` and `run(session)`."""
 
 from . import (
+    analysis,
     calls,
     cluster,
     counters,
     dispatcher,
     endurance,
     findings,
+    gate,
     host_sampling,
     importing,
     kills,
@@ -39,6 +41,8 @@ SUITES = {
     "soak": soak,
     "kills": kills,
     "import": importing,
+    "analysis": analysis,
+    "gate": gate,
     "dispatcher": dispatcher,
     "sycl": sycl,
     "level-zero": level_zero,

@@ -76,3 +76,15 @@ def test_run_on_pocl_measures_what_it_can_and_says_what_it_skipped(kp):
     assert targets["records lost at the full launch rate"]["interval"]["value"] == 0
     assert targets["GPU-bound GPT-2: slowdown"]["interval"] is None
     assert all(entry["verdict"] != "met" for entry in targets.values())
+
+
+def test_a_scan_in_slices_agrees_with_the_stored_totals(kp):
+    """The trace is long enough to be scanned on two threads."""
+    program = kp.build / "bench" / "long-trace"
+    (kp.folder / "long.kpath" / "node").mkdir(parents=True)
+    kp.execute(program, "long.kpath/node", 200_000)
+    trace = kp.open(kp.folder / "long.kpath")
+    assert trace.rows("kernels", "--from", "1ns") == trace.rows("kernels")
+    halves = [trace.rows("kernels", flag, "1s") for flag in ("--from", "--to")]
+    assert sum(row["count"] for rows in halves for row in rows) == 200_000
+    assert sum(row["count"] + row["warm_up"] for row in trace.rows("steps")) == 200
