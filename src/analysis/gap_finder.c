@@ -35,6 +35,8 @@ struct gap_finder {
     void *context;
     /* The process's wall time within the filter. */
     struct interval wall;
+    /* The end of warm-up, or 0. */
+    uint64_t warm_until;
     struct host_log log;
     struct stream_waits stream_waits;
     struct blamer blamer;
@@ -72,14 +74,13 @@ const char *gap_cause_name(enum gap_cause cause)
 
 static void deliver(struct gap_finder *finder, struct gap *piece)
 {
-    const struct step_plan *plan = &finder->sweep->plan;
     piece->number = finder->number;
     piece->device = finder->device->time.device;
     piece->next = finder->next;
+    bool has_own_row = piece->cause == GAP_REQUESTS || piece->cause == GAP_OTHER_PROCESS ||
+                       piece->cause == GAP_EXIT || piece->cause == GAP_UNKNOWN;
     piece->is_start_up =
-        piece->cause == GAP_START_UP ||
-        (plan->is_main_loop && piece->start < plan->steady_from && piece->cause < GAP_EXIT &&
-         piece->cause != GAP_OTHER_PROCESS && piece->cause != GAP_REQUESTS && !finder->windows);
+        piece->cause == GAP_START_UP || (piece->start < finder->warm_until && !has_own_row);
     finder->device->time.idle_ns += piece->end - piece->start;
     finder->visit(piece, finder->context);
 }
@@ -168,6 +169,7 @@ struct gap_finder *gap_finder_create(struct sweep *sweep, const struct sharing *
     const struct definitions *definitions = process->definitions;
     const char *own_cost = recorded_property(process, PROPERTY_OWN_CALL_NS);
     uint64_t own_call_ns = own_cost ? strtoull(own_cost, NULL, 10) : 0;
+    bool has_start = !windows && !process->record->is_trimmed;
     struct gap_finder *finder = xmalloc(sizeof(*finder));
     *finder = (struct gap_finder){
         .sweep = sweep,
@@ -176,6 +178,7 @@ struct gap_finder *gap_finder_create(struct sweep *sweep, const struct sharing *
         .visit = visit,
         .context = context,
         .wall = wall_of(process),
+        .warm_until = sweep->plan.is_main_loop && has_start ? sweep->plan.steady_from : 0,
         .blamer = {.definitions = definitions,
                    .log = &finder->log,
                    .own_call_ns = own_call_ns <= GREATEST_OWN_CALL_NS ? own_call_ns : 0,
@@ -212,13 +215,14 @@ static void begin_gap(struct gap_finder *finder, struct device_state *device,
 
 static void close_gap(struct gap_finder *finder, struct device_state *device, struct gap_case *gap)
 {
+    const struct run_process *record = finder->sweep->process->record;
+    bool lacks_start = !device->has_work && (record->missing_segments || record->is_trimmed);
+    bool lacks_calls = gap->start < record->gap_until && record->gap_until <= gap->end;
     begin_gap(finder, device, gap->work);
-    if (device->has_untimed)
+    if (device->has_untimed || lacks_start || lacks_calls)
         take_whole(finder, gap->start, gap->end, GAP_UNKNOWN);
     else if (device->has_work || finder->windows)
         blame(&finder->blamer, gap);
-    else if (finder->sweep->process->record->missing_segments)
-        take_whole(finder, gap->start, gap->end, GAP_UNKNOWN);
     else
         take_whole(finder, gap->start, gap->end, GAP_START_UP);
 }

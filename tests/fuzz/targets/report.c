@@ -85,7 +85,7 @@ static void load_fixture(const char *folder)
     for (size_t i = 0; i < segment.chunks.count; i++) {
         struct chunk *chunk = &segment.chunks.items[i];
         load_rows(table_of(&process, chunk->entry.kind),
-                  segment_reader_rows(&reader, &segment, chunk));
+                  segment_reader_rows(&reader, &segment, chunk, &(struct decoding){0}));
     }
     ARRAY_PUSH(&fixtures, process);
     free(segment.chunks.items);
