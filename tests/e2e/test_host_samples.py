@@ -140,7 +140,7 @@ def test_frames_in_flux(kp, version):
         calls = [(a, b) for a, b in zip(frames, frames[1:]) if a.file == b.file == str(CHURN)]
         torn += count * any(b.function not in callees.get(a.line, ()) for a, b in calls)
     print(f"{torn} of {stacks.total()} samples join a callee to another line of its caller")
-    # Three readings can be torn alike, in a loop that is shorter than a reading.
+    # All readings can be torn alike, in a loop that is shorter than a reading.
     assert torn <= 3 + stacks.total() / 100
 
 

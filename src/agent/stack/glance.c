@@ -5,7 +5,7 @@
  * A running thread changes its inner Python frames faster than they can be read. Such a reading may
  * be garbage, or join a callee to a later line of its caller, or end early at a frame that has just
  * returned. So it must reach the thread's known outermost frame, and only the outer frames on which
- * three readings agree are kept. They are named before the last, which shows that their code
+ * five readings agree are kept. They are named before the last, which shows that their code
  * objects were still alive.
  */
 #include "agent/stack/glance.h"
@@ -22,7 +22,8 @@
 
 enum {
     /* For one sighting of a running thread. */
-    MAX_READINGS = 24,
+    AGREEING_READINGS = 5,
+    MAX_READINGS = 32,
 };
 
 struct glancer {
@@ -188,9 +189,13 @@ static uint32_t read_moving(struct glancer *glancer)
     struct python_stack *kept = &glancer->kept, *later = &glancer->later;
     unsigned readings = 0;
     glancer->native = (struct native_stack){0};
-    if (!read_rooted(glancer, kept, &readings) || !read_rooted(glancer, later, &readings))
+    if (!read_rooted(glancer, kept, &readings))
         return 0;
-    keep_common(kept, later);
+    for (unsigned agreeing = 1; agreeing < AGREEING_READINGS - 1; agreeing++) {
+        if (!read_rooted(glancer, later, &readings))
+            return 0;
+        keep_common(kept, later);
+    }
     while (readings < MAX_READINGS) {
         size_t seen_count = glancer->seen.count;
         uint64_t hash = hash_kept(glancer);
