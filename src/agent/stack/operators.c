@@ -37,7 +37,7 @@ void operators_destroy(struct operators *operators)
 }
 
 struct open_operator *operators_push(struct operators **operators, uintptr_t place,
-                                     const char *name)
+                                     const char *name, size_t length)
 {
     if (UNLIKELY(!*operators) && !(*operators = calloc(1, sizeof(**operators)))) {
         agent_count_loss(LOSS_OUT_OF_MEMORY, 1);
@@ -46,7 +46,6 @@ struct open_operator *operators_push(struct operators **operators, uintptr_t pla
     if ((*operators)->count == WIRE_MAX_OPERATORS)
         return NULL;
     struct open_operator *open = &(*operators)->open[(*operators)->count++];
-    size_t length = strlen(name);
     open->place = place;
     open->origin = open->shape_length = 0;
     open->has_more_shapes = false;

@@ -33,7 +33,7 @@ void operators_destroy(struct operators *operators);
 
 /* The new operator has no shapes and no origin. NULL if too many are open, or memory ran out. */
 struct open_operator *operators_push(struct operators **operators, uintptr_t place,
-                                     const char *name);
+                                     const char *name, size_t length);
 void operators_pop(struct operators *operators);
 struct open_operator *operators_innermost(struct operators *operators);
 

@@ -92,10 +92,11 @@ static bool is_on_stack(const struct torch_guard *guard)
 static struct open_operator *push(struct agent_thread *thread, const struct torch_guard *guard)
 {
     const char *name = torch.name_of(guard);
-    const size_t prefix = strlen(EVALUATE_PREFIX);
-    bool awaits_node = strncmp(name, EVALUATE_PREFIX, prefix) == 0;
+    size_t length = strlen(name), prefix = strlen(EVALUATE_PREFIX);
+    bool awaits_node = length > prefix && memcmp(name, EVALUATE_PREFIX, prefix) == 0;
+    size_t skipped = awaits_node ? prefix : 0;
     struct open_operator *open =
-        operators_push(&thread->operators, (uintptr_t)guard, awaits_node ? name + prefix : name);
+        operators_push(&thread->operators, (uintptr_t)guard, name + skipped, length - skipped);
     if (open) {
         open->awaits_node = awaits_node;
         open->first_sequence = torch.next_sequence();
@@ -218,8 +219,8 @@ void torch_attach(void)
         observe();
     else if (verdict == TORCH_UNSUPPORTED)
         agent_notice(SEVERITY_WARNING, "torch-version",
-                     "--torch has no effect on this PyTorch, because %s; see docs/"
-                     "pytorch.md for the versions that work",
+                     "--torch has no effect on this PyTorch, because %s; 2.3, 2.9 and 2.11 are "
+                     "known to work",
                      reason);
     searched = stamp;
     progress = verdict == TORCH_ABSENT ? SEARCHING : SETTLED;
