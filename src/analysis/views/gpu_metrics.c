@@ -99,7 +99,8 @@ static void explain(struct run *run, bool has_samples)
         warnings_add(&run->warnings, "device-wide", false,
                      "these values are the whole device's, other streams and processes included. "
                      "`own` is how much of its samples a row filled. Timing a kernel adds "
-                     "instructions to it, which inflates `issue` and, a little, `SM` and `warps`.");
+                     "instructions to it, which inflates `issue` and, by a point or so, `SM`, "
+                     "`tensor` and `warps`.");
     else
         warnings_add(&run->warnings, "no-gpu-metrics", false,
                      "no device-wide metrics were sampled here. Record with --gpu-metrics.");
