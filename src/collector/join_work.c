@@ -177,7 +177,7 @@ bool work_take_known(struct joiner *joiner, struct thread *thread, const void *d
     const struct wire_work_known *record = data;
     if (record->source >= SOURCE_COUNT)
         return false;
-    uint64_t until = join_time(joiner, record->until);
+    uint64_t until = record->until == NONE64 ? NONE64 : join_time(joiner, record->until);
     const struct issue *hidden = issued_find(&joiner->issued, record->hidden);
     if (record->header.kind == WIRE_WORK_LISTED)
         joiner->work_listed_until[record->source] = until;

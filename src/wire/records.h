@@ -218,6 +218,7 @@ struct wire_work {
  */
 struct wire_work_known {
     struct wire_header header;
+    /* NONE64: for good. */
     uint64_t until;
     /* Unless 0: work with this correlation or a later one may have ended unseen. */
     uint64_t hidden;

@@ -177,6 +177,7 @@ def test_a_final_stop_waits_for_the_windows_work_and_lets_go(cuda_player, job):
     job.record(cuda_player).do("capture spin=600 replay=3")
     end_recording(job)
     job.do("replay=50 await-parting replay=50 wait capture replay=50 launch=50")
+    wait_until(lambda: summary(job.trace)["unknown_ns"] is None)
     kernels = job.finish().by("name", "kernels")
     assert kernels["increment"]["count"] == 3 and kernels["spin"]["max_ns"] >= 590_000_000
 

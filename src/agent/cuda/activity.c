@@ -164,3 +164,11 @@ void cuda_activity_finish(uint64_t deadline)
     flush(true);
     has_finished = true;
 }
+
+void cuda_activity_end(void)
+{
+    struct agent_visit visit = agent_visit_begin();
+    if (visit.thread)
+        emit_work_known(visit.thread, SOURCE_CUDA, NONE64);
+    agent_visit_end(visit);
+}

@@ -122,8 +122,10 @@ static void use_solitude(const struct cuda_function *function)
 {
     int saved_errno = errno;
     cuda_rest_if_due();
-    if (function->function_class == CLASS_WAIT && cuda_parting_try())
+    if (function->function_class == CLASS_WAIT && cuda_parting_try()) {
         note_gone();
+        cuda_activity_end();
+    }
     errno = saved_errno;
 }
 
