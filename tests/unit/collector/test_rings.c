@@ -158,6 +158,31 @@ TEST(a_full_ring_drops_until_the_collector_moves)
     assert_true(send_record(&writer, sent, 8));
 }
 
+TEST(a_backlog_is_bounded_and_taken_bit_by_bit)
+{
+    const size_t megabyte = 1 << 20, filler = 8000;
+    struct inbox *inbox;
+    struct ring_writer writer;
+    ring_writer_init(&writer, shared, SMALL_RING);
+    assert_ok(inbox_create(shared, RING_COUNT, &inbox));
+    uint64_t sent = 0;
+    while (send_record(&writer, sent, filler))
+        assert_true(++sent * filler < 260 * megabyte);
+    inbox_close(inbox);
+
+    seen = 0;
+    for (bool is_last = false; !is_last;) {
+        is_last = inbox_wait(inbox).is_last;
+        uint64_t before = seen;
+        uint32_t ring;
+        for (const struct wire_header *record; (record = inbox_next(inbox, &ring));)
+            check_total_order((const void *)record, ring);
+        assert_true((seen - before) * filler < 5 * megabyte);
+    }
+    assert_int_equal(seen, sent);
+    inbox_destroy(inbox);
+}
+
 TEST(overwritten_memory_is_counted_and_skipped)
 {
     struct ring_writer writers[PRODUCERS];
@@ -184,6 +209,7 @@ int main(void)
         WITH_MEMORY(every_record_arrives_whole_and_in_order),
         WITH_MEMORY(a_cause_on_another_thread_comes_first),
         WITH_MEMORY(a_full_ring_drops_until_the_collector_moves),
+        WITH_MEMORY(a_backlog_is_bounded_and_taken_bit_by_bit),
         WITH_MEMORY(overwritten_memory_is_counted_and_skipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
