@@ -25,8 +25,8 @@ FULL_KILLS = 200
 SEED = 7
 LATEST_KILL_S = 1.5
 READ_EVERY_S = 0.002
-# The program, its collector's two threads and this script.
-CORES_PER_KILL = 3
+# The program and its collector.
+CORES_PER_KILL = 2
 COUNTERS = struct.Struct("qq")
 RETURNED, FINISHED = range(2)
 PROCESS, GROUP, WITH_COLLECTOR = VICTIMS = ("the process", "its group", "with the collector")
