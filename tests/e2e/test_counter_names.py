@@ -20,6 +20,9 @@ class Machine:
         cupti = kp.built("lib/libchip_double.so", "CUPTI 12.6 or later is missing")
         driver = kp.built("cuda-double/lib64")
         kp.env |= dict(KERNPATH_CUPTI=str(cupti), CHIP_DOUBLE="GH100", LD_LIBRARY_PATH=str(driver))
+        for_sanitizers = cupti.with_name("libshallow_bind.so")
+        if for_sanitizers.exists():
+            kp.env["LD_PRELOAD"] = str(for_sanitizers)
 
     def list(self, *words, chip="GH100"):
         flags = ["--chip", chip, "--format=json"]
@@ -176,8 +179,8 @@ def test_a_bad_list_is_refused(machine, flags, says):
         ("-e memory --gpu-metrics", "--counters and --gpu-metrics exclude each other"),
         ("-e memory -e gpu=nvidia,pc", "--counters and --pc-sampling exclude each other"),
         ("--gpu-metrics=100 --pc-mode=serial", "--gpu-metrics and --pc-sampling exclude"),
-        ("--gpu-metrics=5", "--gpu-metrics takes from 10 to 200000"),
-        ("--gpu-metrics=often", "--gpu-metrics takes from 10 to 200000"),
+        ("--gpu-metrics=5", "--gpu-metrics takes from 10 to 20000 "),
+        ("--gpu-metrics=often", "--gpu-metrics takes from 10 to 20000 "),
         ("-e memory --sources=nvtx", "the sources do not include cuda"),
         ("-e gpu=amd", "not 'gpu=amd'"),
         ("-e gpu=nvidia,pc@99", "takes a period from 5 to 31"),
@@ -198,7 +201,7 @@ def test_options_reach_the_agent_as_variables(machine):
     expected = dict(COUNTERS="ipc,memory", KERNEL="gemm", LAUNCH_SKIP="2", LAUNCH_COUNT="3")
     assert variables(machine.kp, *flags.split()).items() >= expected.items()
     assert variables(machine.kp, "-e", "ipc", "--replay=none")["REPLAY"] == "none"
-    assert variables(machine.kp, "--gpu-metrics")["GPU_METRICS"] == "10000"
+    assert variables(machine.kp, "--gpu-metrics")["GPU_METRICS"] == "2000"
 
 
 def test_hpcruns_events(machine):
