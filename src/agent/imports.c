@@ -56,7 +56,7 @@ static void redirect_in(const struct redirection *redirection, int64_t table_tag
     const Elf64_Sym *symbols = (const void *)dynamic_value(dynamic, DT_SYMTAB);
     const char *names = (const void *)dynamic_value(dynamic, DT_STRTAB);
     /* A table that was not relocated, as with another C library, lies outside the object. */
-    if ((uintptr_t)relocations < redirection->object.start)
+    if (!relocations || !symbols || !names || (uintptr_t)relocations < redirection->object.start)
         return;
     size_t count = dynamic_value(dynamic, size_tag) / sizeof(*relocations);
     for (size_t i = 0; i < count; i++) {

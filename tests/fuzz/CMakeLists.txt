@@ -1,7 +1,7 @@
 # Each file in targets/ is a program and a test. Without KERNPATH_FUZZ they are only compiled.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 
-add_library(fuzz_support OBJECT fuzz.c commands.c)
+add_library(fuzz_support STATIC fuzz.c commands.c)
 target_include_directories(fuzz_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(fuzz_support PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(fuzz_support PUBLIC kernpath_core)

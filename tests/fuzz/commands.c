@@ -81,8 +81,8 @@ static void report(const struct view *view, struct words *words, uint32_t choice
 
 void fuzz_show_trace(const char *trace, uint32_t choice)
 {
-    uint32_t index = choice % fuzz_command_count();
-    choice /= fuzz_command_count();
+    uint32_t count = MAX_OF(fuzz_command_count(), 1), index = choice % count;
+    choice /= count;
     bool is_view = index < view_count();
     struct words words = {0};
     add(&words, is_view ? "report" : "export");

@@ -188,8 +188,8 @@ enum edit {
 static void edit(struct process *process, struct cursor *input)
 {
     enum edit edit = cursor_u8(input) % EDIT_COUNT;
-    struct table *table = &process->tables[cursor_u8(input) % process->count];
-    if (!table->rows)
+    struct table *table = &process->tables[cursor_u8(input) % MAX_OF(process->count, 1)];
+    if (!table->rows || !table->columns)
         return;
     size_t column = cursor_u8(input) % table->columns, row = cursor_u8(input) % table->rows;
     struct cell *cells = table->cells.items + column, *cell = &cells[row * table->columns];
