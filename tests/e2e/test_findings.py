@@ -184,3 +184,41 @@ def test_the_top_findings_close_the_summary_of_record(double):
     assert "next: kernpath report findings" in last
     quiet = double.kp.record(double.kp.built("bin/memory_scenes"), "leak", flags=["-q"])
     assert quiet.stderr == ""
+
+
+GLOBAL = "l1tex__t_{}_pipe_lsu_mem_global_op_ld.sum".format
+LOCAL = "l1tex__t_sectors_pipe_lsu_mem_local_op_{}.sum".format
+ATOMIC = "lts__d_atomic_input_cycles_active.{}.pct_of_peak_sustained_elapsed".format
+USED = "smsp__sass_data_bytes_mem_global_op_ld.sum"
+CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"
+PASSES = "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"
+THREADS, INSTRUCTIONS = "smsp__thread_inst_executed.sum", "smsp__inst_executed.sum"
+
+
+@pytest.mark.parametrize(
+    "values, id",
+    [
+        ({GLOBAL("sectors"): 32e6, GLOBAL("requests"): 1e6, USED: 128e6}, "uncoalesced"),
+        # Wide loads, a warp that reads one value, and scattered loads that are rare.
+        ({GLOBAL("sectors"): 32e6, GLOBAL("requests"): 2e6, USED: 1024e6}, None),
+        ({GLOBAL("sectors"): 32e6, GLOBAL("requests"): 32e6, USED: 128e6}, None),
+        ({GLOBAL("sectors"): 32e3, GLOBAL("requests"): 1e3, USED: 128e3}, None),
+        ({CONFLICTS: 190e6, PASSES: 200e6}, "bank-conflicts"),
+        ({CONFLICTS: 30e6, PASSES: 200e6}, None),
+        ({CONFLICTS: 0, PASSES: 0}, None),
+        ({LOCAL("ld"): 100e6, LOCAL("st"): 100e6}, "local-spill"),
+        ({LOCAL("ld"): 1e6, LOCAL("st"): 1e6}, None),
+        ({THREADS: 2000e6, INSTRUCTIONS: 500e6}, "divergence"),
+        ({THREADS: 15000e6, INSTRUCTIONS: 500e6}, None),
+        ({ATOMIC("max"): 33, ATOMIC("avg"): 0.5}, "atomic-contention"),
+        ({ATOMIC("max"): 33, ATOMIC("avg"): 30}, None),
+    ],
+)
+def test_a_counted_fault_must_be_there_and_be_frequent(kp, values, id):
+    process = s.Process()
+    process.limits["units"] = 100
+    process.property("counters", "scripted")
+    process.measured("k", 0, MS, values, at(3))
+    rows = write(kp, process).rows("findings")
+    found = [(row["id"], row["gain_ns"], row["upper_bound"], row["confirm"]) for row in rows]
+    assert found == ([(id, MS, True, None)] if id else [])
