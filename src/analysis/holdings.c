@@ -190,7 +190,7 @@ static void pass_marks(struct walk *walk, uint64_t call)
 static void pass_failure(struct walk *walk)
 {
     struct holdings *holdings = walk->holdings;
-    for (size_t i = 0; i < holdings->sites.count; i++) {
+    for (size_t i = 0; i < walk->sites.count; i++) {
         uint64_t *live = holdings->sites.items[i].held.live_bytes;
         live[MOMENT_FAILURE] = live[MOMENT_END];
         holdings->spaces.items[walk->sites.items[i].space].held.live_bytes[MOMENT_FAILURE] +=
