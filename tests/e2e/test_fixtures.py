@@ -118,3 +118,13 @@ def test_triton_and_jax_kernels_lie_under_their_lines(fixture):
         if "main" in functions(row):
             kernels[lines_in(row, "jax_attention.py")[-1]] += row["count"]
     assert (kernels[32], kernels[33]) == (100, 25)
+
+
+def test_a_killed_script_shows_the_line_that_it_was_stuck_behind(fixture):
+    report = fixture("stuck").report("inflight")
+    first, *queued = report["rows"]
+    assert "spin_kernel" in first["name"] and lines_in(first, "stuck_training.py")[-1] == 12
+    assert [lines_in(row, "stuck_training.py")[-1] for row in queued] == [13] * 9 + [14]
+    assert {row["state"] for row in report["rows"]} == {"unfinished"}
+    (waiting,) = (thread for thread in report["threads"] if thread["call"])
+    assert lines_in(waiting, "stuck_training.py")[-1] == 14
