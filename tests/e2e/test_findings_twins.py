@@ -27,6 +27,7 @@ BY_SAMPLES = {
     "bank-conflicts": "sum_columns",
     "atomic-contention": "sum_by",
 }
+BY_COUNTERS = BY_SAMPLES | {"local-spill": "smooth_window", "divergence": "refine_some"}
 
 
 @pytest.fixture
@@ -70,6 +71,7 @@ def test_a_launchs_shape_gives_a_bound(fixture, id):
     (kernel,) = slow.rows("kernels", "--kernel", BY_SHAPE[id])
     assert (row["id"], row["kernel"], row["upper_bound"]) == (id, kernel["name"], True)
     assert 0.9 * kernel["total_ns"] < row["gain_ns"] <= kernel["total_ns"]
+    assert fault_of(id) in lines_in(row, f"{id}.cuh")
     assert of_kernels(fixture("samples-fixed"), BY_SHAPE[id]) == []
 
 
@@ -80,6 +82,22 @@ def test_samples_raise_a_suspicion_and_name_the_command(fixture, id):
     assert row["evidence"].startswith("Suspected") and f"{id}.cuh:" in row["evidence"]
     assert row["confirm"].startswith(f"kernpath record -e memory --kernel {BY_SAMPLES[id]}")
     assert of_kernels(fixture("samples-fixed"), BY_SAMPLES[id]) == []
+
+
+@pytest.mark.parametrize("id", BY_COUNTERS)
+def test_counters_decide(fixture, id):
+    (row,) = of_kernels(fixture("counters-slow"), BY_COUNTERS[id])
+    assert (row["id"], row["upper_bound"], row["confirm"]) == (id, True, None)
+    assert of_kernels(fixture("counters-fixed"), BY_COUNTERS[id]) == []
+
+
+def test_counters_of_another_run_join_the_timeline(fixture):
+    rows = fixture("samples-slow").rows("findings", fixture("counters-slow").path)
+    assert set(BY_COUNTERS) <= set(ids(rows))
+    kernels = [row["kernel"] for row in rows if row["kernel"]]
+    assert len(kernels) == len(set(kernels))
+    rank = [(row["upper_bound"], -row["gain_ns"]) for row in rows]
+    assert rank == sorted(rank)
 
 
 def test_the_tutorials_three_lines_lead(fixture):
