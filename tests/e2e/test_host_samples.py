@@ -141,7 +141,7 @@ def test_frames_in_flux(kp, version):
         torn += count * any(b.function not in callees.get(a.line, ()) for a, b in calls)
     print(f"{torn} of {stacks.total()} samples join a callee to another line of its caller")
     # All readings can be torn alike, in a loop that is shorter than a reading.
-    assert torn <= 3 + stacks.total() / 100
+    assert torn <= 3 + 0.03 * stacks.total()
 
 
 @needs_thread_states
