@@ -228,3 +228,10 @@ def test_a_wrapper_that_cannot_check_leaves_it_to_the_agent(machine):
 def test_missing_permission_is_named_before_the_program_starts(machine):
     del machine.kp.env["CHIP_DOUBLE"]
     assert "NVreg_RestrictProfilingToAdminUsers=0" in machine.refusal("-e", "memory")
+
+
+def test_a_program_with_a_sanitizer_runs_unmeasured(double):
+    preload = {"LD_PRELOAD": double.kp.built("lib/libnvperf_host.so")}
+    trace = double.play("counted", 3, flags=["-e", "sm__inst_executed"], env=preload)
+    assert "AddressSanitizer" in trace.warnings()["counters-failed"]
+    assert {row["counters"] for row in trace.rows("counters")} == {None}

@@ -27,6 +27,19 @@ static const char *bind_functions(void)
     return NULL;
 }
 
+/* CUPTI opens libnvperf_host.so with RTLD_DEEPBIND, and then a sanitizer ends the process. */
+static bool check_sanitizers(void)
+{
+    if (!dlsym(RTLD_DEFAULT, "__interceptor_dlopen") ||
+        !dlopen("libnvperf_host.so", RTLD_LAZY | RTLD_NOLOAD))
+        return true;
+    agent_alert(SEVERITY_INCOMPLETE, "counters-failed",
+                "%s are missing, and the rest is recorded: CUPTI cannot read them in a program "
+                "with AddressSanitizer or ThreadSanitizer. Build it without.",
+                subject());
+    return false;
+}
+
 bool profiler_init(void)
 {
     const char *missing = bind_functions();
@@ -37,7 +50,7 @@ bool profiler_init(void)
                     subject(), missing);
     else
         metric_load_companions(cupti.library);
-    return !missing;
+    return !missing && check_sanitizers();
 }
 
 struct diagnosis {

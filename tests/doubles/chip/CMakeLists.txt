@@ -15,3 +15,8 @@ if(KERNPATH_SANITIZE)
   target_compile_options(shallow_bind PRIVATE -fno-sanitize=all)
   target_link_options(shallow_bind PRIVATE -fno-sanitize=all)
 endif()
+
+add_library(sanitized_double SHARED sanitized.c)
+set_target_properties(sanitized_double PROPERTIES OUTPUT_NAME nvperf_host)
+target_compile_options(sanitized_double PRIVATE -fno-sanitize=all)
+target_link_options(sanitized_double PRIVATE -fno-sanitize=all)
