@@ -32,7 +32,7 @@ def main() -> None:
         inputs = torch.randn(BATCH, WIDTH, dtype=torch.bfloat16)
         targets = torch.randn(BATCH, WIDTH)
         weights = [torch.randn(WIDTH, WIDTH, dtype=torch.bfloat16) / 64 for _ in range(2)]
-    optimizer = torch.optim.SGD([weight.requires_grad_() for weight in weights], lr=100)
+    optimizer = torch.optim.SGD([weight.requires_grad_() for weight in weights], lr=1)
     for number in range(3):
         if number == 1:
             torch.cuda.profiler.start()
