@@ -45,11 +45,12 @@ static void run(struct cursor input)
 {
     struct cursor ptx = cursor_split(&input, cursor_u8(&input));
     CLEANUP(cubin_elf_deinit) struct cubin_elf elf = {0};
-    error_destroy(cubin_elf_init(&elf, input.position, cursor_left(&input)));
-    if (cursor_left(&ptx))
+    struct error *error = cubin_elf_init(&elf, input.position, cursor_left(&input));
+    if (!error && cursor_left(&ptx))
         fill_cache(&elf, ptx);
+    error_destroy(error);
     struct cubin *cubin;
-    struct error *error = cubin_create(input.position, cursor_left(&input), &cubin);
+    error = cubin_create(input.position, cursor_left(&input), &cubin);
     error_destroy(error);
     if (error)
         return;
