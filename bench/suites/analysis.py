@@ -6,6 +6,7 @@ import os
 import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,15 +16,14 @@ from session import Failure, Session
 
 FULL_LENGTH = 10_000_000
 # Both leave out the first millisecond, so that neither can use totals made ahead.
-VIEWS = {"kernels": ["--from=1ms"], "idle": [], "findings": [], "steps": []}
+VIEWS: dict[str, list[str]] = {"kernels": ["--from=1ms"], "idle": [], "findings": []}
 QUERY = """SELECT name, count(*), sum(end_ns - start_ns), min(end_ns - start_ns),
     max(end_ns - start_ns) FROM kernels WHERE start_ns >= 1000000 GROUP BY name"""
 
 AGAINST_SQLITE = Target("report kernels with a filter: time / sqlite3's GROUP BY", 0.1, ".3f")
 PACE = {view: Target(f"report {view}: ns a launch", 500, ".0f") for view in ("idle", "findings")}
-JUDGED = ("kernels", "idle", "findings")
-MEMORY = {view: Target(f"report {view}: peak MB", 200, ".0f") for view in JUDGED}
-SCALING = {view: Target(f"report {view}: time for 10 times the launches", 12) for view in JUDGED}
+MEMORY = {view: Target(f"report {view}: peak MB", 200, ".0f") for view in VIEWS}
+SCALING = {view: Target(f"report {view}: time for 10 times the launches", 12) for view in VIEWS}
 TARGETS = [AGAINST_SQLITE, *PACE.values(), *MEMORY.values(), *SCALING.values()]
 
 
@@ -85,9 +85,6 @@ def run(session: Session) -> None:
     times = {view: [usage.wall_s for usage in usages] for view, usages in runs.items()}
     for view in VIEWS:
         times[f"short {view}"] = [report(session, view, short).wall_s for _ in runs[view]]
-    database = load_database(table)
-    times["sqlite"] = [time_query(database, usage.output) for usage in runs["kernels"][:3]]
-    database.close()
     session.results.raw["analysis"] = times
 
     doubt = "" if launches >= FULL_LENGTH else "the trace is short"
@@ -98,12 +95,13 @@ def run(session: Session) -> None:
         rows.append([view, seconds, f"{min(u.cpu_s for u in usages):.2f}", f"{peak_mb:.0f}"])
         if view in PACE:
             session.results.judge(PACE[view], weighted_sum(times, {view: 1e9 / launches}), doubt)
-        if view in JUDGED:
-            session.results.judge(MEMORY[view], exactly(peak_mb), doubt)
-            growth = ratio(times, {view: 1}, {f"short {view}": 1})
-            session.results.judge(SCALING[view], growth, doubt)
-    seconds = show(weighted_sum(times, {"sqlite": 1}), ".2f")
-    rows.append([f"SQLite {sqlite3.sqlite_version}", seconds, "", ""])
-    session.results.judge(AGAINST_SQLITE, ratio(times, {"kernels": 1}, {"sqlite": 1}), doubt)
+        session.results.judge(MEMORY[view], exactly(peak_mb), doubt)
+        session.results.judge(SCALING[view], ratio(times, {view: 1}, {f"short {view}": 1}), doubt)
     print(f"\nViews of {launches:,} launches")
     print_table(rows)
+
+    with closing(load_database(table)) as database:
+        times["sqlite"] = [time_query(database, usage.output) for usage in runs["kernels"][:3]]
+    seconds = show(weighted_sum(times, {"sqlite": 1}), ".2f")
+    print(f"  SQLite {sqlite3.sqlite_version}: {seconds} seconds")
+    session.results.judge(AGAINST_SQLITE, ratio(times, {"kernels": 1}, {"sqlite": 1}), doubt)
