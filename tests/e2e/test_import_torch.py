@@ -281,6 +281,19 @@ def test_other_files_are_refused(kp, content, cause):
     assert [path.name for path in kp.folder.iterdir()] == ["in.json"]
 
 
+def test_tensors_are_allocations(kp):
+    def instant(name, time, size, address=None, device_type=1):
+        arguments = {"Bytes": size, "Addr": address, "Device Id": 0, "Device Type": device_type}
+        return {"ph": "i", "name": name, "pid": PID, "tid": PID, "ts": time, "args": arguments}
+
+    events = [span("cpu_op", "a", 10, 20), instant("[memory]", 11, 512, 0x7000)]
+    events += [instant("[memory]", 12, 1024, 0x8000), instant("[memory]", 13, 64, 0x10, 0)]
+    (row,) = imported(kp, [*events, instant("[memory]", 40, -512, 0x7000)]).rows("memory")
+    assert (functions(row), row["count"], row["peak_bytes"], row["live_bytes"]) == (
+        ["a"], 2, 1536, 1024
+    )  # fmt: skip
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="torch is not installed")
 def test_a_real_profile(kp):

@@ -1,6 +1,5 @@
 #include "import/torch/fields.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -12,6 +11,7 @@ enum {
     /* Longer texts are cut. */
     MAX_TEXT = 64 * 1024,
     LIST_ITEMS = 3,
+    SAFE_DIGITS = 18,
     KEY_SLOTS = 512,
 };
 
@@ -88,6 +88,7 @@ static const struct key keys[] = {
 struct fields {
     /* A bit for each field. */
     uint64_t present;
+    /* Only their room is used. */
     struct buffer texts[FIELD_COUNT];
 };
 
@@ -99,6 +100,7 @@ struct reader {
     void *context;
     /* A hash table with no deletions. */
     const struct key *slots[KEY_SLOTS];
+    uint8_t key_lengths[KEY_SLOTS];
     /* places[depth] is the innermost. */
     uint8_t places[JSON_MAX_DEPTH + 1];
     uint32_t depth;
@@ -113,14 +115,17 @@ const char *fields_text(const struct fields *fields, enum field field)
     return fields->present >> field & 1 ? (const char *)fields->texts[field].data : "";
 }
 
-uint64_t decimal_parse(const char *text, unsigned scale)
+static bool is_digit(char letter)
 {
-    if (!isdigit((unsigned char)*text))
-        return NONE64;
+    return letter >= '0' && letter <= '9';
+}
+
+static uint64_t parse_any_decimal(const char *text, unsigned scale)
+{
     const char *point = text, *end;
-    while (isdigit((unsigned char)*point))
+    while (is_digit(*point))
         point++;
-    for (end = point + (*point == '.'); isdigit((unsigned char)*end);)
+    for (end = point + (*point == '.'); is_digit(*end);)
         end++;
     if (*end && *end != 'e' && *end != 'E')
         return NONE64;
@@ -138,6 +143,22 @@ uint64_t decimal_parse(const char *text, unsigned scale)
     return number + (whole_digits >= 0 && text < end && *text >= '5');
 }
 
+uint64_t decimal_parse(const char *text, unsigned scale)
+{
+    if (!is_digit(*text))
+        return NONE64;
+    /* Nearly every number has just the decimals that it needs. */
+    const char *next = text;
+    uint64_t number = 0;
+    unsigned decimals = 0;
+    while (is_digit(*next))
+        number = number * 10 + (*next++ - '0');
+    for (next += *next == '.'; is_digit(*next); decimals++)
+        number = number * 10 + (*next++ - '0');
+    bool is_plain = !*next && decimals == scale && next - text <= SAFE_DIGITS;
+    return is_plain ? number : parse_any_decimal(text, scale);
+}
+
 /* Keys are most of the file, and their ends tell nearly all of them apart. */
 static size_t slot_of(enum place place, const unsigned char *text, size_t length)
 {
@@ -151,7 +172,16 @@ static void index_keys(struct reader *reader)
         while (reader->slots[slot])
             slot = (slot + 1) % KEY_SLOTS;
         reader->slots[slot] = key;
+        reader->key_lengths[slot] = (uint8_t)strlen(key->text);
     }
+}
+
+/* Keys are too short to be worth a call of memcmp(). */
+static bool is_same(const char *key, const unsigned char *text, size_t length)
+{
+    while (length && (unsigned char)key[length - 1] == text[length - 1])
+        length--;
+    return length == 0;
 }
 
 /* Like the other callbacks, it returns whether to go on. */
@@ -162,7 +192,8 @@ static int on_key(void *context, const unsigned char *text, size_t length)
     const struct key *key;
     for (size_t slot = slot_of(place, text, length); (key = reader->slots[slot]);
          slot = (slot + 1) % KEY_SLOTS) {
-        if (key->place == place && strlen(key->text) == length && !memcmp(key->text, text, length))
+        if (key->place == place && reader->key_lengths[slot] == length &&
+            is_same(key->text, text, length))
             break;
     }
     reader->key = key;
@@ -181,9 +212,10 @@ static int on_number(void *context, const char *text, size_t length)
         field += reader->items++;
     struct fields *fields = field >= FIELD_BASE_TIME ? &reader->file : &reader->object;
     fields->present |= UINT64_C(1) << field;
-    fields->texts[field].size = 0;
-    buffer_append(&fields->texts[field], text, MIN_OF(length, (size_t)MAX_TEXT));
-    buffer_append_byte(&fields->texts[field], '\0');
+    length = MIN_OF(length, (size_t)MAX_TEXT);
+    uint8_t *copy = buffer_reserve(&fields->texts[field], length + 1);
+    memcpy(copy, text, length);
+    copy[length] = '\0';
     return true;
 }
 
