@@ -310,3 +310,5 @@ def test_a_real_profile(kp):
     assert regions["ProfilerStep",] == len(kernels) and regions["ProfilerStep", "backward"] >= 16
     (graph,) = trace.rows("graphs")
     assert (graph["nodes"], graph["count"]) == (2, 8)
+    # One line loses time by itself, and also holds many that lose a little.
+    assert "processes have it" not in str(trace.rows("findings"))

@@ -153,10 +153,12 @@ static void keep(struct grouping *grouping, struct suspect suspect)
     uint32_t id = key_of(grouping, &suspects->keys, &suspect, NULL);
     ARRAY_EXTEND(&suspects->list, id);
     struct suspect *kept = &suspects->list.items[id - 1];
-    uint32_t processes = kept->processes + 1;
+    const struct run_process *process = grouping->sweep->process->record;
+    uint32_t processes = kept->processes + (kept->last_process != process);
     if (suspect.waste.lost_ns > kept->waste.lost_ns)
         *kept = suspect;
     kept->processes = processes;
+    kept->last_process = process;
 }
 
 /* Launching is a cost of the whole loop, which no one line's fix would remove. */

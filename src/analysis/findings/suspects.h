@@ -15,6 +15,7 @@ struct suspect {
     /* More than 1 when many lines under `stack` lost a little each. */
     uint32_t lines;
     uint32_t processes;
+    const struct run_process *last_process;
     /* Of that process. `steps` is 0 if none were found. */
     uint64_t loop_ns, steps;
 };
