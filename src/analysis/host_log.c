@@ -36,9 +36,8 @@ void host_log_add_call(struct host_log *log, const struct trace_call *call,
     if (function_class == CLASS_OTHER)
         return;
 
-    const struct logged_call *previous = host_log_at(log, thread->latest_place);
     bool has_end = call->span.state == EVENT_DONE;
-    uint64_t reach = has_end ? call->span.end : call->span.start;
+    thread->reach = MAX_OF(thread->reach, has_end ? call->span.end : call->span.start);
     uint64_t place = ++log->count;
     bool may_block = function_class != CLASS_LAUNCH && function_class != CLASS_COPY &&
                      function_class != CLASS_SIGNAL;
@@ -53,7 +52,7 @@ void host_log_add_call(struct host_log *log, const struct trace_call *call,
                  .blocks = may_block && call->outcome != OUTCOME_CAPTURED},
         .place = place,
         .previous = thread->latest_place,
-        .reach = previous ? MAX_OF(previous->reach, reach) : reach,
+        .reach = thread->reach,
         .calls_since = thread->calls_since,
     };
     log->places[call->id % KEPT_CALLS] = thread->latest_place = place;

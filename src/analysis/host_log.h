@@ -20,7 +20,7 @@ struct logged_sample {
 };
 
 struct thread_log {
-    uint64_t latest_place;
+    uint64_t latest_place, reach;
     uint32_t calls_since;
     ARRAY(struct logged_sample) samples;
 };

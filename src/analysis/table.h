@@ -104,12 +104,12 @@ struct schema {
     size_t text_rows;
     /* What text says under rows that hold estimates; NULL for those from PC samples. */
     const char *estimates;
-    /* Text draws the rows as a tree, from the columns that the tree view has. */
-    bool is_tree;
-    /* Text draws the rows, which are those of listing.h, as annotated code. */
-    enum listing_kind listing;
     /* For a part of another table: its key in JSON. */
     const char *key;
+    /* Text draws the rows, which are those of listing.h, as annotated code. */
+    enum listing_kind listing;
+    /* Text draws the rows as a tree, from the columns that the tree view has. */
+    bool is_tree;
     /* For a part: a brief report can do without it. */
     bool is_detail;
     /* For a part: text shows it before the rows. */

@@ -7,10 +7,10 @@
 /* With neither `planes` nor `texts`, every row has `constant`. */
 struct stored_column {
     uint64_t number;
-    bool has_numbers;
     uint64_t constant;
     const uint8_t *planes;
     uint8_t width, delta, step, key;
+    bool has_numbers;
     uint64_t origin;
     /* NULL until numbers_at() is asked. */
     const uint64_t *values;

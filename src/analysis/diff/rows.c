@@ -66,13 +66,13 @@ static void add_cost(struct sums *sums, struct entry entry, enum side side, size
 {
     const struct diff *diff = sums->diff;
     uint64_t key = (uint64_t)entry.group << 32 | entry.pair, index = map_get(&sums->indexes, key);
-    if (!index) {
-        size_t run_count = diff->runs[SIDE_BASE] + diff->runs[SIDE_NEW];
-        ARRAY_PUSH(&sums->list, (struct sum){.group = entry.group,
-                                             .runs = xcalloc(run_count, sizeof(struct series))});
-        map_put(&sums->indexes, key, index = sums->list.count);
-    }
+    if (!index)
+        map_put(&sums->indexes, key, index = sums->list.count + 1);
+    ARRAY_EXTEND(&sums->list, index);
     struct sum *sum = &sums->list.items[index - 1];
+    if (!sum->runs)
+        sum->runs = xcalloc(diff->runs[SIDE_BASE] + diff->runs[SIDE_NEW], sizeof(struct series));
+    sum->group = entry.group;
     sum->labels[side] = entry.label;
     sum->counts[side] += cost->count[diff->scale];
     series_add(&sum->runs[side == SIDE_NEW ? diff->runs[SIDE_BASE] + run : run],

@@ -104,7 +104,8 @@ static double t_quantile(double freedom)
 {
     static const double exact[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
     double whole = floor(freedom + 1e-9);
-    if (whole <= (double)ARRAY_LENGTH(exact))
+    const size_t exact_count = ARRAY_LENGTH(exact);
+    if (whole <= (double)exact_count)
         return exact[whole > 1 ? (size_t)whole - 1 : 0];
     /* The first terms of the Cornish-Fisher expansion. */
     return 1.960 + 2.372 / whole + 2.823 / (whole * whole) + 2.556 / (whole * whole * whole);

@@ -292,8 +292,9 @@ static void merge(const struct sweep *sweep, void *state, void *context)
     struct step_shapes *shapes = state;
     struct merging merging = {.tables = context, .sweep = sweep, .shapes = shapes};
     list_lines(&merging);
-    for (size_t i = 0; i < shapes->shapes.count; i++)
-        if (!merging.commonest || shapes->shapes.items[i].count > merging.commonest->count)
+    merging.commonest = shapes->shapes.items;
+    for (size_t i = 1; i < shapes->shapes.count; i++)
+        if (shapes->shapes.items[i].count > merging.commonest->count)
             merging.commonest = &shapes->shapes.items[i];
     for (size_t i = 0; i < shapes->shapes.count; i++) {
         const struct shape *shape = &shapes->shapes.items[i];
