@@ -1,6 +1,7 @@
 """--ring-size and --ring-time. tests/unit/trace/test_retention.c has the rules one by one."""
 
 from cuda_harness import counts, summary
+from harness import functions
 from region_scripts import is_at
 from steered import wait_until
 
@@ -26,6 +27,8 @@ def test_what_is_older_than_the_ring_still_resolves(double_player, job):
         (row,) = trace.rows("tree", "--region=epoch")
         assert is_at(row, "captured") and row["count"] == counts(trace)["increment"]
         assert "other" not in counts(trace)
+        (row,) = trace.rows("memory")
+        assert row["live_bytes"] == 8 and "device_open" in functions(row)
         assert summary(trace)["kept_from_ns"] > 0
 
 

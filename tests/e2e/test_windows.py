@@ -11,7 +11,7 @@ import pytest
 
 from cuda_harness import counts, summary
 from events import events
-from harness import ROOT, line_of
+from harness import ROOT, functions, line_of
 from region_scripts import by_region, is_at
 from steered import wait_until
 
@@ -85,6 +85,14 @@ def test_a_pytorch_server_is_recorded_in_three_windows(job, kp):
         )
 
     assert count_at("replay", "product") >= count_at("replay", "activation") == replays > 0
+
+
+def test_memory_from_before_a_window_resolves(double_player, job):
+    job.record(double_player, "--paused")
+    job.ctl("start")
+    job.do("launch=1")
+    (row,) = job.finish().rows("memory")
+    assert row["live_bytes"] == 8 and "device_open" in functions(row)
 
 
 def test_processes_that_start_later_follow_the_last_order(double_player, job, kp):

@@ -1,9 +1,9 @@
 /*
- * Whether one thread has CUDA to itself. The driver's hooks can go on at any time, but taking anything
- * away is safe only when no other thread can be in a call. On release 13.0, a hook that goes off
- * under another thread can abort the process, or leave all that thread's later calls with one
- * correlation id. cuptiFinalize() beside another thread's launches makes their kernels fault, even
- * from an exit callback as its header advises.
+ * Whether one thread has CUDA to itself. The driver's hooks can go on at any time, but taking
+ * anything away is safe only when no other thread can be in a call. On release 13.0, a hook that
+ * goes off under another thread can abort the process, or leave all that thread's later calls with
+ * one correlation id. cuptiFinalize() beside another thread's launches makes their kernels fault,
+ * even from an exit callback as its header advises.
  */
 #pragma once
 

@@ -273,10 +273,6 @@ static void explain_missing(const struct sheet *sheet)
         if (process->is_light)
             warnings_add(&run->warnings, "no-allocations", false,
                          "--light records no allocations. Record without it.");
-        else if (process->capture)
-            warnings_add(&run->warnings, "unseen-allocations", false,
-                         "what was allocated or freed outside the recorded windows is not counted. "
-                         "Record the whole run to see all memory.");
     }
     if (sheet->unmatched_frees)
         warnings_add(&run->warnings, "unmatched-frees", false,
