@@ -70,11 +70,12 @@ def soak(session: Session, worker: Worker) -> None:
     session.results.raw["soak"] = {"nodes": nodes, "bytes": sizes, "faults": faults}
     print(f"  {nodes:,} nodes in {session.soak_s} s")
 
-    short = f"only {session.soak_s} s" if session.soak_s < FULL_S else ""
-    doubt = worker.finish().doubt or short
+    doubt = f"only {session.soak_s} s" if session.soak_s < FULL_S else ""
     judge_growth(session, sizes, doubt)
     session.results.judge(RING, exactly(max(sizes["trace"]) / RING_BYTES), doubt)
     session.results.judge(FAULTS, exactly(sum(map(bool, faults))), doubt)
+    # Last, so that the figures survive whatever happens to it. It notes an incomplete trace.
+    worker.finish()
 
 
 def run(session: Session) -> None:
