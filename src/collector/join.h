@@ -242,6 +242,7 @@ bool pending_add(struct pending *pending, const struct wire_work *record,
                  const struct trace_work *row);
 /* The work has finished. Returns the `piece` that its row must have. */
 uint32_t pending_remove(struct pending *pending, const struct wire_work *record);
+bool pending_has_any_before(const struct pending *pending, uint64_t time);
 void pending_report_open(struct joiner *joiner, const struct open_report *report);
 
 /* join_graphs.c */

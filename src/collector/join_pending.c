@@ -46,6 +46,16 @@ uint32_t pending_remove(struct pending *pending, const struct wire_work *record)
     return piece && piece->is_announced ? piece->row.piece : 0;
 }
 
+bool pending_has_any_before(const struct pending *pending, uint64_t time)
+{
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&pending->pieces, &position));) {
+        if (((const struct piece *)map_pointer_of(entry->value))->row.span.start < time)
+            return true;
+    }
+    return false;
+}
+
 void pending_report_open(struct joiner *joiner, const struct open_report *report)
 {
     const struct map *pieces = &joiner->pending.pieces;

@@ -71,11 +71,17 @@ void windows_report_open(struct joiner *joiner, const struct open_report *report
 bool joiner_has_work_until(const struct joiner *joiner, uint64_t time)
 {
     uint64_t until = join_time(joiner, time);
+    /* A replay stops waiting at its first node. Its source knows whether more will come. */
+    for (size_t source = 0; source < SOURCE_COUNT; source++) {
+        if (joiner->work_listed_until[source] && joiner->work_listed_until[source] < until)
+            return false;
+    }
     const struct issue *oldest = joiner->issued.queues[ISSUES_WAITING].oldest;
     /* Some copies never get a record. */
     while (oldest && !oldest->is_launch)
         oldest = oldest->newer;
-    return work_known_until(joiner) >= until && (!oldest || oldest->span.start >= until);
+    return work_known_until(joiner) >= until && (!oldest || oldest->span.start >= until) &&
+           !pending_has_any_before(&joiner->pending, until);
 }
 
 static bool has_open_call(const struct thread *thread)
