@@ -29,6 +29,7 @@ def test_a_kernel_has_its_shape(cuda):
     assert (kernel["grid"], kernel["block"]) == ([2, 3, 4], [8, 4, 2])
     assert (kernel["static_shared_bytes"], kernel["dynamic_shared_bytes"]) == (0, 128)
     assert 0 < kernel["registers"] <= 32
+    assert kernel["local_bytes"] is None
 
 
 def test_copies_and_fills_have_bytes_direction_and_memory_kind(cuda):

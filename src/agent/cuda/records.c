@@ -141,7 +141,8 @@ static void read_kernel(struct reader *reader, const CUpti_ActivityKernel9 *kern
         .registers = kernel->registersPerThread,
         .static_shared_bytes = kernel->staticSharedMemory,
         .dynamic_shared_bytes = kernel->dynamicSharedMemory,
-        .local_bytes = kernel->localMemoryPerThread,
+        /* CUPTI gives 0 also for a kernel that does use local memory. */
+        .local_bytes = kernel->localMemoryPerThread ? kernel->localMemoryPerThread : NONE32,
     };
 }
 
