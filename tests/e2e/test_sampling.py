@@ -175,6 +175,13 @@ def test_every_context_is_sampled(double):
     assert sums(trace, lambda row: row["device"]) == {0: double_samples(20), 1: double_samples(40)}
 
 
+@pytest.mark.parametrize("mode", ["region", "serial"])
+def test_a_wait_for_one_device_does_not_hold_up_another(double, mode):
+    flags = [SAMPLING, "--light", f"--pc-mode={mode}"]
+    trace = double.play("sampled-late-peer", flags=flags, env={"CUDA_DOUBLE_DEVICES": 2})
+    assert sums(trace, lambda row: region_of(row)[1]) == {"late": double_samples(20, 40)}
+
+
 def test_exit_during_a_kernel_keeps_the_samples_so_far(cuda):
     trace = cuda.play("sampled-unfinished", 500, flags=[SAMPLING, "--light"])
     assert total(trace) >= double_samples(50)

@@ -13,8 +13,10 @@
  * While any stream of the process is being captured, nothing waits, starts or stops: that would
  * break the capture. What falls due is done when the last capture ends.
  *
- * One lock guards it all, after the sources' lock. Unlike the agent's others it is held across
- * calls to CUPTI and the driver, so whoever may hold one of their locks gives up after a while.
+ * Each context has a lock, taken after the sources' lock and never with another context's. Devices
+ * do not wait for each other: a collective on one ends only once another has been given its part.
+ * Unlike the agent's other locks these are held across calls to CUPTI and the driver, so whoever
+ * may hold one of their locks gives up after a while.
  */
 #include "agent/cuda/sampling.h"
 
@@ -41,27 +43,30 @@ enum {
 };
 
 struct slot {
+    pthread_mutex_t lock;
     /* Written last when a context is added, which takes no lock. */
     _Atomic(CUcontext) context;
     struct sampler *sampler;
     atomic_bool is_taken, is_in_stretch;
+    /* As it was when the lock was taken. No capture begins until that is let go. */
+    bool is_beside_capture;
     bool is_end_due;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct slot slots[MAX_CONTEXTS];
-static _Atomic uint32_t slots_used;
-static uint32_t open_captures;
-static bool has_begun;
-static atomic_bool is_on;
+static struct slot slots[MAX_CONTEXTS] = {
+    [0 ... MAX_CONTEXTS - 1] = {.lock = PTHREAD_MUTEX_INITIALIZER}};
+static _Atomic uint32_t slots_used, open_captures;
+static atomic_bool is_on, has_begun;
 
 /* Launches that ran in a window and outside a stretch. */
 static struct {
-    uint64_t graphs, collectives, during_capture;
+    _Atomic uint64_t graphs, collectives, during_capture;
 } skipped;
 
-/* This thread holds the lock until its launch returns. */
-static _Thread_local bool is_launching;
+/* This thread holds its lock until the launch returns. */
+static _Thread_local struct slot *launching;
+/* The bits of the slots in which this thread has launched. */
+static _Thread_local uint64_t own_slots;
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name that it declares. */
 #define EACH_SLOT(slot) for (struct slot *slot = slots; slot < slots + slots_used; slot++)
@@ -71,20 +76,48 @@ static enum sampling_mode mode(void)
     return agent_settings.sampling.mode;
 }
 
-static bool lock_patiently(void)
+static uint64_t bit_of(const struct slot *slot)
 {
-    struct timespec give_up = timespec_of(clock_read(CLOCK_REALTIME) + LOCK_PATIENCE_NS);
-    return pthread_mutex_timedlock(&lock, &give_up) == 0;
+    return UINT64_C(1) << (slot - slots) % 64;
+}
+
+static struct timespec patience(void)
+{
+    return timespec_of(clock_read(CLOCK_REALTIME) + LOCK_PATIENCE_NS);
+}
+
+static bool lock_until(struct slot *slot, struct timespec give_up)
+{
+    if (pthread_mutex_timedlock(&slot->lock, &give_up) != 0)
+        return false;
+    slot->is_beside_capture = open_captures > 0;
+    return true;
 }
 
 /* False once the recording has ended: a launch that was under way then never lets go. */
-static bool take_lock(void)
+static bool take_lock(struct slot *slot)
 {
     while (is_on && agent_is_recording()) {
-        if (lock_patiently())
+        if (lock_until(slot, patience()))
             return true;
     }
     return false;
+}
+
+typedef void slot_action(struct agent_thread *thread, struct slot *slot);
+
+static void do_locked(slot_action *action, struct agent_thread *thread, struct slot *slot)
+{
+    if (!take_lock(slot))
+        return;
+    action(thread, slot);
+    pthread_mutex_unlock(&slot->lock);
+}
+
+static void do_each(slot_action *action, struct agent_thread *thread)
+{
+    EACH_SLOT (slot)
+        do_locked(action, thread, slot);
 }
 
 static struct slot *slot_of(CUcontext context)
@@ -120,9 +153,8 @@ static void announce_sampling(void)
 static void begin_stretch(struct agent_thread *thread, struct slot *slot,
                           const CUpti_CallbackData *call)
 {
-    if (!has_begun)
+    if (!atomic_exchange(&has_begun, true))
         announce_sampling();
-    has_begun = true;
     /* Earlier work is no part of it. The usual case has none, and must never wait. */
     if (mode() != SAMPLING_CONTINUOUS || window_was_ever_closed())
         sampler_wait(slot->sampler);
@@ -135,32 +167,34 @@ static void begin_stretch(struct agent_thread *thread, struct slot *slot,
 
 static void end_stretch(struct agent_thread *thread, struct slot *slot)
 {
-    slot->is_end_due = slot->is_in_stretch && open_captures;
-    if (!slot->is_in_stretch || open_captures)
+    slot->is_end_due = slot->is_in_stretch && slot->is_beside_capture;
+    if (!slot->is_in_stretch || slot->is_beside_capture)
         return;
     slot->is_in_stretch = false;
     sampler_wait(slot->sampler);
     sampler_stop(slot->sampler, thread);
 }
 
-static void end_stretches(struct agent_thread *thread)
+static void end_stretch_if_due(struct agent_thread *thread, struct slot *slot)
 {
-    if (!take_lock())
-        return;
-    EACH_SLOT (slot)
+    if (slot->is_end_due)
         end_stretch(thread, slot);
-    pthread_mutex_unlock(&lock);
 }
 
-static void drain_stretches(struct agent_thread *thread)
+static void drain_stretch(struct agent_thread *thread, struct slot *slot)
 {
-    EACH_SLOT (slot) {
-        if (!slot->is_in_stretch)
-            continue;
-        sampler_drain(slot->sampler, thread);
-        if (sampler_has_overflowed(slot->sampler))
-            slot->is_in_stretch = false;
-    }
+    if (!slot->is_in_stretch)
+        return;
+    sampler_drain(slot->sampler, thread);
+    if (sampler_has_overflowed(slot->sampler))
+        slot->is_in_stretch = false;
+}
+
+static void flush_stretch(struct agent_thread *thread, struct slot *slot)
+{
+    if (slot->is_in_stretch && !slot->is_beside_capture)
+        sampler_flush(slot->sampler, thread);
+    drain_stretch(thread, slot);
 }
 
 static bool is_left_out(enum cuda_role role, const CUpti_CallbackData *call)
@@ -180,59 +214,59 @@ static void enter_launch(struct agent_thread *thread, enum cuda_role role,
     struct slot *slot = slot_of(call->context);
     if (!slot || (slot->is_in_stretch && mode() == SAMPLING_CONTINUOUS))
         return;
-    if (is_launching || !window_is_open() || !take_lock())
+    if (launching || !window_is_open() || !take_lock(slot))
         return;
-    is_launching = true;
-    if (slot->context && !slot->is_in_stretch && !open_captures && window_is_open() &&
+    launching = slot;
+    own_slots |= bit_of(slot);
+    if (slot->context && !slot->is_in_stretch && !slot->is_beside_capture && window_is_open() &&
         is_wanted(role, call))
         begin_stretch(thread, slot, call);
     /* Only the other modes must keep a stretch from ending between here and the launch. */
     if (mode() == SAMPLING_CONTINUOUS && slot->is_in_stretch) {
-        is_launching = false;
-        pthread_mutex_unlock(&lock);
+        launching = NULL;
+        pthread_mutex_unlock(&slot->lock);
     }
 }
 
-static void count_skipped(enum cuda_role role, const CUpti_CallbackData *call)
+static void count_skipped(const struct slot *slot, enum cuda_role role,
+                          const CUpti_CallbackData *call)
 {
     if (is_left_out(role, call))
         *(role == ROLE_GRAPH ? &skipped.graphs : &skipped.collectives) += 1;
-    else if (open_captures)
+    else if (slot->is_beside_capture)
         skipped.during_capture++;
 }
 
 static void exit_launch(struct agent_thread *thread, enum cuda_role role,
                         const CUpti_CallbackData *call, bool did_run)
 {
-    if (!is_launching)
+    struct slot *slot = launching;
+    if (!slot)
         return;
-    struct slot *slot = slot_of(call->context);
-    if (slot && !slot->is_in_stretch && did_run)
-        count_skipped(role, call);
-    if (slot && mode() == SAMPLING_SERIAL)
+    if (slot->context && !slot->is_in_stretch && did_run)
+        count_skipped(slot, role, call);
+    if (slot->context && mode() == SAMPLING_SERIAL)
         end_stretch(thread, slot);
-    is_launching = false;
-    pthread_mutex_unlock(&lock);
+    launching = NULL;
+    pthread_mutex_unlock(&slot->lock);
 }
 
+/* Whoever took a lock without knowing of the capture must be done first. */
 static void begin_capture(void)
 {
-    if (!take_lock())
-        return;
     open_captures++;
-    pthread_mutex_unlock(&lock);
+    EACH_SLOT (slot) {
+        if (take_lock(slot))
+            pthread_mutex_unlock(&slot->lock);
+    }
 }
 
 static void end_capture(struct agent_thread *thread)
 {
-    if (!take_lock())
-        return;
-    open_captures -= open_captures > 0;
-    EACH_SLOT (slot) {
-        if (slot->is_end_due)
-            end_stretch(thread, slot);
-    }
-    pthread_mutex_unlock(&lock);
+    uint32_t count = open_captures;
+    while (count && !atomic_compare_exchange_weak(&open_captures, &count, count - 1))
+        continue;
+    do_each(end_stretch_if_due, thread);
 }
 
 void cuda_sampling_enter(struct agent_thread *thread, enum cuda_role role,
@@ -242,11 +276,8 @@ void cuda_sampling_enter(struct agent_thread *thread, enum cuda_role role,
         enter_launch(thread, role, call);
     else if (role == ROLE_BEGIN_CAPTURE)
         begin_capture();
-    else if (role == ROLE_UNLOAD && take_lock()) {
-        /* The next module may get this one's addresses. */
-        drain_stretches(thread);
-        pthread_mutex_unlock(&lock);
-    }
+    else if (role == ROLE_UNLOAD) /* The next module may get this one's addresses. */
+        do_each(drain_stretch, thread);
 }
 
 void cuda_sampling_exit(struct agent_thread *thread, enum cuda_role role,
@@ -278,7 +309,7 @@ static void retire(struct agent_thread *thread, struct slot *slot)
 {
     slot->context = NULL;
     slot->is_in_stretch = slot->is_end_due = false;
-    if (open_captures)
+    if (slot->is_beside_capture)
         sampler_drain(slot->sampler, thread);
     else
         sampler_stop(slot->sampler, thread);
@@ -296,13 +327,13 @@ void cuda_sampling_remove_context(struct agent_thread *thread, CUcontext context
     struct slot *slot = is_on ? slot_of(context) : NULL;
     if (!slot)
         return;
-    if (lock_patiently()) {
+    if (lock_until(slot, patience())) {
         if (slot->context) {
             retire(thread, slot);
             sampler_destroy(slot->sampler, thread);
             slot->is_taken = false;
         }
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&slot->lock);
     } else {
         /* The slot stays taken, since the other thread may be using its sampler. */
         slot->context = NULL;
@@ -315,7 +346,7 @@ void cuda_sampling_stop(void)
 {
     struct agent_visit visit = agent_visit_begin();
     if (visit.thread)
-        end_stretches(visit.thread);
+        do_each(end_stretch, visit.thread);
     agent_visit_end(visit);
 }
 
@@ -326,44 +357,52 @@ void cuda_sampling_abandon(void)
 
 void cuda_sampling_detach(void)
 {
-    if (!atomic_exchange(&is_on, false) || !lock_patiently())
+    if (!atomic_exchange(&is_on, false))
         return;
+    struct timespec give_up = patience();
     EACH_SLOT (slot) {
-        if (slot->context && !open_captures)
+        if (!lock_until(slot, give_up))
+            continue;
+        if (slot->context && !slot->is_beside_capture)
             sampler_stop(slot->sampler, NULL);
+        pthread_mutex_unlock(&slot->lock);
     }
-    pthread_mutex_unlock(&lock);
 }
 
+/* A thread that drives some devices leaves the others alone. */
 void cuda_sampling_region_edge(struct agent_thread *thread)
 {
-    if (mode() == SAMPLING_REGION)
-        end_stretches(thread);
+    if (mode() != SAMPLING_REGION)
+        return;
+    EACH_SLOT (slot) {
+        if (!own_slots || own_slots & bit_of(slot))
+            do_locked(end_stretch, thread, slot);
+    }
 }
 
 void cuda_sampling_sample(struct agent_thread *thread)
 {
-    if (!take_lock())
-        return;
-    EACH_SLOT (slot) {
-        if (slot->is_in_stretch && !open_captures)
-            sampler_flush(slot->sampler, thread);
-    }
-    drain_stretches(thread);
-    pthread_mutex_unlock(&lock);
+    do_each(flush_stretch, thread);
 }
 
 void cuda_sampling_poll(void)
 {
     static uint64_t next;
-    if (!is_on || clock_now() < next || pthread_mutex_trylock(&lock) != 0)
+    if (!is_on || clock_now() < next)
         return;
     struct agent_visit visit = agent_visit_begin();
-    if (visit.thread)
-        drain_stretches(visit.thread);
+    bool are_drained = true;
+    EACH_SLOT (slot) {
+        if (visit.thread && pthread_mutex_trylock(&slot->lock) == 0) {
+            drain_stretch(visit.thread, slot);
+            pthread_mutex_unlock(&slot->lock);
+        } else {
+            are_drained = false;
+        }
+    }
     agent_visit_end(visit);
-    pthread_mutex_unlock(&lock);
-    next = clock_now() + DRAIN_NS;
+    if (are_drained)
+        next = clock_now() + DRAIN_NS;
 }
 
 static void tell_of_skipped(void)
@@ -385,17 +424,18 @@ void cuda_sampling_finish(void)
 {
     if (!atomic_exchange(&is_on, false))
         return;
-    if (!lock_patiently()) {
-        tell_of_stuck_lock();
-        return;
-    }
     struct agent_visit visit = agent_visit_begin();
+    struct timespec give_up = patience();
     EACH_SLOT (slot) {
+        if (!lock_until(slot, give_up)) {
+            tell_of_stuck_lock();
+            continue;
+        }
         if (slot->context && visit.thread)
             retire(visit.thread, slot);
+        pthread_mutex_unlock(&slot->lock);
     }
     tell_of_skipped();
     cuda_choice_finish();
     agent_visit_end(visit);
-    pthread_mutex_unlock(&lock);
 }

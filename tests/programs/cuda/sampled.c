@@ -1,6 +1,7 @@
 /* Scenes of PC sampling. A spinning kernel gets samples in proportion to its time. */
 #include <kernpath/kernpath.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 
 #include "base/clock.h"
@@ -144,6 +145,38 @@ static void two_devices(long unused)
     }
 }
 
+static void spin_in(const char *region, const struct gpu *device, long ms)
+{
+    kernpath_region_push(region);
+    gpu_launch(device->spin, device->stream, (uint64_t)ms * NS_PER_MS);
+    kernpath_region_pop();
+}
+
+static void *wait_for_peer(void *is_open)
+{
+    const long a_day_in_ms = 86400000;
+    struct gpu own;
+    gpu_open(&own, 1);
+    CHECK(sem_post(is_open));
+    spin_in("early", &own, a_day_in_ms);
+    return NULL;
+}
+
+/* Another thread's device runs a kernel that does not end, as a collective that lacks its peer. */
+static void late_peer(long unused)
+{
+    (void)unused;
+    gpu_open(&gpu, 0);
+    spin_in("late", &gpu, 20);
+    static sem_t is_open;
+    pthread_t thread;
+    CHECK(sem_init(&is_open, 0, 0));
+    CHECK(pthread_create(&thread, NULL, wait_for_peer, &is_open));
+    CHECK(sem_wait(&is_open));
+    sleep_for(300 * NS_PER_MS);
+    spin_in("late", &gpu, 40);
+}
+
 static void unfinished(long ms)
 {
     steady(1);
@@ -175,6 +208,7 @@ const struct scene sampled_scenes[] = {
     {"sampled-unload", unload},
     {"sampled-reset", reset},
     {"sampled-two-devices", two_devices},
+    {"sampled-late-peer", late_peer},
     {"sampled-unfinished", unfinished},
     {"sampled-killed", killed},
     {"sampled-killed-after-sample", killed_after_sample},
