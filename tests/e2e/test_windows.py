@@ -181,6 +181,13 @@ def test_counters_and_gpu_metrics_follow_the_windows(double_player, job):
     assert max(sample.end for sample in events(job.trace, "gpu metric")) >= last_kernel.start
 
 
+def test_a_final_stop_keeps_the_last_gpu_metrics(double_player, job):
+    job.record(double_player, "--gpu-metrics=10").do("spin=510")
+    end_recording(job)
+    (kernel,) = (event for event in events(job.finish(), "work") if event.end)
+    assert max(sample.end for sample in events(job.trace, "gpu metric")) >= kernel.end
+
+
 def test_a_final_stop_waits_for_the_windows_work_and_lets_go(cuda_player, job):
     job.record(cuda_player).do("capture spin=600 replay=3")
     end_recording(job)

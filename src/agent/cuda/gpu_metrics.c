@@ -66,7 +66,7 @@ struct device {
 };
 
 static struct device devices[CUDA_MAX_DEVICES];
-static atomic_bool is_on, must_stop;
+static atomic_bool is_on, must_stop, must_release;
 /* Samples that overlap this are kept. Written under the sources' lock. */
 static _Atomic uint64_t keep_from, keep_until;
 
@@ -136,14 +136,19 @@ static bool start_sampler(struct device *device)
            profiler_check(CALL(device, Start), "start the sampler");
 }
 
-static void destroy_sampler(struct device *device)
+static void release_sampler(struct device *device)
 {
-    if (device->object) {
-        CALL(device, Stop);
+    if (device->object)
         CALL(device, Disable);
-    }
     free(device->image);
     device->object = device->image = NULL;
+}
+
+static void destroy_sampler(struct device *device)
+{
+    if (device->object)
+        CALL(device, Stop);
+    release_sampler(device);
 }
 
 static bool report_sample(struct device *device, struct agent_thread *thread,
@@ -216,6 +221,8 @@ static void *run_sampler(void *argument)
     if (thread && keep_reporting(device, thread)) {
         if (profiler_check(CALL(device, Stop), "stop the sampler"))
             report_samples(device, thread);
+        if (must_release)
+            release_sampler(device);
     } else if (is_on) {
         destroy_sampler(device);
     }
@@ -290,4 +297,11 @@ void cuda_gpu_metrics_finish(uint64_t deadline)
         while (device->has_thread && clock_now() < deadline)
             sleep_for(NS_PER_MS);
     }
+}
+
+/* The program goes on, so the counters are given back. */
+void cuda_gpu_metrics_detach(uint64_t deadline)
+{
+    must_release = true;
+    cuda_gpu_metrics_finish(deadline);
 }

@@ -15,4 +15,5 @@ void cuda_gpu_metrics_abandon(void);
 /* The namesakes of a struct agent_source's. */
 void cuda_gpu_metrics_start(void);
 void cuda_gpu_metrics_stop(void);
+void cuda_gpu_metrics_detach(uint64_t deadline);
 void cuda_gpu_metrics_finish(uint64_t deadline);

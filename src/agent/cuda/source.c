@@ -225,6 +225,7 @@ static void detach(void)
     if (agent_is_recording()) {
         cuda_sampling_finish();
         cuda_counters_finish(clock_now() + EXIT_WAIT_NS);
+        cuda_gpu_metrics_detach(clock_now() + EXIT_WAIT_NS);
     }
     cuda_sampling_detach();
     cuda_counters_detach();
