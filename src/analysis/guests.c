@@ -1,6 +1,7 @@
 #include "analysis/guests.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/recorded.h"
 
@@ -15,12 +16,25 @@ static void verify(struct open_process *guest, void *result)
     trace_reader_verify(guest->reader);
 }
 
-static bool has_notice_of_loss(const struct trace_process *found)
+static bool has_notice_of_loss(const struct trace_process *found, const char *id_prefix)
 {
     for (size_t i = 0; i < found->notice_count; i++)
-        if (found->notices[i].severity != SEVERITY_WARNING)
+        if (found->notices[i].severity != SEVERITY_WARNING &&
+            strncmp(found->notices[i].id, id_prefix, strlen(id_prefix)) == 0)
             return true;
     return false;
+}
+
+static bool may_have_lost_values(const struct trace_process *found)
+{
+    static const enum loss_cause causes[] = {LOSS_RING_FULL,       LOSS_NO_RING,
+                                             LOSS_OUT_OF_MEMORY,   LOSS_UNREADABLE_RECORD,
+                                             LOSS_SAMPLES_DROPPED, LOSS_SAMPLE_BUFFER_FULL,
+                                             LOSS_COUNTERS_MISSING};
+    for (size_t i = 0; i < ARRAY_LENGTH(causes); i++)
+        if (found->losses[causes[i]])
+            return true;
+    return found->damaged_bytes || found->missing_segments || found->status.state != PROCESS_ENDED;
 }
 
 /* Only what bears on its samples or counters: its times are not used. */
@@ -28,9 +42,9 @@ static void pass_on_faults(struct run *run, const struct open_process *guest)
 {
     const struct trace_process *found = trace_reader_process(guest->reader);
     bool has_counters = guest->record->has_counters;
-    if ((has_counters && has_notice_of_loss(found)) || found->damaged_bytes ||
-        found->missing_segments || found->status.state != PROCESS_ENDED ||
-        found->losses[LOSS_SAMPLES_DROPPED] || found->losses[LOSS_SAMPLE_BUFFER_FULL])
+    bool has_values = has_counters || guest->record->all.samples;
+    if (has_notice_of_loss(found, has_counters ? "" : "sampling-") ||
+        (has_values && may_have_lost_values(found)))
         warnings_add(&run->warnings, "joined-incomplete", true,
                      "%s may lack %s. `kernpath report` on it alone says why.",
                      guest->record->trace, has_counters ? "counters" : "samples");
@@ -45,8 +59,7 @@ static void merge(struct open_process *guest, void *result, void *context)
     guest->record->all.samples = counts.all;
     guest->record->selected.samples = counts.selected;
     guest->record->unmatched_samples = counts.unmatched;
-    if (counts.all || guest->record->has_counters)
-        pass_on_faults(visit->run, guest);
+    pass_on_faults(visit->run, guest);
 }
 
 static void judge_trace(struct run *run, const char *trace)
@@ -73,6 +86,22 @@ static void judge_trace(struct run *run, const char *trace)
                      unmatched, all, trace);
 }
 
+/* `period` is that of the samples so far, or 0 before the first. */
+static void check_periods(struct run *run, const struct run_process *processes, size_t count,
+                          uint64_t *period)
+{
+    for (const struct run_process *process = processes; count--; process++) {
+        uint64_t own = process->all.samples ? process->sample_period_cycles : 0;
+        if (own && *period && own != *period)
+            warnings_add(&run->warnings, "mixed-periods", false,
+                         "samples that were taken every %" PRIu64 " and every %" PRIu64 " cycles "
+                         "are added up, so shares lean to the run with the shorter period. Record "
+                         "all with one --pc-sampling=PERIOD.",
+                         *period, own);
+        *period = *period ? *period : own;
+    }
+}
+
 void guests_join(struct run *run, const struct launch_sites *sites)
 {
     static const struct pass pass = {.result_size = 1, .measure = verify, .merge = merge};
@@ -80,4 +109,7 @@ void guests_join(struct run *run, const struct launch_sites *sites)
     for (size_t i = 0; i < run->guests.count; i++)
         if (i == 0 || run->guests.items[i].trace != run->guests.items[i - 1].trace)
             judge_trace(run, run->guests.items[i].trace);
+    uint64_t period = 0;
+    check_periods(run, run->processes.items, run->processes.count, &period);
+    check_periods(run, run->guests.items, run->guests.count, &period);
 }

@@ -140,6 +140,15 @@ def test_a_join_that_does_not_fit_says_so(kp):
     assert warnings(fitting, "--from", "1ms") == ["counters-not-joined"]
 
 
+def test_values_that_a_joined_run_lost_are_missed(kp):
+    counters_missing = 13
+    other = two_paths()
+    other.say("loss", count=128, cause=counters_missing)
+    lossy = write(kp, other, name="lossy.kpath").path
+    report = write(kp, timed()).report("counters", lossy)
+    assert [warning["id"] for warning in report["warnings"]] == ["joined-incomplete"]
+
+
 def roofline_values(read=0, written=0, bf16=0, **instructions):
     """In a microsecond it can move 1,000 bytes, do 1,000 of each multiply-add, or 100,000 bf16."""
     result = {BYTES: read, "dram__bytes_write.sum": written, f"dram__bytes{PEAK}": 1e9}

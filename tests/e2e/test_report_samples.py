@@ -207,6 +207,25 @@ def test_serial_samples_join_by_call_path(kp):
     assert "5 of the 1005" in warnings["unmatched-samples"]
 
 
+@pytest.mark.parametrize("period, expected", [("16", []), ("10", ["mixed-periods"])])
+def test_a_join_of_different_periods_says_so(kp, period, expected):
+    first = write(kp, add_continuous(timeline()), name="first.kpath")
+    other = Process(pid=200, run="other")
+    other.property("pc_period", period)
+    other.samples("gemm", "wait", 900)
+    second = write(kp, other, name="second.kpath")
+    assert [w["id"] for w in first.report("tree", second.path)["warnings"]] == expected
+
+
+@pytest.mark.parametrize("notice, is_whole", [("sampling-failed", False), ("opencl-failed", True)])
+def test_a_joined_rank_that_could_not_sample_is_missed(kp, notice, is_whole):
+    first = write(kp, timeline(), name="first.kpath")
+    sampled, refused = Process(pid=200, run="other"), Process(pid=201, run="other")
+    refused.say("notice", id=notice, message="It failed.", severity=1)
+    second = write(kp, add_continuous(sampled), refused, name="second.kpath")
+    assert first.report("tree", second.path)["complete"] == is_whole
+
+
 def test_recorded_modes_reach_paths_and_regions(cuda_player):
     script = "open push=a spin=30 push=b spin-wide=10 wait sample pop pop"
     timed = cuda_player.play(script)
