@@ -125,6 +125,12 @@ void emit_dependency(struct agent_thread *thread, enum dependency_kind kind, uin
     emit_copy(thread, WIRE_DEPENDENCY, &record, sizeof(record));
 }
 
+void emit_collective(struct agent_thread *thread, const struct collective *collective)
+{
+    struct wire_collective record = {.collective = *collective};
+    emit_copy(thread, WIRE_COLLECTIVE, &record, sizeof(record));
+}
+
 void emit_graph_node(struct agent_thread *thread, uint64_t node, uint64_t original)
 {
     struct wire_graph_node record = {

@@ -71,3 +71,5 @@ void emit_counters(struct agent_thread *thread, uint64_t correlation,
                    const struct wire_metric_value *values, uint32_t count);
 void emit_gpu_metrics(struct agent_thread *thread, const struct wire_gpu_metrics *sample,
                       const struct wire_metric_value *values);
+
+void emit_collective(struct agent_thread *thread, const struct collective *collective);

@@ -13,6 +13,10 @@ const struct launch_shape unknown_launch_shape = {
     {NONE32, NONE32, NONE32}, {NONE32, NONE32, NONE32}, NONE32, NONE32, NONE32, NONE32,
 };
 
+const struct collective unknown_collective = {
+    NONE64, NONE64, NONE64, COLLECTIVE_UNKNOWN, NONE32, NONE32, NONE32, 0, 0,
+};
+
 const char *source_name(uint32_t source)
 {
     static const char *const names[SOURCE_COUNT] = {"cuda",       "opencl", "nvtx",
@@ -56,4 +60,13 @@ const char *loss_cause_name(uint32_t cause)
         "forked-regions",    "counters-missing", "metric-buffer-full",
     };
     return NAME_OF(names, cause);
+}
+
+const char *collective_operation_name(uint32_t operation)
+{
+    static const char *const names[COLLECTIVE_OPERATION_COUNT] = {
+        "unknown", "all-reduce", "all-gather", "reduce-scatter", "all-to-all", "broadcast",
+        "reduce",  "gather",     "scatter",    "send",           "receive",
+    };
+    return NAME_OF(names, operation);
 }

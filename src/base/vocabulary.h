@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A number that was not measured. An id that names nothing is 0. */
@@ -139,6 +140,28 @@ enum dependency_kind {
     DEPENDENCY_KIND_COUNT,
 };
 
+enum collective_operation {
+    COLLECTIVE_UNKNOWN,
+    /* No rank can finish one of these four before every rank has begun it. */
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_BROADCAST,
+    COLLECTIVE_REDUCE,
+    COLLECTIVE_GATHER,
+    COLLECTIVE_SCATTER,
+    COLLECTIVE_SEND,
+    COLLECTIVE_RECEIVE,
+    COLLECTIVE_OPERATION_COUNT,
+};
+
+/* Whether it is between two ranks, whatever the size of its communicator. */
+static inline bool collective_is_paired(uint32_t operation)
+{
+    return operation == COLLECTIVE_SEND || operation == COLLECTIVE_RECEIVE;
+}
+
 enum loss_cause {
     LOSS_RING_FULL,
     LOSS_NO_RING,
@@ -242,6 +265,23 @@ struct launch_shape {
     uint32_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes;
 };
 
+/* One rank's part in an operation of NCCL. What is not known is NONE32 or NONE64. */
+struct collective {
+    /* The same on all its ranks. */
+    uint64_t communicator;
+    /* Counts from 1 in the communicator; a send or a receive, among those with its peer. */
+    uint64_t number;
+    /* Of a gather, a scatter or an all-to-all: one rank's piece. */
+    uint64_t bytes;
+    uint32_t operation;
+    /* The communicator's size; and in it, this rank and the peer or root. */
+    uint32_t ranks, rank, peer;
+    /* How many came before it in its group, which is launched as one. */
+    uint32_t place;
+    uint32_t unused;
+};
+
+extern const struct collective unknown_collective;
 extern const struct device_limits unknown_device_limits;
 extern const struct launch_shape unknown_launch_shape;
 
@@ -251,3 +291,4 @@ const char *work_kind_name(uint32_t kind);
 const char *direction_name(uint32_t direction);
 const char *memory_kind_name(uint32_t kind);
 const char *loss_cause_name(uint32_t cause);
+const char *collective_operation_name(uint32_t operation);

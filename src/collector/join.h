@@ -267,6 +267,9 @@ bool counters_take_gpu_metrics(struct joiner *joiner, struct thread *thread, con
 /* At the end: writes the work that is still held, untimed. */
 void counters_give_up_all(struct joiner *joiner);
 
+/* join_collectives.c */
+bool collectives_take(struct joiner *joiner, struct thread *thread, const void *record);
+
 /* join_memory.c */
 bool memory_take_allocation(struct joiner *joiner, struct thread *thread, const void *record);
 bool memory_take_free(struct joiner *joiner, struct thread *thread, const void *record);

@@ -50,6 +50,7 @@ static const struct record_kind {
     [WIRE_SAMPLES] = {sizeof(struct wire_samples), sampling_take},
     [WIRE_COUNTERS] = {sizeof(struct wire_counters), counters_take},
     [WIRE_GPU_METRICS] = {sizeof(struct wire_gpu_metrics), counters_take_gpu_metrics},
+    [WIRE_COLLECTIVE] = {sizeof(struct wire_collective), collectives_take},
 };
 
 struct joiner *joiner_create(struct trace_writer *writer, int64_t time_offset)

@@ -191,6 +191,7 @@ enum trace_event_kind {
     TRACE_HOST_SAMPLE,
     TRACE_COUNTER,
     TRACE_GPU_METRIC,
+    TRACE_COLLECTIVE,
     TRACE_EVENT_KIND_COUNT,
 };
 
@@ -297,6 +298,17 @@ struct trace_dependency {
     uint32_t kind, queue, device;
 };
 
+/*
+ * The instant at which a thread asked for a collective. Its group runs in the first NCCL kernel
+ * that the thread launches from `first_call` on, unless the thread begins another group before
+ * that.
+ */
+struct trace_collective {
+    struct trace_span span;
+    uint64_t first_call;
+    struct collective what;
+};
+
 /* What the wall clock read at `span.start`. The two drift apart when the wall clock is set. */
 struct trace_clock_pair {
     struct trace_span span;
@@ -365,6 +377,7 @@ struct trace_event {
         struct trace_clock_pair clock_pair;
         struct trace_counter counter;
         struct trace_host_sample host_sample;
+        struct trace_collective collective;
     };
 };
 

@@ -292,6 +292,20 @@ static const struct column counters[] = {
     SPAN_TIMES,
 };
 
+static const struct column collectives[] = {
+    SPAN_PLACE,
+    COLUMN(16, trace_collective, first_call, CODE),
+    COLUMN(17, trace_collective, what.communicator, NUMBER),
+    COLUMN(18, trace_collective, what.number, NUMBER),
+    COLUMN(19, trace_collective, what.bytes, NUMBER),
+    COLUMN(20, trace_collective, what.operation, CODE),
+    COLUMN(21, trace_collective, what.ranks, NUMBER),
+    COLUMN(22, trace_collective, what.rank, NUMBER),
+    COLUMN(23, trace_collective, what.peer, NUMBER),
+    COLUMN(24, trace_collective, what.place, CODE),
+    SPAN_TIMES,
+};
+
 #define SCHEMA(columns, row)                                                                       \
     {                                                                                              \
         columns, ARRAY_LENGTH(columns), sizeof(struct row)                                         \
@@ -337,6 +351,7 @@ static const struct schema event_schemas[TRACE_EVENT_KIND_COUNT] = {
     [TRACE_COUNTER] = SCHEMA(counters, trace_counter),
     [TRACE_GPU_METRIC] = SCHEMA(counters, trace_counter),
     [TRACE_HOST_SAMPLE] = SCHEMA(host_samples, trace_host_sample),
+    [TRACE_COLLECTIVE] = SCHEMA(collectives, trace_collective),
 };
 
 const struct schema *schema_of(uint32_t chunk_kind)

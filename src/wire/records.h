@@ -55,6 +55,7 @@ enum wire_kind {
     WIRE_SAMPLES,
     WIRE_COUNTERS,
     WIRE_GPU_METRICS,
+    WIRE_COLLECTIVE,
 
     WIRE_KIND_COUNT,
 };
@@ -254,6 +255,12 @@ struct wire_dependency {
     /* The handle, or 0. */
     uint64_t event;
     uint32_t kind, queue, device;
+};
+
+/* The thread has asked for a collective. Its kernel is launched later, or never. */
+struct wire_collective {
+    struct wire_header header;
+    struct collective collective;
 };
 
 /* Marks an id that only its own thread can end. Beginning it again ends the earlier region. */

@@ -48,10 +48,27 @@ enum nvtx_message_type {
     NVTX_ABI_MESSAGE_REGISTERED,
 };
 
+struct nvtx_payload {
+    uint64_t schema;
+    size_t size;
+    const void *data;
+};
+
+/* Not NVTX's own: it passes the two apart. */
+struct nvtx_payloads {
+    const struct nvtx_payload *items;
+    size_t count;
+};
+
+#define NVTX_ABI_EXTENDED_PAYLOAD UINT32_C(0xdfbd0009)
+
 struct nvtx_attributes {
     uint16_t version, size;
-    /* Category, colour and payload. */
-    uint32_t unused[7];
+    /* Category and colour. */
+    uint32_t unused[3];
+    /* The next two hold only with NVTX_ABI_EXTENDED_PAYLOAD. */
+    uint32_t payload_type, payload_count;
+    const struct nvtx_payload *payloads;
     int32_t message_type;
     const void *message;
 };
@@ -68,3 +85,76 @@ typedef const void *(*nvtx_table_getter)(uint32_t id);
 
 /* Each library that uses NVTX calls it once, at its first use. Returns 0 to be left alone. */
 int InitializeInjectionNvtx2(nvtx_table_getter get_table);
+
+enum {
+    NVTX_ABI_PAYLOAD_MODULE = 2,
+    /* The upper byte of `compatibility`. */
+    NVTX_ABI_PAYLOAD_MAJOR = 1,
+};
+
+enum nvtx_payload_slot {
+    NVTX_ABI_REGISTER_SCHEMA,
+    NVTX_ABI_PAYLOAD_MARK = 2,
+    NVTX_ABI_PAYLOAD_PUSH,
+    NVTX_ABI_PAYLOAD_POP,
+    NVTX_ABI_PAYLOAD_START,
+    NVTX_ABI_PAYLOAD_END,
+};
+
+enum nvtx_entry_flag {
+    NVTX_ABI_ENTRY_POINTER = 1 << 1,
+    NVTX_ABI_ENTRY_RELATIVE = 3 << 2,
+    NVTX_ABI_ENTRY_ARRAY = 7 << 4,
+    NVTX_ABI_ENTRY_MESSAGE = 1 << 10,
+};
+
+enum nvtx_entry_type {
+    NVTX_ABI_TYPE_TEXT = 75,
+    NVTX_ABI_TYPE_UTF8,
+    NVTX_ABI_TYPE_REGISTERED = 80,
+};
+
+struct nvtx_entry {
+    uint64_t flags, type;
+    const char *name, *description;
+    uint64_t length, offset;
+    const void *unused[2];
+};
+
+enum nvtx_schema_field {
+    NVTX_ABI_SCHEMA_NAME = 1 << 1,
+    NVTX_ABI_SCHEMA_COUNT = 1 << 5,
+    NVTX_ABI_SCHEMA_PACKING = 1 << 7,
+    NVTX_ABI_SCHEMA_ID = 1 << 8,
+};
+
+/* The types after this one are unions. */
+enum {
+    NVTX_ABI_SCHEMA_DYNAMIC = 2
+};
+
+#define NVTX_ABI_FIRST_DYNAMIC_ID (UINT64_C(1) << 32)
+
+struct nvtx_schema {
+    /* Which members are set. */
+    uint64_t fields;
+    const char *name;
+    uint64_t type, flags;
+    const struct nvtx_entry *entries;
+    size_t count, size, packing;
+    uint64_t id;
+};
+
+struct nvtx_segment {
+    size_t id, count;
+    nvtx_function *slots;
+};
+
+struct nvtx_extension {
+    uint16_t version, size, module, compatibility;
+    size_t count;
+    struct nvtx_segment *segments;
+};
+
+/* Like InitializeInjectionNvtx2(), at a library's first use of each extension. */
+int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension);

@@ -10,6 +10,8 @@
 #include "agent/define.h"
 #include "agent/nvtx/abi.h"
 #include "agent/nvtx/names.h"
+#include "agent/nvtx/nccl.h"
+#include "agent/nvtx/payloads.h"
 #include "agent/regions.h"
 #include "agent/thread.h"
 
@@ -22,7 +24,15 @@ static int domain_pop(uintptr_t domain)
     return regions_pop(domain);
 }
 
-static const char *message_of(const struct nvtx_attributes *attributes, struct nvtx_text *text)
+static struct nvtx_payloads payloads_of(const struct nvtx_attributes *attributes)
+{
+    if (!attributes || attributes->payload_type != NVTX_ABI_EXTENDED_PAYLOAD)
+        return (struct nvtx_payloads){0};
+    return (struct nvtx_payloads){attributes->payloads, attributes->payload_count};
+}
+
+static const char *message_of(uintptr_t domain, const struct nvtx_attributes *attributes,
+                              struct nvtx_text *text)
 {
     if (!attributes)
         return NULL;
@@ -33,20 +43,20 @@ static const char *message_of(const struct nvtx_attributes *attributes, struct n
     case NVTX_ABI_MESSAGE_WIDE:
         return nvtx_narrow(attributes->message, text);
     default:
-        return NULL;
+        return payloads_message(domain, payloads_of(attributes), text);
     }
 }
 
 static void domain_mark(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    regions_mark(domain, message_of(attributes, &text));
+    regions_mark(domain, message_of(domain, attributes, &text));
 }
 
 static uint64_t domain_start(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    return regions_start(domain, message_of(attributes, &text));
+    return regions_start(domain, message_of(domain, attributes, &text));
 }
 
 static void domain_end(uintptr_t domain, uint64_t id)
@@ -58,7 +68,10 @@ static void domain_end(uintptr_t domain, uint64_t id)
 static int domain_push(uintptr_t domain, const struct nvtx_attributes *attributes)
 {
     struct nvtx_text text;
-    return regions_push(domain, message_of(attributes, &text));
+    const char *name = message_of(domain, attributes, &text);
+    int depth = regions_push(domain, name);
+    nccl_note_range(domain, name, payloads_of(attributes));
+    return depth;
 }
 
 static void mark_attributes(const struct nvtx_attributes *attributes)
@@ -139,6 +152,7 @@ static uintptr_t create_domain_narrow(const char *name)
     if (!visit.thread)
         return DEFAULT_DOMAIN;
     uint32_t domain = define_string(name);
+    nccl_note_domain(domain, name);
     agent_visit_end(visit);
     return domain;
 }
@@ -147,6 +161,51 @@ static uintptr_t create_domain_wide(const wchar_t *name)
 {
     struct nvtx_text text;
     return create_domain_narrow(nvtx_narrow(name, &text));
+}
+
+static uint64_t register_schema(uintptr_t domain, const struct nvtx_schema *schema)
+{
+    agent_reopen_after_fork();
+    struct agent_visit visit = agent_visit_begin();
+    if (!visit.thread)
+        return 0;
+    uint64_t id = payloads_register(domain, schema);
+    agent_visit_end(visit);
+    return id;
+}
+
+static void payload_mark(uintptr_t domain, const struct nvtx_payload *items, size_t count)
+{
+    struct nvtx_text text;
+    regions_mark(domain, payloads_message(domain, (struct nvtx_payloads){items, count}, &text));
+}
+
+static int payload_push(uintptr_t domain, const struct nvtx_payload *items, size_t count)
+{
+    struct nvtx_text text;
+    struct nvtx_payloads payloads = {items, count};
+    return regions_push(domain, payloads_message(domain, payloads, &text));
+}
+
+static int payload_pop(uintptr_t domain, const struct nvtx_payload *items, size_t count)
+{
+    nccl_note_range(domain, NULL, (struct nvtx_payloads){items, count});
+    return regions_pop(domain);
+}
+
+static uint64_t payload_start(uintptr_t domain, const struct nvtx_payload *items, size_t count)
+{
+    struct nvtx_text text;
+    struct nvtx_payloads payloads = {items, count};
+    return regions_start(domain, payloads_message(domain, payloads, &text));
+}
+
+static void payload_end(uintptr_t domain, uint64_t id, const struct nvtx_payload *items,
+                        size_t count)
+{
+    (void)items;
+    (void)count;
+    domain_end(domain, id);
 }
 
 /* NVTX makes the functions that are not here do nothing. */
@@ -177,16 +236,28 @@ static const struct hook {
     {NVTX_ABI_CORE2, NVTX_ABI_CREATE_DOMAIN_W, (nvtx_function)create_domain_wide},
 };
 
+static const nvtx_function payload_hooks[] = {
+    [NVTX_ABI_REGISTER_SCHEMA] = (nvtx_function)register_schema,
+    [NVTX_ABI_PAYLOAD_MARK] = (nvtx_function)payload_mark,
+    [NVTX_ABI_PAYLOAD_PUSH] = (nvtx_function)payload_push,
+    [NVTX_ABI_PAYLOAD_POP] = (nvtx_function)payload_pop,
+    [NVTX_ABI_PAYLOAD_START] = (nvtx_function)payload_start,
+    [NVTX_ABI_PAYLOAD_END] = (nvtx_function)payload_end,
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 static void attach(void)
 {
     static const struct agent_source source = {.source = SOURCE_NVTX};
     nvtx_names_start();
+    payloads_start();
+    nccl_start();
     agent_attach(&source);
 }
 
 AGENT_EXPORT int InitializeInjectionNvtx2(nvtx_table_getter get_table)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct nvtx_callbacks_table *table = get_table(NVTX_ABI_CALLBACKS_TABLE);
     if (!table || table->size < sizeof(*table) || !agent_open(SOURCE_NVTX))
         return 0;
@@ -197,6 +268,22 @@ AGENT_EXPORT int InitializeInjectionNvtx2(nvtx_table_getter get_table)
         if (table->get_slots(hook->module, &slots, &count) && hook->slot < count &&
             slots[hook->slot])
             *slots[hook->slot] = hook->function;
+    }
+    return 1;
+}
+
+AGENT_EXPORT int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension)
+{
+    if (!extension || extension->size < sizeof(*extension) ||
+        extension->module != NVTX_ABI_PAYLOAD_MODULE ||
+        extension->compatibility >> 8 != NVTX_ABI_PAYLOAD_MAJOR || !extension->count ||
+        !agent_open(SOURCE_NVTX))
+        return 0;
+    pthread_once(&once, attach);
+    const struct nvtx_segment *segment = extension->segments;
+    for (size_t slot = 0; slot < MIN_OF(segment->count, ARRAY_LENGTH(payload_hooks)); slot++) {
+        if (payload_hooks[slot])
+            segment->slots[slot] = payload_hooks[slot];
     }
     return 1;
 }

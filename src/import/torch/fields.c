@@ -71,6 +71,11 @@ static const struct key keys[] = {
     {IN_ARGUMENTS, "Device Type", FIELD_DEVICE_TYPE, IN_OTHER},
     {IN_ARGUMENTS, "wait_on_stream", FIELD_SIGNAL_STREAM, IN_OTHER},
     {IN_ARGUMENTS, "wait_on_cuda_event_record_corr_id", FIELD_SIGNAL_CORRELATION, IN_OTHER},
+    {IN_ARGUMENTS, "Collective name", FIELD_COLLECTIVE, IN_OTHER},
+    {IN_ARGUMENTS, "Process Group Name", FIELD_GROUP, IN_OTHER},
+    {IN_ARGUMENTS, "Group size", FIELD_GROUP_SIZE, IN_OTHER},
+    {IN_ARGUMENTS, "In msg nelems", FIELD_ELEMENTS, IN_OTHER},
+    {IN_ARGUMENTS, "dtype", FIELD_ELEMENT_TYPE, IN_OTHER},
 
     {IN_DEVICE, "id", FIELD_DEVICE, IN_OTHER},
     {IN_DEVICE, "name", FIELD_NAME, IN_OTHER},

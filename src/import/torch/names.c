@@ -69,3 +69,44 @@ void torch_describe_copy(const char *name, struct trace_work *work)
     work->from_memory = memory_after(name, "(");
     work->to_memory = memory_after(name, "-> ");
 }
+
+enum collective_operation torch_collective_operation(const char *name)
+{
+    /* The first match counts. A barrier is an all-reduce of one element. */
+    static const struct {
+        const char *pattern;
+        enum collective_operation operation;
+    } rules[] = {
+        {"*@(all?(_)reduce|barrier)*", COLLECTIVE_ALL_REDUCE},
+        {"*all?(_)gather*", COLLECTIVE_ALL_GATHER},
+        {"*reduce_scatter*", COLLECTIVE_REDUCE_SCATTER},
+        {"*all?(_)to?(_)all*", COLLECTIVE_ALL_TO_ALL},
+        {"*broadcast*", COLLECTIVE_BROADCAST},
+        {"*reduce*", COLLECTIVE_REDUCE},
+        {"gather", COLLECTIVE_GATHER},
+        {"scatter", COLLECTIVE_SCATTER},
+        {"send", COLLECTIVE_SEND},
+        {"recv", COLLECTIVE_RECEIVE},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
+        if (fnmatch(rules[i].pattern, name, FNM_EXTMATCH) == 0)
+            return rules[i].operation;
+    }
+    return COLLECTIVE_UNKNOWN;
+}
+
+uint32_t torch_element_size(const char *type)
+{
+    static const char *const patterns[] = {
+        "@(Byte|Char|Bool|Float8_*)",
+        "@(Short|UInt16|Half|BFloat16)",
+        "@(Int|UInt32|Float|ComplexHalf)",
+        "@(Long|UInt64|Double|ComplexFloat)",
+        "ComplexDouble",
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
+        if (fnmatch(patterns[i], type, FNM_EXTMATCH) == 0)
+            return 1U << i;
+    }
+    return 0;
+}

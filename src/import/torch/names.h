@@ -23,3 +23,9 @@ struct call_meaning torch_call_meaning(const char *name);
 
 /* Sets the direction and both kinds of memory, from "Memcpy HtoD (Pageable -> Device)". */
 void torch_describe_copy(const char *name, struct trace_work *work);
+
+/* From a kernel's "Collective name". */
+enum collective_operation torch_collective_operation(const char *name);
+
+/* In bytes, from a kernel's "dtype". 0 for an unknown one. */
+uint32_t torch_element_size(const char *type);

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "import/torch/fields.h"
+#include "import/torch/names.h"
 
 enum {
     RUN_EVENTS = 1 << 15,
@@ -150,6 +151,18 @@ static void take_sync(struct torch_profile *profile, const struct fields *fields
         put_copy(&profile->syncs, signal, &sync, sizeof(sync));
 }
 
+static void read_collective(struct torch_profile *profile, const struct fields *fields,
+                            struct torch_event *event)
+{
+    event->is_collective = true;
+    event->operation = torch_collective_operation(fields_text(fields, FIELD_COLLECTIVE));
+    event->group = name_of(profile, fields, FIELD_GROUP);
+    event->group_size = small_number_of(fields, FIELD_GROUP_SIZE);
+    uint64_t elements = number_of(fields, FIELD_ELEMENTS);
+    uint32_t size = torch_element_size(fields_text(fields, FIELD_ELEMENT_TYPE));
+    event->bytes = size && elements < NONE64 / size ? elements * size : NONE64;
+}
+
 static void read_work(struct torch_profile *profile, const struct fields *fields,
                       struct torch_event *event)
 {
@@ -168,6 +181,8 @@ static void read_work(struct torch_profile *profile, const struct fields *fields
         event->grid[i] = small_number_of(fields, FIELD_GRID + i);
         event->block[i] = small_number_of(fields, FIELD_BLOCK + i);
     }
+    if (event->kind == TORCH_KERNEL && *fields_text(fields, FIELD_COLLECTIVE))
+        read_collective(profile, fields, event);
     uint64_t word = event->correlation / 64, bit = UINT64_C(1) << event->correlation % 64;
     if (event->correlation != NONE64)
         map_put(&profile->worked, word, map_get(&profile->worked, word) | bit);

@@ -41,8 +41,10 @@ struct torch_event {
     uint32_t name;
     uint32_t tid, device, stream, context, graph;
     uint32_t grid[3], block[3], registers, shared_bytes;
-    uint8_t kind, source;
-    bool is_free, is_untimed;
+    /* Of a kernel that runs a collective, whose input has `bytes`. `group` is a name. */
+    uint32_t group, group_size;
+    uint8_t kind, source, operation;
+    bool is_free, is_untimed, is_collective;
 };
 
 /* What Kineto says of a call that waits, or that signals what another waits for. */

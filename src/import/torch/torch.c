@@ -192,7 +192,7 @@ static void describe_work(struct importer *importer, const struct torch_event *g
                           struct trace_work *work)
 {
     work->queue = queue_of(importer, given->device, given->stream, given->context);
-    work->bytes = given->bytes;
+    work->bytes = given->is_collective ? NONE64 : given->bytes;
     work->shape = unknown_launch_shape;
     if (given->kind == TORCH_COPY) {
         work->kind = WORK_COPY;
@@ -210,6 +210,36 @@ static void describe_work(struct importer *importer, const struct torch_event *g
         work->shape.static_shared_bytes = given->shared_bytes;
         work->shape.dynamic_shared_bytes = given->shared_bytes == NONE32 ? NONE32 : 0;
     }
+}
+
+/* FNV-1a of the process group's name. It is stored, and must agree between imports. */
+static uint64_t communicator_of(const char *group)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (; *group; group++)
+        hash = (hash ^ (uint8_t)*group) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+static void write_collective(struct importer *importer, const struct torch_event *given,
+                             const struct issuer *issuer)
+{
+    struct collective what = unknown_collective;
+    const char *group = torch_profile_name(importer->profile, given->group);
+    if (*group)
+        what.communicator = communicator_of(group);
+    what.operation = given->operation;
+    what.ranks = given->group_size;
+    what.bytes = given->bytes;
+    /* PyTorch gives the whole input, and NCCL one rank's piece. */
+    if (what.operation == COLLECTIVE_REDUCE_SCATTER || what.operation == COLLECTIVE_ALL_TO_ALL)
+        what.bytes = what.bytes != NONE64 && what.ranks && what.ranks != NONE32
+                         ? what.bytes / what.ranks
+                         : NONE64;
+    struct trace_event event = {.kind = TRACE_COLLECTIVE};
+    event.collective = (struct trace_collective){issuer->span, issuer->call, what};
+    event.span.end = event.span.start;
+    trace_writer_add(importer->writer, &event);
 }
 
 static void write_work(struct importer *importer, const struct torch_event *given)
@@ -233,6 +263,8 @@ static void write_work(struct importer *importer, const struct torch_event *give
         work->span.end = profile->base_time + given->end;
     }
     describe_work(importer, given, work);
+    if (given->is_collective && place && !issuer.is_replay)
+        write_collective(importer, given, &issuer);
     if (issuer.is_replay)
         place_in_graph(importer, given->graph, work);
     trace_writer_add(importer->writer, &event);

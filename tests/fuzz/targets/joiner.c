@@ -123,6 +123,7 @@ static void add_launch(uint64_t correlation, uint64_t graph)
     ADD(WIRE_ALLOCATION, wire_memory, .address = correlation, .bytes = 8, .device = 1);
     ADD(WIRE_FREE, wire_memory, .address = correlation - 1);
     ADD(WIRE_DEPENDENCY, wire_dependency, .event = 1, .queue = 1);
+    ADD(WIRE_COLLECTIVE, wire_collective, .collective = {.operation = COLLECTIVE_ALL_REDUCE});
     ADD(WIRE_CALL_END, wire_call_end, .result = 1);
     buffer_append_byte(&seed, FLUSH);
     ADD(WIRE_WORK, wire_work, .correlation = correlation, .start = 2 * NS_PER_S * correlation,

@@ -156,11 +156,25 @@ static void print_host_sample(const struct definitions *definitions,
     printf("]");
 }
 
+static void print_collective(const struct trace_collective *collective)
+{
+    const struct collective *what = &collective->what;
+    printf(",\"operation\":\"%s\"", collective_operation_name(what->operation));
+    print_number("first_call", collective->first_call);
+    print_number("communicator", what->communicator);
+    print_number("number", what->number);
+    print_number("bytes", what->bytes);
+    print_small("ranks", what->ranks);
+    print_small("rank", what->rank);
+    print_small("peer", what->peer);
+    print_small("place", what->place);
+}
+
 static void print_event(const struct definitions *definitions, const struct trace_event *event)
 {
     static const char *const kinds[TRACE_EVENT_KIND_COUNT] = {
-        "call",       "work",       "region", "mark",        "allocation", "free",
-        "dependency", "clock pair", "window", "host sample", "counter",    "gpu metric"};
+        "call",       "work",   "region",      "mark",    "allocation", "free",      "dependency",
+        "clock pair", "window", "host sample", "counter", "gpu metric", "collective"};
     printf("{\"kind\":\"%s\"", kinds[event->kind]);
     print_number("start", event->span.start);
     print_number("end", event->span.end);
@@ -175,6 +189,8 @@ static void print_event(const struct definitions *definitions, const struct trac
         print_memory(&event->memory);
     else if (event->kind == TRACE_HOST_SAMPLE)
         print_host_sample(definitions, &event->host_sample);
+    else if (event->kind == TRACE_COLLECTIVE)
+        print_collective(&event->collective);
     else if (event->kind == TRACE_DEPENDENCY)
         print_dependency(&event->dependency);
     else if (event->kind == TRACE_COUNTER || event->kind == TRACE_GPU_METRIC)

@@ -204,6 +204,20 @@ static void do_dependency(void)
     add(&(struct trace_event){.kind = TRACE_DEPENDENCY, .dependency = dependency});
 }
 
+static void do_collective(void)
+{
+    struct collective what = {.communicator = number_or("communicator", NONE64),
+                              .number = number_or("number", NONE64),
+                              .bytes = number_or("bytes", NONE64),
+                              .operation = number("operation"),
+                              .ranks = measured("ranks"),
+                              .rank = measured("rank"),
+                              .peer = measured("peer"),
+                              .place = number("place")};
+    add(&(struct trace_event){.kind = TRACE_COLLECTIVE,
+                              .collective = {span(), number_or("first_call", 0), what}});
+}
+
 static void do_host_sample(void)
 {
     struct trace_host_sample sample = {span(), 1, number("thread_state")};
@@ -326,6 +340,7 @@ static void run_line(void)
         {"dependency ", do_dependency},
         {"host_sample ", do_host_sample},
         {"counter ", do_counter},
+        {"collective ", do_collective},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++) {
         if (strncmp(line, verbs[i].name, strlen(verbs[i].name)) == 0) {
