@@ -16,10 +16,13 @@ void unrecorded_leave_note(int code)
         return;
     if (!tags || strchr(tags, '/'))
         tags = "";
-    /* It holds nothing private, and with --share the group must be able to list it. */
     char folder[PATH_MAX];
     int length = snprintf(folder, sizeof(folder), "%s/unrecorded-%d-%" PRIx64 "%s", trace,
                           (int)getpid(), clock_now(), tags);
-    if (length < (int)sizeof(folder) && mkdir(folder, 0750) == 0)
-        stop_note_leave(folder, code);
+    struct stat status;
+    if (length >= (int)sizeof(folder) || stat(trace, &status) != 0 || mkdir(folder, 0700) != 0)
+        return;
+    /* Whatever the program's umask: a group that cannot list it cannot read the trace. */
+    chmod(folder, 0700 | (status.st_mode & 0050));
+    stop_note_leave(folder, code);
 }

@@ -14,10 +14,12 @@
 /* The collector was started and never answered. */
 #define STOP_NO_COLLECTOR ECHILD
 
-/* Nothing more can be done if this fails too. */
+/* For whoever may read the folder. Nothing more can be done if this fails too. */
 static inline void stop_note_leave(const char *folder, int code)
 {
     char path[PATH_MAX];
-    if (snprintf(path, sizeof(path), "%s/" STOP_NOTE_PREFIX "%d", folder, code) < (int)sizeof(path))
-        mknod(path, S_IFREG | 0640, 0);
+    struct stat status;
+    int length = snprintf(path, sizeof(path), "%s/" STOP_NOTE_PREFIX "%d", folder, code);
+    if (length < (int)sizeof(path) && stat(folder, &status) == 0 && mknod(path, S_IFREG, 0) == 0)
+        chmod(path, status.st_mode & 0640);
 }
