@@ -91,6 +91,8 @@ struct windows {
     uint64_t last_end;
     /* From this correlation on, each source has shown every call of the open window; or 0. */
     uint64_t seen_from[SOURCE_COUNT];
+    /* Each source's highest correlation in any window. */
+    uint64_t newest[SOURCE_COUNT];
 };
 
 /* What the launches have in common that a device's samples can now be of. */
@@ -213,6 +215,8 @@ bool windows_reach(const struct joiner *joiner, uint64_t start);
 void windows_note_call(struct joiner *joiner, const struct open_call *call);
 /* Whether work that comes now with no call can have been issued outside a window. */
 bool windows_explain(const struct joiner *joiner, const struct wire_work *work);
+/* Whether that call, and each later one so far, came after the last window. */
+bool windows_precede(const struct joiner *joiner, uint64_t correlation);
 void windows_report_open(struct joiner *joiner, const struct open_report *report);
 
 /* join_host_samples.c */

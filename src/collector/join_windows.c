@@ -47,7 +47,10 @@ void windows_note_call(struct joiner *joiner, const struct open_call *call)
 {
     struct windows *windows = &joiner->windows;
     uint32_t source = wire_correlation_source(call->correlation);
-    if (windows->open.start && source < SOURCE_COUNT && !windows->seen_from[source] &&
+    if (source >= SOURCE_COUNT)
+        return;
+    windows->newest[source] = MAX_OF(windows->newest[source], call->correlation);
+    if (windows->open.start && !windows->seen_from[source] &&
         call->row.span.start > windows->open.start + LONGEST_LAUNCH_NS)
         windows->seen_from[source] = call->correlation;
 }
@@ -58,6 +61,13 @@ bool windows_explain(const struct joiner *joiner, const struct wire_work *work)
     uint32_t source = wire_correlation_source(work->correlation);
     uint64_t seen_from = source < SOURCE_COUNT ? windows->seen_from[source] : 0;
     return windows->was_ever_paused && (!seen_from || work->correlation < seen_from);
+}
+
+bool windows_precede(const struct joiner *joiner, uint64_t correlation)
+{
+    uint32_t source = wire_correlation_source(correlation);
+    return joiner->windows.is_paused && source < SOURCE_COUNT &&
+           correlation > joiner->windows.newest[source];
 }
 
 void windows_report_open(struct joiner *joiner, const struct open_report *report)

@@ -181,7 +181,7 @@ bool work_take_known(struct joiner *joiner, struct thread *thread, const void *d
     const struct issue *hidden = issued_find(&joiner->issued, record->hidden);
     if (record->header.kind == WIRE_WORK_LISTED)
         joiner->work_listed_until[record->source] = until;
-    else if (!record->hidden)
+    else if (!record->hidden || windows_precede(joiner, record->hidden))
         joiner->work_known_until[record->source] = until;
     else if (hidden)
         joiner->work_known_until[record->source] = MIN_OF(until, hidden->span.start);
