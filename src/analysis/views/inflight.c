@@ -294,6 +294,18 @@ static void measure(struct open_process *process, void *result)
     inflight_find(process, result);
 }
 
+static void warn_of_blind_spots(struct run *run, const struct run_process *process)
+{
+    if (process->is_light)
+        warnings_add(&run->warnings, "light-inflight", false,
+                     "--light does not see work finish, so none is listed as in flight. Record "
+                     "without it.");
+    if (process->capture)
+        warnings_add(&run->warnings, "window-inflight", false,
+                     "work and calls that began outside a window are not listed, and may be what "
+                     "hangs. To see them, record all the time, with --ring-time for a long job.");
+}
+
 static void merge(struct open_process *process, void *result, void *context)
 {
     struct listing *listing = context;
@@ -304,16 +316,15 @@ static void merge(struct open_process *process, void *result, void *context)
             end++;
         add_stream(listing, process, &work[first], end - first, inflight->has_faulted);
     }
+    const char *nothing =
+        process->record->capture ? "nothing in flight from a window" : "nothing in flight";
     if (!inflight->work.count && !process->record->is_light)
-        add_to_group(listing, process, PLACE_NO_WORK, "nothing in flight", 0);
+        add_to_group(listing, process, PLACE_NO_WORK, nothing, 0);
     for (size_t i = 0; i < inflight->threads.count; i++)
         add_thread(listing, process, &inflight->threads.items[i]);
     if (inflight->fault.id)
         add_fault(listing, process, &inflight->fault);
-    if (process->record->is_light)
-        warnings_add(&listing->run->warnings, "light-inflight", false,
-                     "--light does not see work finish, so none is listed as in flight. Record "
-                     "without it.");
+    warn_of_blind_spots(listing->run, process->record);
     inflight_deinit(inflight);
 }
 
