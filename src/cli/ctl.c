@@ -171,7 +171,8 @@ static struct error *check_snapshot(const struct request *request, const char *t
 }
 
 /* It has no marker, so that it is never steered or recorded into by mistake. */
-static struct error *take_snapshot(const struct request *request, const struct job *job)
+static struct error *take_snapshot(const struct request *request, const struct job *job,
+                                   const char *trace)
 {
     if (!job->processes.count)
         return error_create("nothing to copy: no process of the job has used a GPU yet");
@@ -187,6 +188,7 @@ static struct error *take_snapshot(const struct request *request, const struct j
         TRY(snapshot_copy_process(process->folder, draft, request->share,
                                   process->standing == STANDING_ANSWERED));
     }
+    TRY(snapshot_copy_stop_notes(trace, draft, request->share));
     return rename(draft, request->output) == 0
                ? NULL
                : error_from_errno("cannot write %s", request->output);
@@ -197,6 +199,8 @@ static void tell_outcome(const struct action *action, const struct job *job, con
     size_t count = job->processes.count;
     if (action->order != CONTROL_NO_ORDER)
         count -= job_count(job, STANDING_WAS_OVER);
+    if (action->order == CONTROL_START)
+        count -= job_count(job, STANDING_LEFT);
     if (count)
         message_print("%s %zu %s of %s", action->done, count, count == 1 ? "process" : "processes",
                       trace);
@@ -217,7 +221,7 @@ static struct error *steer(const struct request *request, const struct action *a
     TRY(job_init(&job, trace));
     job_await(&job, number, request->timeout);
     if (action->order == CONTROL_NO_ORDER)
-        TRY(take_snapshot(request, &job));
+        TRY(take_snapshot(request, &job, trace));
     if (job_count(&job, STANDING_AWAITED)) {
         *status = EXIT_TIMED_OUT;
         return describe_timeout(&job);

@@ -1,11 +1,13 @@
 #include "trace/snapshot.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/stop_note.h"
 #include "base/system.h"
 #include "trace/cubin_store.h"
 #include "trace/directory.h"
@@ -44,6 +46,32 @@ struct error *snapshot_copy_process(const char *folder, const char *trace, bool 
     TRY(cubin_store_copy(folder, copy, mode));
     TRY(copy_segments(folder, copy, mode));
     return cubin_store_copy(folder, copy, mode);
+}
+
+static struct error *copy_stop_note(const char *from, const char *to, bool share)
+{
+    int code = folder_stop_code(from);
+    if (!code)
+        return NULL;
+    if (trace_make_directory(to, share) || errno == EEXIST)
+        stop_note_leave(to, code);
+    return folder_stop_code(to) ? NULL : error_from_errno("cannot write to %s", to);
+}
+
+struct error *snapshot_copy_stop_notes(const char *trace, const char *copy, bool share)
+{
+    DIR *directory = opendir(trace);
+    if (!directory)
+        return error_from_errno("cannot read the trace %s", trace);
+    struct error *error = NULL;
+    for (const struct dirent *entry; !error && (entry = readdir(directory));) {
+        AUTO_FREE char *from = xasprintf("%s/%s", trace, entry->d_name);
+        AUTO_FREE char *to = xasprintf("%s/%s", copy, entry->d_name);
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            error = copy_stop_note(from, to, share);
+    }
+    closedir(directory);
+    return error;
 }
 
 bool snapshot_is_marked(const char *folder)

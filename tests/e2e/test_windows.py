@@ -6,6 +6,7 @@ import signal
 import stat
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -207,6 +208,26 @@ def test_cupti_stays_beside_other_threads_and_running_kernels(double_player, job
     assert counts(job.finish()) == {"increment": 1}
 
 
+def test_work_that_cupti_hides_after_a_window_leaves_nothing_unknown(double_player, job):
+    # With several threads the hooks stay on, and so the double's records keep their ids.
+    job.record(double_player, "--paused").do("flood=1 flood=0")
+    job.ctl("start")
+    job.do("launch=1 wait")
+    job.ctl("stop")
+    job.do("spin-aside=600000 other=1")
+    issued = summary(job.snapshot("copy.kpath"))["wall_ns"]
+    wait_until(lambda: (row := summary(job.trace))["wall_ns"] - row["unknown_ns"] > issued)
+
+
+def test_inflight_says_that_it_sees_only_windows(double_player, job):
+    job.record(double_player, "--paused").do("spin-aside=600000")
+    job.record(double_player).do("launch=1 wait")
+    report = job.snapshot("copy.kpath").report("inflight")
+    assert "window-inflight" in {warning["id"] for warning in report["warnings"]}
+    idle = {group["name"] for group in report["groups"] if group["kind"] == "device"}
+    assert idle == {"nothing in flight", "nothing in flight from a window"}
+
+
 def test_delay_and_duration_make_one_window(double_player, job):
     server = job.record(double_player, "--delay=1h", "--duration=300ms")
     server.do("other=1")
@@ -270,6 +291,19 @@ def test_a_snapshot_is_whole_and_stays_as_it_is(double_player, job, kp):
     assert "no process is recording to job.kpath" in kp.run("ctl", "stop").stderr
 
 
+def record_without_room(job, player, *flags, **options):
+    """A process that its limits keep from being recorded."""
+    return job.record(player, *flags, "prlimit", f"--fsize={4 << 20}", **options)
+
+
+def test_a_snapshot_misses_the_processes_that_its_trace_does(double_player, job):
+    job.record(double_player)
+    record_without_room(job, double_player)
+    copy = job.snapshot("copy.kpath")
+    assert not copy.report("summary")["complete"]
+    assert copy.warnings()["unrecorded"] == job.trace.warnings()["unrecorded"]
+
+
 def test_a_process_that_does_not_act_is_named_and_the_request_stands(double_player, job, kp):
     server = job.record(double_player, "--paused")
     os.kill(server.pid, signal.SIGSTOP)
@@ -284,6 +318,19 @@ def test_a_process_that_does_not_act_is_named_and_the_request_stands(double_play
     assert counts(job.finish()) == {"increment": 1}
 
 
+def test_a_process_that_dies_before_it_acts_is_not_called_started(double_player, job, kp):
+    server = job.record(double_player, "--paused")
+    os.kill(server.pid, signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        try:
+            wait_until(lambda: "T (stopped)" in open(f"/proc/{server.pid}/status").read())
+            start = pool.submit(job.ctl, "start")
+            wait_until((job.trace.path / "kernpath-control").exists)
+        finally:
+            os.kill(server.pid, signal.SIGKILL)
+    assert "no process is recording" in start.result().stderr
+
+
 def test_another_run_ignores_the_orders_of_the_one_it_replaces(double_player, job, kp):
     job.record(double_player)
     job.ctl("stop", "--final")
@@ -296,9 +343,12 @@ def test_another_run_ignores_the_orders_of_the_one_it_replaces(double_player, jo
 @pytest.mark.parametrize("flags, group", [([], 0), (["--share"], 0o050)])
 def test_traces_are_private_unless_shared(double_player, job, kp, umask, flags, group):
     job.record(double_player, "--pc-sampling", *flags, umask=umask).do("spin-wide=5 sample")
+    record_without_room(job, double_player, *flags, umask=umask)
     job.ctl("snapshot", "-o", "copy.kpath", *flags, umask=umask)
-    for trace in (job.finish().path, kp.folder / "copy.kpath"):
-        assert list(trace.glob("*/*.cubin.zst"))
+    for server in job.servers:
+        server.finish()
+    for trace in (job.trace.path, kp.folder / "copy.kpath"):
+        assert list(trace.glob("*/*.cubin.zst")) and list(trace.glob("*/stopped-*"))
         for path in {trace, *trace.rglob("*")} - {trace / "kernpath-control"}:
             mode = 0o700 | group if path.is_dir() else 0o600 | group & 0o040
             assert stat.S_IMODE(path.stat().st_mode) == mode, path
