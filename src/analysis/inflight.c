@@ -142,6 +142,8 @@ static void find_open(struct search *search)
     };
     struct trace_scan *scan = trace_scan_create(search->process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
+        if (trace_scan_is_outdated(scan))
+            continue;
         if (event->kind == TRACE_WORK)
             take_work(search, event->work);
         else if (event->kind == TRACE_CALL)

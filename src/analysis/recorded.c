@@ -22,19 +22,39 @@ static bool has_value(const struct open_process *process, const char *key, const
     return found && strcmp(found, value) == 0;
 }
 
-/* One that was never closed has several rows with no end, and lasts as long as the recording. */
+/*
+ * A window that began with the process has only one row, at its end, which may have gone with the
+ * gap. But a gap follows finished work, so a window came before it.
+ */
+static void restore_first_window(const struct trace_process *process, struct intervals *windows)
+{
+    size_t count = windows->list.count;
+    if (!process->gap_from || (count && windows->list.items[0].start <= process->gap_from))
+        return;
+    ARRAY_PUSH(&windows->list, (struct interval){0});
+    memmove(windows->list.items + 1, windows->list.items, count * sizeof(*windows->list.items));
+    windows->list.items[0] = (struct interval){
+        MIN_OF(process->identity.start_time, process->gap_from), process->gap_from};
+}
+
+/*
+ * One that was never closed has several rows with no end, and lasts as long as the recording. One
+ * whose end a flight recorder has deleted lasts as long as it is known to.
+ */
 struct intervals recorded_windows(const struct open_process *process)
 {
     struct intervals windows = {0};
     struct trace_query query = {.kinds = 1U << TRACE_WINDOW, .to = NONE64, .with_repeats = true};
     struct trace_scan *scan = trace_scan_create(process->reader, &query);
     uint64_t last = process->record->status.time == NONE64 ? 0 : process->record->status.time;
+    uint64_t gap_from = trace_reader_process(process->reader)->gap_from;
     bool has_end = false;
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         const struct trace_span *span = &event->span;
         struct interval *latest =
             windows.list.count ? &windows.list.items[windows.list.count - 1] : NULL;
-        uint64_t end = trace_span_has_end(span) ? span->end : MAX_OF(last, span->start);
+        uint64_t known = trace_scan_is_outdated(scan) ? gap_from : last;
+        uint64_t end = trace_span_has_end(span) ? span->end : MAX_OF(known, span->start);
         if (latest && latest->start == span->start) {
             latest->end = has_end ? latest->end : end;
             has_end |= trace_span_has_end(span);
@@ -46,6 +66,7 @@ struct intervals recorded_windows(const struct open_process *process)
         has_end = trace_span_has_end(span);
     }
     trace_scan_destroy(scan);
+    restore_first_window(trace_reader_process(process->reader), &windows);
     for (size_t i = 0; i < windows.list.count; i++) {
         struct interval *window = &windows.list.items[i];
         window->start = MIN_OF(MAX_OF(window->start, process->record->kept_from), window->end);

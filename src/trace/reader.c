@@ -180,6 +180,16 @@ static uint64_t whole_from(struct trace_reader *reader, size_t segment)
                : 0;
 }
 
+static uint64_t end_of(struct trace_reader *reader, size_t segment)
+{
+    struct row_walk statuses = {.reader = reader, .kind = CHUNK_STATUS, .next_segment = segment};
+    uint64_t end = 0;
+    for (const struct status_row *row;
+         (row = next_row(&statuses)) && statuses.next_segment == segment;)
+        end = row->status.time == NONE64 ? end : row->status.time;
+    return end;
+}
+
 /* A recorder that is at work may have deleted more than its last segment says. */
 static void tell_trimmed_from_missing(struct trace_reader *reader, bool is_alive)
 {
@@ -196,8 +206,11 @@ static void tell_trimmed_from_missing(struct trace_reader *reader, bool is_alive
     if (segments[0].number > 1)
         process->kept_from = whole_from(reader, 0);
     for (size_t i = 1; i < reader->segments.count; i++) {
-        if (segments[i].number != segments[i - 1].number + 1)
-            process->gap_until = whole_from(reader, i);
+        if (segments[i].number == segments[i - 1].number + 1)
+            continue;
+        process->gap_from = end_of(reader, i - 1);
+        process->gap_until = whole_from(reader, i);
+        reader->segment_after_gap = segments[i].number;
     }
 }
 

@@ -41,8 +41,8 @@ struct trace_process {
     uint64_t trimmed_bytes;
     /* With trimmed segments, the time before which it has only what was still open; else 0. */
     uint64_t kept_from;
-    /* The end of the last stretch that was trimmed after that, in which no work ended; or 0. */
-    uint64_t gap_until;
+    /* The last stretch that was trimmed after that, in which no work ended; or 0. */
+    uint64_t gap_from, gap_until;
     /* For PROCESS_ABANDONED: the errno that stopped its collector, or 0 if it left none. */
     int stop_code;
 };
@@ -92,3 +92,9 @@ void trace_scan_destroy(struct trace_scan *scan);
 
 /* NULL at the end. The event is valid until the next call. */
 const struct trace_event *trace_scan_next(struct trace_scan *scan);
+
+/*
+ * Whether the event just yielded is a notice of something open from before the trimmed gap. Its end
+ * may have gone with the gap. What stayed open is repeated after it.
+ */
+bool trace_scan_is_outdated(const struct trace_scan *scan);

@@ -12,6 +12,8 @@ struct trace_reader {
     struct notes notes;
     struct segment_reader files;
     ARRAY(struct segment) segments;
+    /* The number of the segment that follows the process's gap, or 0. */
+    uint32_t segment_after_gap;
     bool lock_is_visible;
     /* By the wall clock; 0 if there is no status. */
     uint64_t status_written_at;

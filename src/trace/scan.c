@@ -241,3 +241,11 @@ const struct trace_event *trace_scan_next(struct trace_scan *scan)
     const struct run *top = scan->heap.items[0];
     return &top->events[top->next];
 }
+
+bool trace_scan_is_outdated(const struct trace_scan *scan)
+{
+    const struct run *top = scan->heap.items[0];
+    uint32_t state = top->events[top->next].span.state;
+    return (state == EVENT_OPEN || state == EVENT_CARRIED) &&
+           top->segment->number < scan->reader->segment_after_gap;
+}

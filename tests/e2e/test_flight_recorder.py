@@ -1,8 +1,14 @@
 """--ring-size and --ring-time. tests/unit/trace/test_retention.c has the rules one by one."""
 
+import os
+import signal
+
+import pytest
+
 from cuda_harness import counts, summary
 from harness import functions
 from region_scripts import is_at
+from running import running
 from steered import wait_until
 
 RING = 128 << 10
@@ -38,6 +44,41 @@ def test_a_segment_that_goes_by_accident_is_still_missed(double_player, job):
     trace = job.finish()
     min(trace.path.glob("*/*.segment")).unlink()
     assert set(trace.warnings()) == {"trimmed", "missing-segments"}
+
+
+def await_gap_past_now(trace):
+    """Until a segment that has yet to begin has been deleted."""
+    first = segments(trace)[-1] + 1
+    wait_until(lambda: set(range(first, max(numbers := segments(trace)))) - set(numbers))
+
+
+@pytest.mark.parametrize("flags", [[], ["--paused"]])
+def test_what_ended_in_a_deleted_stretch_is_not_still_open(double_player, job, flags):
+    job.record(double_player, "--ring-time=1s", *flags)
+    job.ctl("start")
+    job.do("launch=3 wait")
+    wait_until(lambda: counts(job.trace))
+    await_gap_past_now(job.trace)
+    job.ctl("stop")
+    stopped = summary(job.trace)["recorded_ns"]
+    await_gap_past_now(job.trace)
+    assert job.trace.report("inflight")["threads"] == []
+    process = summary(job.finish())
+    assert process["windows"] == 1 and 0 < process["recorded_ns"] <= stopped
+
+
+def test_a_hang_is_diagnosed_across_a_deleted_stretch(double):
+    with running(double.kp, double.scenes, "hang", 3_600_000, flags=["--ring-time=1s"]) as run:
+        wait_until(lambda: counts(run.trace).get("empty") == 151)
+        await_gap_past_now(run.trace)
+        double.kp.run("ctl", "snapshot", run.trace.path, "-o", "copy.kpath")
+        live = run.trace.report("inflight")
+        os.kill(run.pid, signal.SIGKILL)
+        run.finish()
+    copy = double.kp.open(double.kp.folder / "copy.kpath")
+    for report in (live, copy.report("inflight"), run.trace.report("inflight")):
+        assert [row["name"] for row in report["rows"]] == ["spin", *["other"] * 3, "copy d2d"]
+        assert [thread["call"] for thread in report["threads"]] == ["cuStreamSynchronize"]
 
 
 def test_a_hang_does_not_push_out_its_cause(double_player, job):
