@@ -44,7 +44,7 @@ static void add_hook_notices(struct trace_writer *writer)
     }
 }
 
-static void keep_timemory_switch(struct trace_writer *writer, const char *variable, const char *key)
+static void keep_switch(struct trace_writer *writer, const char *variable, const char *key)
 {
     const char *value = system_variable(variable);
     bool is_on;
@@ -67,9 +67,9 @@ static void apply_settings(struct trace_writer *writer)
     const char *stacks = system_variable("KERNPATH_STACKS");
     if (stacks)
         trace_writer_add_property(writer, &(struct trace_property){"stacks", stacks});
-    keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_PER_LINE", PROPERTY_TIMEMORY_PER_LINE);
-    keep_timemory_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_REGION_TOTALS",
-                         PROPERTY_TIMEMORY_REGION_TOTALS);
+    keep_switch(writer, "KERNPATH_TORCH", "torch");
+    keep_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_PER_LINE", PROPERTY_TIMEMORY_PER_LINE);
+    keep_switch(writer, "TIMEMORY_CUPTI_PCSAMPLING_REGION_TOTALS", PROPERTY_TIMEMORY_REGION_TOTALS);
 
     const char *ring_size = system_variable("KERNPATH_RING_SIZE");
     struct ring_limits ring = {.ns = system_time_variable("KERNPATH_RING_TIME")};

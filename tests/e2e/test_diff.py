@@ -183,6 +183,12 @@ def test_the_gate_refuses_runs_that_are_not_comparable(kp, run, make, end, warni
     kp.run("diff", good, bad, "--fail-above", "5%", "--allow-mismatch")
 
 
+def test_a_recording_with_torch_is_of_another_mode(kp, double):
+    plain, again, other = (double.play("paths", flags=f).path for f in ([], [], ["--torch"]))
+    assert "other-mode" not in warnings(diff(kp, plain, again))
+    assert "other-mode" in warnings(diff(kp, plain, other))
+
+
 def test_a_mismatch_that_is_allowed_can_still_fail(kp, run):
     new = run(training(speed=lambda step: 2, name="Another GPU"))
     kp.run("diff", run(training()), new, "--fail-above=5%", "--allow-mismatch", status=1)
