@@ -249,7 +249,10 @@ static bool is_alive(void)
     if (!is_enabled && note_gone())
         agent_notice(SEVERITY_INCOMPLETE, "cupti-taken",
                      "CUDA work is missing: the program shut CUPTI down, as a profiler of its own "
-                     "does when it stops. Turn that profiler off (torch.profiler, Proton).");
+                     "does when it stops. Turn that profiler off (torch.profiler, Proton).%s",
+                     is_sampling ? " Or CUPTI gave up because another process uses the GPU's "
+                                   "counters: sample when it does not."
+                                 : "");
     return is_enabled;
 }
 
