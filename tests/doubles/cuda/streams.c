@@ -140,6 +140,8 @@ static CUresult wait_for_stream(CUstream stream)
 
 CUresult double_wait_for_context(CUcontext context)
 {
+    if (!context)
+        return CUDA_ERROR_INVALID_CONTEXT;
     if (open_captures)
         return break_capture();
     uint64_t time = 0;
