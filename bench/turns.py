@@ -111,7 +111,9 @@ def compare(session: Session, workers: list[Worker], workload: Workload, rounds:
     for worker in workers:
         raw.setdefault(worker.profiler.name, []).append(turns[worker])
     output = {worker.profiler.name: worker.output() for worker in workers}
-    session.results.raw[workload.name] = {
+    # Two suites can time one workload.
+    key = workload.title if workload.name in session.results.raw else workload.name
+    session.results.raw[key] = {
         "turns_ns": raw,
         "busy_cores": busy_cores,
         "output": output,
