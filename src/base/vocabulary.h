@@ -15,6 +15,9 @@
 /* The property that holds --capture, in a trace that has windows; and how that names a region. */
 #define PROPERTY_CAPTURE "capture"
 
+/* "1" in an import that does not say which calls failed. */
+#define PROPERTY_NO_RESULTS "no_results"
+
 /* How many ranks the launcher started. */
 #define PROPERTY_RANKS "ranks"
 

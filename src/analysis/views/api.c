@@ -20,13 +20,19 @@ static const struct column columns[] = {
     COLUMN(row, name, COLUMN_TEXT, .title = "function"),
 };
 
+static bool lacks_results(const struct run *run)
+{
+    for (size_t i = 0; i < run->processes.count; i++)
+        if (run->processes.items[i].lacks_results)
+            return true;
+    return false;
+}
+
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
     (void)options;
     AUTO_TALLY struct tally calls = {0};
     AUTO_TALLY struct tally failures = {0};
-    /* An import has no results. */
-    AUTO_TALLY struct tally unknown = {0};
     for (size_t i = 0; i < run->totals.rows.count; i++) {
         const struct totals_row *sum = &run->totals.rows.items[i];
         if (sum->key.event_kind != TRACE_CALL)
@@ -35,10 +41,9 @@ static void fill(struct run *run, const struct view_options *options, struct tab
         tally_add(&calls, &key, sum);
         if (sum->key.outcome == OUTCOME_FAILED)
             tally_add(&failures, &key, sum);
-        else if (sum->timed && !sum->key.result)
-            tally_add(&unknown, &key, sum);
     }
 
+    uint64_t no_errors = lacks_results(run) ? NONE64 : 0;
     for (size_t i = 0; i < calls.rows.count; i++) {
         const struct totals_row *sum = &calls.rows.items[i];
         const struct totals_row *failed = tally_find(&failures, &sum->key);
@@ -50,9 +55,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
             .name = run_string(run, function->name),
             .class = function_class_name(function->function_class),
             .count = sum->count,
-            .errors = tally_find(&unknown, &sum->key) ? NONE64
-                      : failed                        ? failed->count
-                                                      : 0,
+            .errors = failed ? failed->count : no_errors,
             .total_ns = times.total_ns,
             .mean_ns = times.mean_ns,
             .min_ns = times.min_ns,

@@ -319,6 +319,7 @@ static void write_doubts(struct importer *importer, const char *path,
         trace_writer_add_notice(importer->writer, &cut);
         target->warn(path, cut.message);
     }
+    trace_writer_add_property(importer->writer, &(struct trace_property){PROPERTY_NO_RESULTS, "1"});
     if (importer->threads.has_python)
         trace_writer_add_notice(importer->writer, &lines);
     importer->losses[LOSS_UNREADABLE_RECORD] = importer->profile->unreadable;
