@@ -12,6 +12,7 @@ from session import Failure
 class Usage:
     wall_s: float
     cpu_s: float
+    # It includes this script's own memory from before the exec, so it is an upper bound.
     peak_mb: float
     output: bytes
 

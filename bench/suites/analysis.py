@@ -2,17 +2,16 @@
 
 import csv
 import json
-import os
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from intervals import exactly, ratio, weighted_sum
 from results import Target, print_table, show
 from session import Failure, Session
+from usage import Usage, usage_of
 
 FULL_LENGTH = 10_000_000
 # Both leave out the first millisecond, so that neither can use totals made ahead.
@@ -25,14 +24,6 @@ PACE = {view: Target(f"report {view}: ns a launch", 500, ".0f") for view in ("id
 MEMORY = {view: Target(f"report {view}: peak MB", 200, ".0f") for view in VIEWS}
 SCALING = {view: Target(f"report {view}: time for 10 times the launches", 12) for view in VIEWS}
 TARGETS = [AGAINST_SQLITE, *PACE.values(), *MEMORY.values(), *SCALING.values()]
-
-
-@dataclass(frozen=True)
-class Usage:
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-    output: bytes
 
 
 def write_trace(session: Session, launches: int, *table: Path) -> Path:
@@ -55,15 +46,7 @@ def load_database(table: Path) -> sqlite3.Connection:
 
 
 def report(session: Session, view: str, trace: Path) -> Usage:
-    command = [session.kernpath, "report", view, str(trace), "--format=json", *VIEWS[view]]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    wall_s = time.perf_counter() - start
-    if status:
-        raise Failure(f"report {view} failed")
-    return Usage(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, output)
+    return usage_of(session.kernpath, "report", view, str(trace), "--format=json", *VIEWS[view])
 
 
 def time_query(database: sqlite3.Connection, ours: bytes) -> float:

@@ -1,14 +1,12 @@
 """Ten million launches at full rate: what is lost, and the memory of recording and reports."""
 
-import os
-import subprocess
-import time
 from pathlib import Path
 
 import profilers
 from intervals import exactly
 from results import Target, print_table
 from session import Failure, Session
+from usage import usage_of
 from workers import Worker, memory_of, started
 
 FULL_LENGTH = 10_000_000
@@ -63,17 +61,9 @@ def judge_growth(session: Session, resident: dict[str, list[int]]) -> None:
 
 
 def judge_report(session: Session, view: str, trace: Path) -> None:
-    start = time.monotonic()
-    report = subprocess.Popen([session.kernpath, "report", view, trace], stdout=subprocess.DEVNULL)
-    # The peak includes this script's own memory from before the exec, so it is an upper bound.
-    _, status, usage = os.wait4(report.pid, 0)
-    report.returncode = os.waitstatus_to_exitcode(status)
-    if report.returncode:
-        session.results.fail(f"report {view} ended with status {report.returncode}")
-        return
-    peak = usage.ru_maxrss * 1024 / MB
-    print(f"  report {view}: {time.monotonic() - start:.2f} s, at most {peak:.1f} MB")
-    judge(session, REPORT_MEMORY[view], peak)
+    usage = usage_of(session.kernpath, "report", view, str(trace))
+    print(f"  report {view}: {usage.wall_s:.2f} s, at most {usage.peak_mb:.1f} MB")
+    judge(session, REPORT_MEMORY[view], usage.peak_mb)
 
 
 def record_launches(session: Session) -> int:
