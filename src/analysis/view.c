@@ -9,6 +9,7 @@
     VIEW(kernels)                                                                                  \
     VIEW(idle)                                                                                     \
     VIEW(steps)                                                                                    \
+    VIEW(ranks)                                                                                    \
     VIEW(memory)                                                                                   \
     VIEW(api)                                                                                      \
     VIEW(layers)                                                                                   \

@@ -145,7 +145,7 @@ enum dependency_kind {
 
 enum collective_operation {
     COLLECTIVE_UNKNOWN,
-    /* No rank can finish one of these four before every rank has begun it. */
+    /* No rank can finish one of these three before every rank has begun it. */
     COLLECTIVE_ALL_REDUCE,
     COLLECTIVE_ALL_GATHER,
     COLLECTIVE_REDUCE_SCATTER,

@@ -132,7 +132,9 @@ void inquiry_init(struct inquiry *inquiry, struct run *run, const char *step_reg
                                        .merge = merge};
     *inquiry = (struct inquiry){.run = run, .uses_pytorch = has_pytorch_frame(run->definitions)};
     kernel_list_init(&inquiry->kernels, run);
-    sweep_run(run, step_region, &(struct ride){&rider, inquiry}, 1);
+    const struct ride rides[] = {{&rider, inquiry}, {&turns_rider, &inquiry->job.members}};
+    sweep_run(run, step_region, rides, run->processes.count > 1 ? ARRAY_LENGTH(rides) : 1);
+    job_settle(&inquiry->job, run);
 }
 
 void inquiry_deinit(struct inquiry *inquiry)
@@ -140,6 +142,7 @@ void inquiry_deinit(struct inquiry *inquiry)
     suspects_deinit(&inquiry->suspects);
     free(inquiry->leaks.items);
     kernel_list_deinit(&inquiry->kernels);
+    job_deinit(&inquiry->job);
     folder_deinit(&inquiry->folder);
     map_deinit(&inquiry->named_kernels);
 }

@@ -6,6 +6,7 @@
 #include "analysis/findings/kernel_facts.h"
 #include "analysis/findings/suspects.h"
 #include "analysis/holdings.h"
+#include "analysis/ranks/job.h"
 #include "analysis/view.h"
 
 /* Memory of one process that grew all through its steps. */
@@ -22,6 +23,7 @@ struct inquiry {
     struct suspects suspects;
     ARRAY(struct leak) leaks;
     struct kernel_list kernels;
+    struct job job;
     /* So the advice can name its functions. */
     bool uses_pytorch;
     struct folder folder;

@@ -23,6 +23,7 @@ static const struct {
     {"divergence", "Most threads of a warp sit out its instructions", find_divergence},
     {"uncoalesced", "Neighbouring threads touch scattered addresses", find_uncoalesced},
     {"low-occupancy", "Too few warps fit on a multiprocessor", find_low_occupancy},
+    {"straggler", "The other ranks wait for one", find_straggler},
     {"leak", "Memory grows from step to step", find_leak},
 };
 

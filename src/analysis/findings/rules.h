@@ -27,3 +27,6 @@ void find_low_occupancy(struct inquiry *inquiry);
 
 /* leak_rule.c */
 void find_leak(struct inquiry *inquiry);
+
+/* straggler_rule.c */
+void find_straggler(struct inquiry *inquiry);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "analysis/peer_groups.h"
+#include "analysis/ranks/absent.h"
 #include "analysis/select.h"
 #include "analysis/view.h"
 
@@ -371,6 +372,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 {
     static const struct pass pass = {sizeof(struct inflight), measure, merge};
     struct listing listing = {.run = run, .faults = table_add_part(table, &faults_schema)};
+    absent_add_part(run, table);
     struct table *groups = table_add_part(table, &groups_schema);
     listing.threads = table_add_part(table, &threads_schema);
     pass_run(run, &pass, &listing);

@@ -45,6 +45,7 @@ static const struct key keys[] = {
     {IN_FILE, "baseTimeNanoseconds", FIELD_BASE_TIME, IN_OTHER},
     {IN_FILE, "host_name", FIELD_HOST, IN_OTHER},
     {IN_RANKS, "rank", FIELD_RANK, IN_OTHER},
+    {IN_RANKS, "world_size", FIELD_RANKS, IN_OTHER},
 
     {IN_EVENT, "ph", FIELD_PHASE, IN_OTHER},
     {IN_EVENT, "cat", FIELD_CATEGORY, IN_OTHER},

@@ -51,6 +51,7 @@ enum field {
     FIELD_BASE_TIME,
     FIELD_HOST,
     FIELD_RANK,
+    FIELD_RANKS,
     FIELD_COUNT,
 };
 

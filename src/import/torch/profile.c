@@ -299,6 +299,7 @@ static struct error *take_file(struct torch_profile *profile, const struct field
     uint64_t base_time = number_of(fields, FIELD_BASE_TIME);
     profile->base_time = base_time == NONE64 ? 0 : base_time;
     profile->rank = small_number_of(fields, FIELD_RANK);
+    profile->ranks = small_number_of(fields, FIELD_RANKS);
     profile->host = name_of(profile, fields, FIELD_HOST);
     profile->first_start = MIN_OF(profile->first_start, profile->last_end);
     return NULL;

@@ -64,7 +64,7 @@ struct torch_profile {
     struct intern names;
     uint64_t base_time;
     /* `host` is a name. */
-    uint32_t pid, rank, host;
+    uint32_t pid, rank, ranks, host;
     /* Pointers by ordinal and by correlation, and names by tid. */
     struct map devices, syncs, thread_names;
     /* The correlations that have work, 64 to a word. */

@@ -351,6 +351,10 @@ struct error *torch_import(const char *path, const struct import_target *target)
     };
     struct trace_writer *writer;
     TRY(import_create_writer(path, target, identity, &writer));
+    if (profile.ranks != NONE32) {
+        AUTO_FREE char *ranks = xasprintf("%" PRIu32, profile.ranks);
+        trace_writer_add_property(writer, &(struct trace_property){PROPERTY_RANKS, ranks});
+    }
     struct definitions *definitions = trace_writer_definitions(writer);
     CLEANUP(importer_deinit)
     struct importer importer = {

@@ -1,0 +1,56 @@
+/* Each process's NCCL kernels, with what it asked of them and what it did in between. */
+#pragma once
+
+#include "analysis/sweep.h"
+
+/* What a device did between two NCCL kernels. Paths are the run's. */
+struct approach {
+    uint64_t work_ns, idle_ns;
+    /* Of its longest work, and of its longest gap. */
+    uint32_t work_path, gap_path;
+    enum gap_cause gap_cause;
+};
+
+/* One NCCL kernel. */
+struct turn {
+    uint64_t start, end, call;
+    uint32_t thread;
+    /* The run's. */
+    uint32_t name;
+    struct approach approach;
+    /* Its collectives, in the member's `requests`. None is known for a graph's node. */
+    size_t first_request, request_count;
+    bool is_replayed, is_selected, is_warm_up;
+
+    /* The rest is for job.c. `wait_ns` holds only if it is matched. */
+    bool is_matched, is_by_order, is_partial;
+    uint64_t wait_ns;
+    /* How long it came after the last of the others, and that one's turn; or 0. */
+    uint64_t late_ns;
+    const struct turn *runner_up;
+};
+
+/* A process that has a rank or ran NCCL kernels. */
+struct member {
+    const struct run_process *process;
+    /* By start. */
+    ARRAY(struct turn) turns;
+    ARRAY(struct trace_collective) requests;
+    /* `overlap_ns` is the time in which both an NCCL kernel and another kernel ran. */
+    uint64_t busy_ns, overlap_ns;
+    /* Whole steps after warm-up. */
+    uint64_t steps;
+    bool has_several_devices;
+    /* An index of the job's clocks. */
+    size_t clock;
+};
+
+/* Starts zeroed. */
+struct members {
+    ARRAY(struct member) list;
+};
+
+void members_deinit(struct members *members);
+
+/* Its context is a struct members. The filter only sets `is_selected` and limits the sums. */
+extern const struct rider turns_rider;
