@@ -129,6 +129,8 @@ void add_random_events(struct fixture *fixture, size_t count, uint64_t from, uin
         memset(&event, 0, sizeof(event));
         event.kind = next_random(seed) % (i % 2 ? TRACE_EVENT_KIND_COUNT : TRACE_WORK + 1);
         fill_randomly(fixture, CHUNK_EVENTS + event.kind, &event.span);
+        if (event.kind == TRACE_COLLECTIVE)
+            event.collective.what.unused = 0;
         struct trace_span *span = &event.span;
         span->state = i % 3 ? EVENT_DONE : next_random(seed) % (EVENT_CARRIED + 1);
         span->start = from + next_random(seed) % spread;
