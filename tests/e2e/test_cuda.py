@@ -197,7 +197,9 @@ def test_eight_processes_share_one_output(double):
 
 
 def test_memory_stays_flat_over_a_million_launches(double):
-    trace = double.play("soak", 1_000_000)
+    # ASan would hold on to what the double frees.
+    env = {"ASAN_OPTIONS": double.kp.env["ASAN_OPTIONS"] + ":quarantine_size_mb=0"}
+    trace = double.play("soak", 1_000_000, env=env)
     early_kb, late_kb = map(int, trace.stdout.split()[:2])
     # Keeping as little as 16 bytes a launch would be over this.
     assert late_kb - early_kb < 12_000

@@ -89,7 +89,8 @@ def test_odd_names_stay_text(kp):
 
 
 def test_names_that_never_repeat_cost_the_program_no_memory(kp):
-    trace = record(kp, "unique_names")
+    # The sampler's thread makes its one allocation at a time of its own.
+    trace = record(kp, "unique_names", flags=["--host-sampling=0"])
     assert int(trace.stdout) < 20_000
     assert len({region.name for region in events(trace, "region")}) == 20000
 
