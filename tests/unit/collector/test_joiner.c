@@ -181,7 +181,7 @@ TEST(a_pending_node_keeps_its_number_until_its_last_row)
 
     const uint32_t expected[][2] = {{EVENT_OPEN, 1}, {EVENT_UNFINISHED, 2}, {EVENT_DONE, 1}};
     assert_int_equal(events.count, ARRAY_LENGTH(expected));
-    for (size_t i = 0; i < events.count; i++) {
+    for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
         assert_int_equal(events.items[i].span.state, expected[i][0]);
         assert_int_equal(events.items[i].work.piece, expected[i][1]);
     }
