@@ -11,6 +11,7 @@ import pytest
 
 from behaviours import SCRIPTS, timed_kernels, unshare
 from harness import TIMEOUT_S, functions, line_of
+from test_call_paths import sanitizer_libraries
 
 
 def test_a_child_that_is_forked_before_any_gpu_use_is_recorded(device):
@@ -53,7 +54,8 @@ def test_a_worker_may_leave_from_a_signal_handler(device):
 
 
 def record_workers(device, method, way):
-    trace = device.kp.record(sys.executable, SCRIPTS / "workers.py", device.plug_in, method, way)
+    python = ["env", f"LD_PRELOAD={sanitizer_libraries(device.kp)}", sys.executable]
+    trace = device.kp.record(*python, SCRIPTS / "workers.py", device.plug_in, method, way)
     assert trace.stdout == "done\n"
     return trace
 
@@ -141,7 +143,9 @@ def test_eight_threads_at_once(device):
 @pytest.mark.parametrize("way, kernels", [("leave-main", 20), ("leave-main-first", 10)])
 def test_the_process_ends_with_its_last_thread(pocl, way, kernels):
     # PoCL's other device has threads, which keep such a process alive also when it is not traced.
-    trace = pocl.record(way, env={"POCL_DEVICES": "basic"})
+    # ASan would try to unmap the signal stack that PoCL's compiler sets up.
+    options = pocl.kp.env["ASAN_OPTIONS"] + ":use_sigaltstack=0"
+    trace = pocl.record(way, env={"POCL_DEVICES": "basic", "ASAN_OPTIONS": options})
     assert timed_kernels(trace) == [kernels]
     assert trace.rows("summary")[0]["command"].endswith(f"{way} 10")
     assert any("outlive_main" in functions(row) for row in trace.rows("tree", "--full"))
