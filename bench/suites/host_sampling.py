@@ -46,7 +46,7 @@ def run(session: Session) -> None:
         busy = sampler_share(worker, 10 * LAUNCH.timed, 0)
         time.sleep(SETTLE_S)
         waiting = sampler_share(worker, 0, WAIT_S)
-        doubt = audit(session, workers)
+        doubt = audit(session, workers) or ("" if session.gpu else "on PoCL")
     slowdown = ratio(times, {KERNPATH: 1, UNSAMPLED: -1}, {UNSAMPLED: 1})
     session.results.judge(SLOWDOWN, slowdown, doubt)
     session.results.judge(BUSY, exactly(busy), doubt)
