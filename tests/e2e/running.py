@@ -1,5 +1,6 @@
 """Programs that are looked at, or killed, while they are being recorded."""
 
+import glob
 import os
 import signal
 import subprocess
@@ -22,7 +23,8 @@ def eventually(look, is_right):
 def collector_of(trace):
     """The one process that has a file of the trace open."""
     holders = set()
-    for link in Path("/proc").glob("[0-9]*/fd/*"):
+    # Unlike Path.glob, it passes over a process that ends meanwhile.
+    for link in map(Path, glob.glob("/proc/[0-9]*/fd/*")):
         with suppress(OSError):
             if os.readlink(link).startswith(f"{trace}/"):
                 holders.add(int(link.parts[2]))
