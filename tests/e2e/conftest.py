@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from level_zero import new_ze, ze  # noqa: F401 (fixtures)
 from region_scripts import any_player, cuda_player, double_player, player  # noqa: F401 (fixtures)
 from steered import job  # noqa: F401 (a fixture)
 from tracing import tracing  # noqa: F401 (a fixture)
+
+FORKING_TESTS = re.compile(r"test_processes\.py|::.*(fork|worker|child)")
 
 COUNT_GPUS = """
 import ctypes
@@ -85,4 +88,8 @@ def no_sanitizer_report(sanitizer_reports):
 @pytest.fixture
 def kp(request, tmp_path):
     prefix, build = (Path(request.config.getoption(o)).resolve() for o in ("prefix", "build"))
-    return Kernpath(prefix, build, tmp_path)
+    kp = Kernpath(prefix, build, tmp_path)
+    # A child hangs in ASan's allocator if the host sampler's thread was in it during the fork.
+    if FORKING_TESTS.search(request.node.nodeid) and b"libasan" in kp.agent.read_bytes():
+        kp.env["KERNPATH_HOST_SAMPLING"] = "0"
+    return kp

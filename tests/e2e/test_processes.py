@@ -180,6 +180,9 @@ def test_the_gpus_library_may_be_closed_and_opened_again(device):
 def test_the_program_as_pid_1_does_not_wait_for_the_collector(device, proc):
     if device.name == "gpu" and not proc:
         pytest.skip("cuInit fails when /proc is another namespace's")
+    if not proc:
+        # The leak checker finds the collector's threads through /proc.
+        device.kp.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     trace = device.record("reap-all", under=unshare("--pid", *proc))
     assert trace.stdout == "reaped 1\ndone\n"
     assert timed_kernels(trace, "pid") == {1: 10}
