@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+import conda_forge
 import toolchains
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -77,16 +78,17 @@ def sources(*suffixes: str) -> list[Path]:
     return sorted(path.relative_to(ROOT) for path in found if path.suffix in suffixes)
 
 
-def install_toolchains(tally: Tally) -> None:
+def install_environments(tally: Tally) -> None:
     """Before the build, which takes a header from them, and outside any test's time limit."""
-    for toolchain in toolchains.TOOLCHAINS:
-        announce(f"DPC++ {toolchain.year}")
+    compilers = [toolchain.environment for toolchain in toolchains.TOOLCHAINS]
+    for environment in [*compilers, *conda_forge.FOR_TESTS]:
+        announce(environment.title)
         try:
-            toolchain.install()
-        except toolchains.Unavailable as reason:
+            environment.install()
+        except conda_forge.Unavailable as reason:
             print(f"{reason}, so its tests will be skipped", flush=True)
         except subprocess.CalledProcessError:
-            tally.add(f"install DPC++ {toolchain.year}", False)
+            tally.add(f"install {environment.title}", False)
 
 
 def build(tree: Path, flags: list[str], target: str = "all") -> bool:
@@ -157,7 +159,7 @@ def main() -> int:
 
     tally = Tally()
     if {"plain", "sanitized"} & set(arguments.stages):
-        install_toolchains(tally)
+        install_environments(tally)
     for stage in arguments.stages:
         tree, flags = arguments.build.resolve(), arguments.cmake_flags
         if stage == "fuzz":

@@ -10,10 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from environments import conda_forge, installed
 from harness import ROOT
-
-sys.path.append(str(ROOT / "tools"))
-import toolchains  # noqa: E402
 
 SOURCES = ROOT / "tests" / "programs" / "cubins"
 NO_TOOLKIT = {"PATH": "", "CUDA_HOME": "/nonexistent"}
@@ -24,10 +22,7 @@ def built(kp, name):
 
 
 def nvdisasm():
-    try:
-        return toolchains.nvdisasm()
-    except toolchains.Unavailable as reason:
-        pytest.skip(str(reason))
+    return Path(shutil.which("nvdisasm") or installed(conda_forge.NVDISASM) / "bin/nvdisasm")
 
 
 def toolkit_library(name):

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from environments import installed
 from harness import ROOT, line_of
 
 sys.path.append(str(ROOT / "tools"))
@@ -17,10 +18,7 @@ ON_CPU = {"ONEAPI_DEVICE_SELECTOR": "opencl:cpu"}
 def toolchain(year):
     """Installs it if need be, and skips the test where that is impossible."""
     found = toolchains.Toolchain(year)
-    try:
-        found.install()
-    except toolchains.Unavailable as reason:
-        pytest.skip(str(reason))
+    installed(found.environment)
     return found
 
 

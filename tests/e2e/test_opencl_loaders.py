@@ -1,8 +1,11 @@
 """Each way into an OpenCL program, and each runtime, gives the same trace and stays unseen."""
 
+from pathlib import Path
+
 import pytest
 
-from dpcpp import toolchain, toolchains
+from dpcpp import toolchain
+from environments import conda_forge, installed
 from events import events
 from harness import line_of
 from test_opencl import (
@@ -19,10 +22,11 @@ VENDORS = "OCL_ICD_VENDORS=/etc/OpenCL/vendors/"
 
 
 def nvidia_loader():
-    try:
-        return f"LD_PRELOAD={toolchains.nvidia_opencl_loader()}"
-    except toolchains.Unavailable as reason:
-        pytest.skip(str(reason))
+    """The CUDA toolkit's, which ignores layers."""
+    loader = Path("/usr/local/cuda/lib64/libOpenCL.so.1")
+    if not loader.exists():
+        loader = installed(conda_forge.NVIDIA_OPENCL) / "targets/x86_64-linux/lib/libOpenCL.so.1"
+    return f"LD_PRELOAD={loader}"
 
 
 def probe(kp):
