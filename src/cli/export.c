@@ -1,12 +1,11 @@
 /* kernpath export: a trace in another tool's format. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/health.h"
 #include "base/buffer.h"
 #include "cli/command.h"
+#include "cli/destination.h"
 #include "cli/report_warnings.h"
 #include "cli/scratch.h"
 #include "cli/selection.h"
@@ -52,13 +51,38 @@ static struct error *find_format(const char *name, const struct export_format **
     return error_create("unknown format '%s'; the formats are: %s", name, buffer_text(&names));
 }
 
-static struct error *write_stream(const struct request *request, FILE *stream)
+static struct error *write_stream(const struct request *request, struct run *run, FILE *stream)
+{
+    TRY(request->format->write(run, stream));
+    if (fflush(stream) != 0 || ferror(stream))
+        return error_from_errno("cannot write %s", request->output);
+    return NULL;
+}
+
+/* `path` is NULL for standard output. */
+static struct error *write_run(const struct request *request, struct run *run, const char *path)
+{
+    const struct export_format *format = request->format;
+    if (!format->write)
+        return error_wrap(
+            (format->write_file ? format->write_file : format->write_folder)(run, path),
+            "cannot write %s", request->output);
+    if (!path)
+        return write_stream(request, run, stdout);
+    FILE *stream = fopen(path, "we");
+    if (!stream)
+        return error_from_errno("cannot write %s", request->output);
+    struct error *error = write_stream(request, run, stream);
+    if (fclose(stream) != 0 && !error)
+        error = error_from_errno("cannot write %s", request->output);
+    return error;
+}
+
+static struct error *write_trace(const struct request *request, const char *path)
 {
     struct run *run;
     TRY(selection_open_run(&request->selection, request->format->detail, &request->trace, 1, &run));
-    struct error *error = request->format->write(run, stream);
-    if (!error && (fflush(stream) != 0 || ferror(stream)))
-        error = error_from_errno("cannot write %s", request->output);
+    struct error *error = write_run(request, run, path);
     bool is_complete = health_check(run).complete;
     report_warnings_print(&run->warnings);
     run_close(run);
@@ -67,45 +91,32 @@ static struct error *write_stream(const struct request *request, FILE *stream)
     return error;
 }
 
-static struct error *write_file(const struct request *request, const char *path)
+static struct error *write_beside(const struct request *request,
+                                  const struct destination *destination)
 {
-    FILE *stream = fopen(path, "we");
-    if (!stream)
-        return error_from_errno("cannot write %s", request->output);
-    struct error *error = write_stream(request, stream);
-    if (fclose(stream) != 0 && !error)
-        error = error_from_errno("cannot write %s", request->output);
-    return error;
-}
-
-/* `existing` is NULL for a new file. A link stays, and the file that it names is replaced. */
-static struct error *replace_file(const struct request *request, const struct stat *existing)
-{
-    AUTO_FREE char *resolved = realpath(request->output, NULL);
-    const char *target = resolved ? resolved : request->output;
-    if (existing && access(target, W_OK) != 0)
-        return error_from_errno("cannot write %s", request->output);
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
-    TRY(scratch_init_beside(&scratch, target));
-    AUTO_FREE char *draft = xasprintf("%s/draft", scratch.path);
-    TRY(write_file(request, draft));
-    if ((existing && chmod(draft, existing->st_mode & ACCESSPERMS) != 0) ||
-        rename(draft, target) != 0)
-        return error_from_errno("cannot write %s", request->output);
-    return NULL;
+    TRY(scratch_init_beside(&scratch, destination->path));
+    AUTO_FREE char *draft = NULL;
+    TRY(destination_begin(destination, scratch.path, &draft));
+    TRY(write_trace(request, draft));
+    return destination_replace(destination, draft);
 }
 
 static struct error *write_output(const struct request *request)
 {
+    const struct export_format *format = request->format;
     /* A limit on the size of files is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
-    if (strcmp(request->output, "-") == 0)
-        return write_stream(request, stdout);
-    struct stat status;
-    if (stat(request->output, &status) != 0)
-        return replace_file(request, NULL);
-    return S_ISREG(status.st_mode) ? replace_file(request, &status)
-                                   : write_file(request, request->output);
+    CLEANUP(destination_deinit) struct destination destination = {0};
+    TRY(destination_init(&destination, request->output, format->write_folder != NULL));
+    if (destination.is_stream && !format->write)
+        return error_create("%s cannot go to a pipe or a device; name a %s with -o", format->name,
+                            format->write_folder ? "folder" : "file");
+    if (destination.is_stream)
+        return write_trace(request, destination.path);
+    if (format->check_target)
+        TRY(format->check_target(destination.path));
+    return write_beside(request, &destination);
 }
 
 static struct error *run_command(int argc, char **argv, int *status)

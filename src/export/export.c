@@ -2,6 +2,6 @@
 
 const struct export_format export_formats[] = {
     {"timemory", "PC samples by region, as timemory's cupti_pcsampling JSON", DETAIL_REGIONS,
-     timemory_export},
+     .write = timemory_export},
     {0},
 };

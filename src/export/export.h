@@ -5,15 +5,25 @@
 
 #include "analysis/run.h"
 
+/* A row sets one of the three functions. Each writes what passes the run's filter. */
 struct export_format {
     /* NULL ends the table. */
     const char *name;
     /* One line for --help. */
     const char *summary;
-    /* What write() needs of the run's totals. */
+    /* What it needs of the run's totals. */
     enum detail detail;
-    /* Writes what passes the run's filter. The caller checks the stream. */
+    /* The caller checks the stream. */
     struct error *(*write)(struct run *run, FILE *stream);
+    /* Creates `path`, in a private folder that is removed afterwards. */
+    struct error *(*write_file)(struct run *run, const char *path);
+    /*
+     * Fills a folder that exists. Each task of a launch does so at the same time, with a run that
+     * has its own share of the processes.
+     */
+    struct error *(*write_folder)(struct run *run, const char *path);
+    /* Says why the file at `path`, which may not exist, must not be replaced now; or NULL. */
+    struct error *(*check_target)(const char *path);
 };
 
 extern const struct export_format export_formats[];

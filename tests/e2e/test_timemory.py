@@ -245,8 +245,8 @@ def test_a_failed_export_harms_no_file(kp, trace):
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        ("export -o x", "--format: timemory"),
-        ("export --format=nsys -o x", "the formats are: timemory"),
+        ("export -o x", "choose a format with --format: "),
+        ("export --format=nsys -o x", "unknown format 'nsys'; the formats are: "),
         ("export --format=timemory", "-o FILE"),
         ("export --format=timemory -o missing/x", "missing"),
         ("export --format=timemory -o .", "Is a directory"),
