@@ -6,6 +6,7 @@
 
 #include "analysis/devices.h"
 #include "analysis/select.h"
+#include "base/progress.h"
 
 /* Opening a process again takes about as long as scanning a fraction of so many events. */
 #define LEAST_SLICE_EVENTS 100000
@@ -92,7 +93,9 @@ static void run_over(struct run *run, struct run_process *processes, size_t proc
                      const struct pass *pass, void *context)
 {
     size_t size = batch_size();
+    PROGRESS_TASK("reading the trace");
     for (size_t first = 0; first < process_count; first += size) {
+        progress_set_part("process", first, process_count);
         struct job jobs[MAX_OPEN_PROCESSES];
         size_t count = MIN_OF(size, process_count - first);
         for (size_t i = 0; i < count; i++)

@@ -9,6 +9,7 @@
 #include "analysis/select.h"
 #include "analysis/stops.h"
 #include "base/pattern.h"
+#include "base/progress.h"
 #include "trace/directory.h"
 
 const char *run_keep_text(struct run *run, const char *text)
@@ -324,6 +325,7 @@ struct run *run_create_empty(void)
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result)
 {
+    PROGRESS_TASK("reading the trace");
     struct run *run = run_create_empty();
     struct error *error =
         filter->kernel ? pattern_compile("--kernel", filter->kernel, &run->kernel_pattern) : NULL;

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/options.h"
@@ -126,6 +127,7 @@ static struct error *job_init(struct job *job, const char *trace)
 static void job_await(struct job *job, uint64_t request, uint64_t timeout)
 {
     uint64_t began = clock_now();
+    PROGRESS_TASK("waiting for the processes to act");
     for (uint64_t pause = FIRST_PAUSE_NS;
          job_count(job, STANDING_AWAITED) && clock_now() - began < timeout;
          pause = MIN_OF(pause + FIRST_PAUSE_NS, LONGEST_PAUSE_NS)) {
@@ -176,6 +178,7 @@ static struct error *take_snapshot(const struct request *request, const struct j
 {
     if (!job->processes.count)
         return error_create("nothing to copy: no process of the job has used a GPU yet");
+    PROGRESS_TASK("copying the trace");
     signal(SIGXFSZ, SIG_IGN);
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
     TRY(scratch_init_beside(&scratch, request->output));
@@ -219,6 +222,8 @@ static struct error *steer(const struct request *request, const struct action *a
     TRY(control_request(trace, request->final ? CONTROL_STOP_FOR_GOOD : action->order, &number));
     CLEANUP(job_deinit) struct job job = {0};
     TRY(job_init(&job, trace));
+    if (!request->quiet)
+        progress_enable();
     job_await(&job, number, request->timeout);
     if (action->order == CONTROL_NO_ORDER)
         TRY(take_snapshot(request, &job, trace));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/report_warnings.h"
 #include "cli/selection.h"
@@ -192,6 +193,7 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (operands.helped)
         return NULL;
     TRY(selection_check(&request.selection));
+    progress_enable();
 
     struct traces traces = {0};
     struct error *error =

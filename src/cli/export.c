@@ -1,9 +1,11 @@
 /* kernpath export: a trace in another tool's format. */
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/health.h"
 #include "base/buffer.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/report_warnings.h"
@@ -62,6 +64,7 @@ static struct error *write_stream(const struct request *request, struct run *run
 /* `path` is NULL for standard output. */
 static struct error *write_run(const struct request *request, struct run *run, const char *path)
 {
+    PROGRESS_TASK("exporting");
     const struct export_format *format = request->format;
     if (!format->write)
         return error_wrap(
@@ -112,6 +115,9 @@ static struct error *write_output(const struct request *request)
     if (destination.is_stream && !format->write)
         return error_create("%s cannot go to a pipe or a device; name a %s with -o", format->name,
                             format->write_folder ? "folder" : "file");
+    progress_enable();
+    if (destination.is_stream && !destination.path)
+        progress_give_way_to(STDOUT_FILENO);
     if (destination.is_stream)
         return write_trace(request, destination.path);
     if (format->check_target)

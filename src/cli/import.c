@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/progress.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/message.h"
@@ -61,7 +62,18 @@ static void warn(const char *path, const char *message)
     message_print("warning: %s: %s", path, message);
 }
 
-static struct error *import_files(const struct request *request, char **files)
+static struct error *read_files(const struct operands *files, const struct import_target *target)
+{
+    progress_enable();
+    PROGRESS_TASK("importing");
+    for (int i = 0; i < files->count; i++) {
+        progress_set_part("file", (size_t)i, (size_t)files->count);
+        TRY(import_file(files->words[i], target));
+    }
+    return NULL;
+}
+
+static struct error *import_files(const struct request *request, const struct operands *files)
 {
     AUTO_FREE char *run_id = xasprintf("import-%016" PRIx64, system_random());
     struct trace_claim claim = {run_id, request->force, request->share};
@@ -71,8 +83,7 @@ static struct error *import_files(const struct request *request, char **files)
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
     TRY(scratch_init_beside(&scratch, resolved ? resolved : request->output));
     struct import_target target = {scratch.path, run_id, request->share, warn};
-    for (; *files; files++)
-        TRY(import_file(*files, &target));
+    TRY(read_files(files, &target));
 
     enum claim_outcome outcome;
     TRY(trace_directory_claim(request->output, &claim, &outcome));
@@ -101,7 +112,7 @@ static struct error *run_command(int argc, char **argv, int *status)
         return error_create("name the trace to make with -o TRACE");
     signal(SIGXFSZ, SIG_IGN);
     trace_use_own_modes();
-    return import_files(&request, operands.words);
+    return import_files(&request, &operands);
 }
 
 const struct command import_command = {

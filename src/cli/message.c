@@ -1,10 +1,10 @@
 #include "cli/message.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/escape.h"
+#include "base/progress.h"
 
 void message_print(const char *format, ...)
 {
@@ -15,6 +15,8 @@ void message_print(const char *format, ...)
     va_end(arguments);
 
     AUTO_BUFFER struct buffer line = {0};
+    buffer_append_text(&line, "kernpath: ");
     escape_printable(&line, buffer_text(&text), false);
-    fprintf(stderr, "kernpath: %s\n", buffer_text(&line));
+    buffer_append_byte(&line, '\n');
+    progress_print_beside(buffer_text(&line));
 }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/launcher.h"
+#include "base/progress.h"
 #include "base/system.h"
 #include "base/vocabulary.h"
 #include "cli/command.h"
@@ -93,6 +94,8 @@ static struct error *record(const struct recording *recording, char **command, i
         return error;
     }
 
+    if (!options->quiet)
+        progress_enable();
     if (!wrapper_wait_for_collectors(trace, tag))
         message_print("warning: %s is still being written; it will be whole shortly", trace);
     *status = wrapper_report_ending(command[0], wait_status, recording->options.quiet);

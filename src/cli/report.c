@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/view.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/report_warnings.h"
@@ -149,6 +150,7 @@ static struct error *print_report(const struct request *request, struct run *run
                             request->found_trace};
 
     signal(SIGPIPE, SIG_IGN);
+    progress_give_way_to(STDOUT_FILENO);
     render(request, &report, table);
     struct error *error = report_finish_output();
     table_destroy(table);
@@ -190,6 +192,7 @@ static struct error *run_command(int argc, char **argv, int *status)
         return NULL;
     TRY(take_view(&operands, &request.view));
     TRY(check_request(&request));
+    progress_enable();
     if (operands.count)
         return report_on(&request, (const char *const *)operands.words, (size_t)operands.count);
 

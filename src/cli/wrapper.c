@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/progress.h"
 #include "base/system.h"
 #include "cli/message.h"
 #include "cli/program.h"
@@ -70,6 +71,7 @@ bool wrapper_wait_for_collectors(const char *trace, const char *tag)
     error_destroy(trace_list_processes(trace, &folders, &count));
     uint64_t deadline = clock_now() + COLLECTOR_LIMIT_S * NS_PER_S;
     bool is_patient = true;
+    PROGRESS_TASK("finishing the trace");
     for (size_t i = 0; i < count; i++) {
         bool is_due = trace_folder_has_tag(folders[i], tag) && is_being_finished(folders[i]);
         while (is_due && is_patient && trace_process_is_being_written(folders[i]))

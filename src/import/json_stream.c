@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/alloc.h"
+#include "base/progress.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
@@ -80,6 +82,13 @@ static struct error *check_reading(gzFile file, uint64_t offset)
                         offset);
 }
 
+/* `file_offset` counts compressed bytes in a gzip file. */
+static void advance_to(struct json_stream *stream, uint64_t file_offset)
+{
+    progress_advance(file_offset - stream->file_offset);
+    stream->file_offset = file_offset;
+}
+
 static struct error *parse(struct json_stream *stream, gzFile file)
 {
     AUTO_FREE uint8_t *chunk = xmalloc(CHUNK_BYTES);
@@ -89,6 +98,7 @@ static struct error *parse(struct json_stream *stream, gzFile file)
         if (offset == 0)
             TRY(skip_byte_order_mark(chunk, size, &skipped));
         stream->chunk_offset = offset + skipped;
+        advance_to(stream, (uint64_t)gzoffset(file));
         yajl_status status = yajl_parse(stream->yajl, chunk + skipped, size - skipped);
         if (status != yajl_status_ok)
             return failure(stream, status);
@@ -119,7 +129,12 @@ struct error *json_stream_read(struct json_stream *stream, const char *path,
         yajl_alloc(callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, stream}, context);
     /* Profilers copy names as the program gave them, UTF-8 or not. */
     yajl_config(stream->yajl, yajl_dont_validate_strings, 1);
+    struct stat status;
+    uint64_t file_size = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    progress_expect(file_size);
+    stream->file_offset = 0;
     struct error *error = parse(stream, file);
+    advance_to(stream, MAX_OF(file_size, stream->file_offset));
     yajl_free(stream->yajl);
     gzclose(file);
     return error;

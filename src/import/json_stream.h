@@ -21,6 +21,8 @@ struct json_stream {
     yajl_handle yajl;
     /* Of the bytes that yajl was last given. */
     uint64_t chunk_offset;
+    /* What progress has been told of. */
+    uint64_t file_offset;
     bool has_long_token;
 };
 

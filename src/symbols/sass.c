@@ -17,6 +17,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/progress.h"
 #include "base/system.h"
 #include "symbols/cubin_elf.h"
 
@@ -77,6 +78,7 @@ static bool read_to_end(int descriptor, struct buffer *text)
 
 static struct error *collect(const char *program, pid_t child, int output, struct buffer *listing)
 {
+    PROGRESS_TASK("disassembling");
     bool has_ended = read_to_end(output, listing);
     if (!has_ended)
         kill(child, SIGKILL);

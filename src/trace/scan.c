@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#include "base/progress.h"
+
 enum {
     BUDGET_BYTES = 32 << 20,
 };
@@ -103,6 +105,7 @@ struct trace_scan *trace_scan_create_over(struct trace_reader *reader,
         ARRAY_PUSH(&scan->heap, &runs.items[i]);
     for (size_t place = runs.count / 2; place-- > 0;)
         sift_down(scan, place);
+    progress_expect(runs.count);
     return scan;
 }
 
@@ -110,6 +113,7 @@ void trace_scan_destroy(struct trace_scan *scan)
 {
     if (!scan)
         return;
+    progress_advance(scan->heap.count);
     for (size_t i = 0; i < scan->heap.count; i++)
         free(scan->heap.items[i]->events);
     free(scan->heap.items);
@@ -219,8 +223,10 @@ static void settle_top(struct trace_scan *scan)
         run->start = run->events[run->next].span.start;
     } else {
         hold(scan, run, NULL, 0);
-        if (!run->has_more)
+        if (!run->has_more) {
             scan->heap.items[0] = scan->heap.items[--scan->heap.count];
+            progress_advance(1);
+        }
     }
     sift_down(scan, 0);
 }
