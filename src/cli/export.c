@@ -17,6 +17,7 @@
 struct request {
     struct selection selection;
     const char *format_name, *output;
+    struct export_options options;
     /* From the operands, and from `format_name`. */
     const char *trace;
     const struct export_format *format;
@@ -55,7 +56,7 @@ static struct error *find_format(const char *name, const struct export_format **
 
 static struct error *write_stream(const struct request *request, struct run *run, FILE *stream)
 {
-    TRY(request->format->write(run, stream));
+    TRY(request->format->write(run, &request->options, stream));
     if (fflush(stream) != 0 || ferror(stream))
         return error_from_errno("cannot write %s", request->output);
     return NULL;

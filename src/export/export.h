@@ -5,6 +5,14 @@
 
 #include "analysis/run.h"
 
+/* The options that only some formats have. */
+struct export_options {
+    /* Call paths keep their library frames; they lie under their regions. */
+    bool full, regions;
+    /* The name of what a flame graph sums, or NULL. */
+    const char *value;
+};
+
 /* A row sets one of the three functions. Each writes what passes the run's filter. */
 struct export_format {
     /* NULL ends the table. */
@@ -14,7 +22,7 @@ struct export_format {
     /* What it needs of the run's totals. */
     enum detail detail;
     /* The caller checks the stream. */
-    struct error *(*write)(struct run *run, FILE *stream);
+    struct error *(*write)(struct run *run, const struct export_options *options, FILE *stream);
     /* Creates `path`, in a private folder that is removed afterwards. */
     struct error *(*write_file)(struct run *run, const char *path);
     /*
@@ -28,4 +36,4 @@ struct export_format {
 
 extern const struct export_format export_formats[];
 
-struct error *timemory_export(struct run *run, FILE *stream);
+struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream);

@@ -284,8 +284,9 @@ static void nothing_to_measure(struct open_process *process, void *result)
     (void)process, (void)result;
 }
 
-struct error *timemory_export(struct run *run, FILE *stream)
+struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream)
 {
+    (void)options;
     static const struct pass pass = {1, nothing_to_measure, write_rank};
     TRY(check_samples(run));
     struct exporter exporter = {
