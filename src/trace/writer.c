@@ -13,10 +13,10 @@
 #include "trace/control.h"
 #include "trace/cubin_store.h"
 #include "trace/folder.h"
-#include "trace/id_set.h"
 #include "trace/notes.h"
 #include "trace/reader.h"
 #include "trace/sample_sums.h"
+#include "trace/segment_definitions.h"
 #include "trace/segment_writer.h"
 
 enum {
@@ -65,80 +65,8 @@ struct trace_writer {
     struct totals *totals;
     size_t stored_notices;
     bool properties_changed;
-    /* The definitions that it has or is about to get, and those that it is about to get. */
-    id_set stored[TRACE_DEFINITION_KIND_COUNT];
-    ARRAY(uint32_t) wanted[TRACE_DEFINITION_KIND_COUNT];
+    struct segment_definitions defined;
 };
-
-static void want(struct trace_writer *writer, enum trace_definition_kind kind, uint64_t id)
-{
-    if (id_set_has(&writer->stored[kind], id) || id > definitions_count(writer->definitions, kind))
-        return;
-    if (id > FORMAT_MAX_ID && !writer->segment.error) {
-        writer->segment.error =
-            error_create("a trace holds at most %d distinct names or call paths: record less, or "
-                         "keep counters out of the names of regions",
-                         FORMAT_MAX_ID);
-    }
-    id_set_add(&writer->stored[kind], (uint32_t)id);
-    ARRAY_PUSH(&writer->wanted[kind], (uint32_t)id);
-}
-
-static void want_references(struct trace_writer *writer, const struct schema *schema,
-                            struct rows rows)
-{
-    struct id_columns ids;
-    schema_list_ids(schema, &ids);
-    for (size_t row = 0; row < rows.count; row++) {
-        for (const struct column *column = ids.items; column < ids.items + ids.count; column++) {
-            uint64_t id = column_load(column, rows_at(rows, row));
-            if (id && !id_set_has(&writer->stored[column->target], id))
-                want(writer, column->target, id);
-        }
-    }
-}
-
-static int compare_definitions(const void *left, const void *right)
-{
-    const struct definition_row *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-static void write_wanted_of_kind(struct trace_writer *writer, enum trace_definition_kind kind)
-{
-    size_t count = writer->wanted[kind].count;
-    if (count == 0)
-        return;
-    AUTO_FREE struct definition_row *rows = xcalloc(count, sizeof(*rows));
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = rows[i].id = writer->wanted[kind].items[i];
-        const void *value = definitions_get(writer->definitions, kind, id);
-        if (kind == TRACE_STRING)
-            rows[i].string =
-                (struct bytes){value, definitions_string_length(writer->definitions, id)};
-        else
-            memcpy(&rows[i], value, schema_of(CHUNK_DEFINITIONS + kind)->size);
-    }
-    qsort(rows, count, sizeof(*rows), compare_definitions);
-    segment_writer_add(&writer->segment, CHUNK_DEFINITIONS + kind,
-                       (struct rows){rows, count, sizeof(*rows)});
-    writer->wanted[kind].count = 0;
-}
-
-static void write_wanted(struct trace_writer *writer)
-{
-    /* No kind refers to a later one, so one pass finds all. A list can grow while it is walked. */
-    for (size_t kind = TRACE_DEFINITION_KIND_COUNT; kind-- > 0;) {
-        for (size_t i = 0; i < writer->wanted[kind].count; i++) {
-            const void *value =
-                definitions_get(writer->definitions, kind, writer->wanted[kind].items[i]);
-            want_references(writer, schema_of(CHUNK_DEFINITIONS + kind),
-                            (struct rows){.first = (void *)value, .count = 1});
-        }
-    }
-    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++)
-        write_wanted_of_kind(writer, kind);
-}
 
 static uint64_t start_at(struct rows rows, size_t row)
 {
@@ -194,8 +122,8 @@ static void write_batch(struct trace_writer *writer, enum trace_event_kind kind)
         return;
     if (kind == TRACE_CALL && writer->arguments.size)
         place_arguments(&writer->arguments, rows);
-    want_references(writer, schema, rows);
-    write_wanted(writer);
+    segment_definitions_want(&writer->defined, schema, rows);
+    segment_definitions_write(&writer->defined);
 
     /*
      * A row that began long ago would make a scan open its whole chunk that early, and hold it.
@@ -222,10 +150,9 @@ static void write_samples(struct trace_writer *writer)
 {
     struct rows rows = ROWS_OF(&writer->samples.rows);
     sample_sums_sort(&writer->samples);
-    want_references(writer, schema_of(CHUNK_SAMPLES), rows);
-    for (uint32_t id = 1; id <= definitions_count(writer->definitions, TRACE_SOURCE_LINE); id++)
-        want(writer, TRACE_SOURCE_LINE, id);
-    write_wanted(writer);
+    segment_definitions_want(&writer->defined, schema_of(CHUNK_SAMPLES), rows);
+    segment_definitions_want_all(&writer->defined, TRACE_SOURCE_LINE);
+    segment_definitions_write(&writer->defined);
     segment_writer_add(&writer->segment, CHUNK_SAMPLES, rows);
     writer->stored_samples += writer->samples.total;
     sample_sums_clear(&writer->samples);
@@ -250,11 +177,10 @@ static void write_all_that_waits(struct trace_writer *writer)
     write_notes(writer);
     write_losses(writer);
     /* A device is worth knowing of even if nothing ran on it. */
-    for (uint32_t id = 1; id <= definitions_count(writer->definitions, TRACE_DEVICE); id++)
-        want(writer, TRACE_DEVICE, id);
+    segment_definitions_want_all(&writer->defined, TRACE_DEVICE);
     for (size_t kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
         write_batch(writer, kind);
-    write_wanted(writer);
+    segment_definitions_write(&writer->defined);
 }
 
 static void write_status(struct trace_writer *writer)
@@ -293,10 +219,7 @@ static void begin_segment(struct trace_writer *writer)
     writer->segment_start = writer->status.status.time;
     writer->stored_notices = 0;
     writer->properties_changed = true;
-    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
-        free(writer->stored[kind].items);
-        writer->stored[kind] = (id_set){0};
-    }
+    segment_definitions_restart(&writer->defined);
     segment_writer_begin(&writer->segment, writer->folder, ++writer->segment_number);
     segment_writer_add(&writer->segment, CHUNK_IDENTITY,
                        (struct rows){.first = &writer->identity, .count = 1});
@@ -354,6 +277,7 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
     created->definitions = definitions_create();
     created->segment_size = default_segment_size();
     segment_writer_init(&created->segment, file_mode);
+    segment_definitions_init(&created->defined, created->definitions, &created->segment);
     begin_segment(created);
 
     struct error *error = failure_of(created);
@@ -371,10 +295,7 @@ void trace_writer_destroy(struct trace_writer *writer)
     segment_writer_deinit(&writer->segment);
     if (writer->lock >= 0)
         close(writer->lock);
-    for (size_t kind = 0; kind < TRACE_DEFINITION_KIND_COUNT; kind++) {
-        free(writer->stored[kind].items);
-        free(writer->wanted[kind].items);
-    }
+    segment_definitions_deinit(&writer->defined);
     for (size_t kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
         buffer_deinit(&writer->batches[kind].rows);
     buffer_deinit(&writer->arguments);
