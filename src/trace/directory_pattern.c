@@ -82,13 +82,19 @@ static struct error *expand(const char *pattern, uint32_t pid, struct expansion 
     return NULL;
 }
 
+static struct error *expand_fully(const char *pattern, uint32_t pid, struct expansion *expansion)
+{
+    TRY(expand(pattern, pid, expansion));
+    if (expansion->missing)
+        return error_create("the output %s needs the variable %s, which is not set", pattern,
+                            expansion->missing);
+    return NULL;
+}
+
 struct error *trace_pattern_expand(const char *pattern, uint32_t pid, char **path)
 {
     CLEANUP(expansion_deinit) struct expansion expansion = {0};
-    TRY(expand(pattern, pid, &expansion));
-    if (expansion.missing)
-        return error_create("the output %s needs the variable %s, which is not set", pattern,
-                            expansion.missing);
+    TRY(expand_fully(pattern, pid, &expansion));
     if (expansion.wants_default_name)
         return error_create("the output %s needs a name in place of %%d", pattern);
     *path = buffer_release(&expansion.path);
@@ -195,10 +201,7 @@ struct error *trace_pattern_claim(const char *pattern, const char *program, uint
                                   enum claim_outcome *outcome)
 {
     CLEANUP(expansion_deinit) struct expansion expansion = {0};
-    TRY(expand(pattern, pid, &expansion));
-    if (expansion.missing)
-        return error_create("the output %s needs the variable %s, which is not set", pattern,
-                            expansion.missing);
+    TRY(expand_fully(pattern, pid, &expansion));
     if (expansion.wants_default_name)
         return claim_default_name(buffer_text(&expansion.path), program, *claim, path, outcome);
     *path = buffer_release(&expansion.path);
