@@ -1,40 +1,28 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c nvtx/*.c publish/*.c sycl/*.c
-  torch/*.c ../wire/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c arguments/*.c stack/*.c publish/*.c torch/*.c
+  ../wire/*.c)
 list(APPEND sources ../base/intern.c ../base/map.c ../base/process_stat.c ../base/vocabulary.c
   ../base/xpti.c)
 add_library(kernpath_agent MODULE ${sources})
 
-if(HAVE_CUDA)
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.c ../base/metrics/*.c)
-  target_sources(kernpath_agent PRIVATE ${sources} ../base/cupti_search.c ../base/distance.c)
-  target_link_libraries(kernpath_agent PRIVATE ${KERNPATH_LIB_iberty})
-  foreach(table cuda_driver cuda_runtime)
-    add_api_table(kernpath_agent ${table} ${CUPTI_INCLUDE_DIR}/generated_cuda_meta.h
-      ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
-  endforeach()
-  target_include_directories(kernpath_agent SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
-endif()
-if(HAVE_OPENCL)
-  file(GLOB sources CONFIGURE_DEPENDS opencl/*.c)
-  target_sources(kernpath_agent PRIVATE ${sources})
-  target_include_directories(kernpath_agent SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
-  add_api_table(kernpath_agent opencl ${OPENCL_INCLUDE_DIR}/CL/cl.h ${OPENCL_INCLUDE_DIR})
-endif()
-if(HAVE_LEVEL_ZERO)
-  file(GLOB sources CONFIGURE_DEPENDS level_zero/*.c)
-  target_sources(kernpath_agent PRIVATE ${sources})
-  target_include_directories(kernpath_agent SYSTEM PRIVATE ${LEVEL_ZERO_INCLUDE_DIR})
-  add_api_table(kernpath_agent level_zero
-    "${LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h;${CMAKE_CURRENT_SOURCE_DIR}/level_zero/newer.h"
-    ${LEVEL_ZERO_INCLUDE_DIR} ${PROJECT_SOURCE_DIR}/src)
-  add_subdirectory(level_zero/auditor)
-  add_dependencies(kernpath_agent kernpath_auditor)
-endif()
-if(HAVE_UR)
-  add_api_table(kernpath_agent ur ${UR_INCLUDE_DIR}/ur_api.h ${UR_INCLUDE_DIR})
-endif()
+# All that the agent shows to the program. Each source adds its entry points.
+set(exported kernpath_connect_v1 xptiTraceFinish xptiTraceInit)
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# add_source(FOLDER [EXPORTS SYMBOL...] [HEADERS FOLDER...]), for each source's source.cmake.
+function(add_source folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "EXPORTS;HEADERS")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  target_sources(kernpath_agent PRIVATE ${sources})
+  target_include_directories(kernpath_agent SYSTEM PRIVATE ${given_HEADERS})
+  set(exported ${exported} ${given_EXPORTS} PARENT_SCOPE)
+endfunction()
+
+file(GLOB descriptions CONFIGURE_DEPENDS */source.cmake)
+foreach(description ${descriptions})
+  include(${description})
+endforeach()
+
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: @exported@; local: *; };\n" @ONLY)
 set_target_properties(kernpath_agent PROPERTIES
   OUTPUT_NAME kernpath-agent C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
 # Every symbol is bound at load time, so calls need not go through the linkage table.

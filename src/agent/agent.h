@@ -13,7 +13,7 @@
 #include "base/macros.h"
 #include "base/vocabulary.h"
 
-/* For entry points. Each is also listed in exports.map. */
+/* For entry points. Each is also listed in its folder's source.cmake, or in CMakeLists.txt. */
 #define AGENT_EXPORT __attribute__((visibility("default")))
 
 struct agent_thread;

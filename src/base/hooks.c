@@ -8,13 +8,10 @@
 #include "base/buffer.h"
 #include "base/system.h"
 
+#define HOOK_ROW(id, variable, is_list, file_name) {variable, SOURCE_##id, is_list, file_name},
+
 const struct hook hooks[] = {
-    {"CUDA_INJECTION64_PATH", SOURCE_CUDA, false, AGENT_FILE_NAME},
-    {"NVTX_INJECTION64_PATH", SOURCE_NVTX, false, AGENT_FILE_NAME},
-    /* ocl-icd obeys only the first of these, and the CUDA toolkit's loader only the second. */
-    {"OPENCL_LAYERS", SOURCE_OPENCL, true, AGENT_FILE_NAME},
-    {"OCL_ICD_FILENAMES", SOURCE_OPENCL, true, AGENT_FILE_NAME},
-    {"LD_AUDIT", SOURCE_LEVEL_ZERO, true, AUDITOR_FILE_NAME},
+    EACH_HOOK(HOOK_ROW)
     /* <kernpath/kernpath.h> reads it. */
     {"KERNPATH_AGENT", SOURCE_COUNT, false, AGENT_FILE_NAME},
     {0},

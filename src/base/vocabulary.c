@@ -17,10 +17,11 @@ const struct collective unknown_collective = {
     NONE64, NONE64, NONE64, COLLECTIVE_UNKNOWN, NONE32, NONE32, NONE32, 0, 0,
 };
 
+#define SOURCE_NAME(id, name, ...) name,
+
 const char *source_name(uint32_t source)
 {
-    static const char *const names[SOURCE_COUNT] = {"cuda",       "opencl", "nvtx",
-                                                    "level-zero", "sycl",   "sycl-adapter"};
+    static const char *const names[SOURCE_COUNT] = {EACH_SOURCE(SOURCE_NAME)};
     return NAME_OF(names, source);
 }
 

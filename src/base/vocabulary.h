@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/source_table.h"
+
 /* A number that was not measured. An id that names nothing is 0. */
 #define NONE32 UINT32_MAX
 #define NONE64 UINT64_MAX
@@ -54,19 +56,10 @@ enum thread_state {
 /* The name of the result by which calls first reported that work had faulted on a device. */
 #define PROPERTY_FAULT "fault"
 
+#define SOURCE_CONSTANT(id, ...) SOURCE_##id,
+
 enum source {
-    SOURCE_CUDA,
-    SOURCE_OPENCL,
-    SOURCE_NVTX,
-    SOURCE_LEVEL_ZERO,
-    /* The SYCL runtime's own tasks and waits. */
-    SOURCE_SYCL,
-    /*
-     * The calls from the SYCL runtime to its adapter: PI in DPC++ 2024, Unified Runtime from 2025.
-     * In --sources, `sycl` includes it.
-     */
-    SOURCE_SYCL_ADAPTER,
-    SOURCE_COUNT,
+    EACH_SOURCE(SOURCE_CONSTANT) SOURCE_COUNT,
 };
 
 /* As bits. Listening slows the runtime, so `auto` leaves them out. */

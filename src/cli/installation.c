@@ -25,26 +25,11 @@ struct error *installation_find_agent(char **path)
     return NULL;
 }
 
+#define LACK(id, name, is_built, needs)                                                            \
+    (is_built) ? NULL : "kernpath was built without " needs " and build it again",
+
 const char *installation_lacks(enum source source)
 {
-    switch (source) {
-    case SOURCE_CUDA:
-        return HAVE_CUDA ? NULL
-                         : "kernpath was built without the CUDA toolkit's headers; set CUDA_HOME "
-                           "and build it again";
-    case SOURCE_OPENCL:
-        return HAVE_OPENCL ? NULL
-                           : "kernpath was built without the OpenCL headers; install "
-                             "opencl-c-headers and build it again";
-    case SOURCE_LEVEL_ZERO:
-        return HAVE_LEVEL_ZERO ? NULL
-                               : "kernpath was built without the Level Zero headers; install "
-                                 "libze-dev and build it again";
-    case SOURCE_NVTX:
-    case SOURCE_SYCL:
-    case SOURCE_SYCL_ADAPTER:
-        return NULL;
-    default:
-        return "this version of kernpath does not have it";
-    }
+    static const char *const lacks[SOURCE_COUNT] = {EACH_SOURCE(LACK)};
+    return source < SOURCE_COUNT ? lacks[source] : "this version of kernpath does not have it";
 }

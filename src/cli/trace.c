@@ -138,16 +138,11 @@ static struct call_log_options log_options(const struct request *request)
 /* The list for --sources. One that was asked for stays in it, to be refused if it is lacking. */
 static char *sources_of(uint32_t layers, bool were_asked)
 {
-    static const uint32_t layers_of[SOURCE_COUNT] = {
-        [SOURCE_CUDA] = LAYER(CUDA),
-        [SOURCE_OPENCL] = LAYER(OPENCL),
-        [SOURCE_LEVEL_ZERO] = LAYER(LEVEL_ZERO),
-        [SOURCE_SYCL] = LAYER(SYCL),
-        [SOURCE_SYCL_ADAPTER] = LAYER(UR) | LAYER(PI),
-    };
+    /* A layer's bit is its source's. PI never comes without UR, and NVTX has no calls. */
+    uint32_t sources = layers & ~(1U << SOURCE_NVTX);
     struct buffer list = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (layers & layers_of[source] && (were_asked || !installation_lacks(source)))
+        if (sources & 1U << source && (were_asked || !installation_lacks(source)))
             buffer_printf(&list, "%s%s", list.size ? "," : "", source_name(source));
     return buffer_release(&list);
 }

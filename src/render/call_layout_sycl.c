@@ -49,13 +49,23 @@ static void append_origin(struct call_page *page, const struct logged_call *call
     begin_line(call, out);
 }
 
+static const char *tag_of(enum api_layer layer)
+{
+    static const char *const tags[LAYER_COUNT] = {
+        [LAYER_SYCL] = "SYCL",     [LAYER_UR] = "UR",   [LAYER_PI] = "PI",
+        [LAYER_LEVEL_ZERO] = "L0", [LAYER_CUDA] = "CU", [LAYER_OPENCL] = "CL",
+    };
+    return tags[layer] ? tags[layer] : source_name(layer);
+}
+
 static void append_header(struct call_page *page, const struct logged_call *call,
                           struct buffer *out)
 {
-    static const char *const tags[LAYER_COUNT] = {"[SYCL", "[UR", "[PI", "[L0", "[CU", "[CL"};
     enum call_format format = page->options.format;
     begin_line(call, out);
-    buffer_append_text(out, format == CALL_FORMAT_CLASSIC ? "---> " : tags[call->layer]);
+    buffer_append_text(out, format == CALL_FORMAT_CLASSIC ? "---> " : "[");
+    if (format != CALL_FORMAT_CLASSIC)
+        buffer_append_text(out, tag_of(call->layer));
     if (format == CALL_FORMAT_VERBOSE)
         append_origin(page, call, out);
     else if (format == CALL_FORMAT_COMPACT)
@@ -127,7 +137,7 @@ static void append_footer(struct call_page *page, const struct logged_call *call
 /* A driver's call stays in one piece, so that other threads' calls do not get between its lines. */
 static bool encloses_lower_layers(const struct logged_call *call)
 {
-    return call->layer <= LAYER_PI;
+    return call->layer == LAYER_SYCL || call->layer == LAYER_UR || call->layer == LAYER_PI;
 }
 
 static void block_begin(struct call_page *page, const struct logged_call *call, struct buffer *out)

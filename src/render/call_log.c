@@ -110,18 +110,9 @@ uint64_t call_log_end_process(struct followed_process *process)
 
 static enum api_layer layer_of(uint32_t source, const char *name)
 {
-    switch (source) {
-    case SOURCE_CUDA:
-        return LAYER_CUDA;
-    case SOURCE_OPENCL:
-        return LAYER_OPENCL;
-    case SOURCE_LEVEL_ZERO:
-        return LAYER_LEVEL_ZERO;
-    case SOURCE_SYCL_ADAPTER:
-        return strncmp(name, "pi", 2) == 0 ? LAYER_PI : LAYER_UR;
-    default:
-        return LAYER_SYCL;
-    }
+    if (source == SOURCE_SYCL_ADAPTER && strncmp(name, "pi", 2) == 0)
+        return LAYER_PI;
+    return source < SOURCE_COUNT ? (enum api_layer)source : LAYER_SYCL;
 }
 
 static const struct known_function *known_function(const struct call_log_options *options,

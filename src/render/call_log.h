@@ -16,16 +16,15 @@ enum call_format {
     CALL_FORMAT_CLASSIC,
 };
 
-/* The APIs as sycl-trace tells them apart, from the program down. */
+/* The APIs as sycl-trace tells them apart: any source, with SYCL's adapters told apart. */
 enum api_layer {
-    LAYER_SYCL,
-    /* Between the SYCL runtime and a driver: Unified Runtime, and the Plugin Interface before it.
-     */
-    LAYER_UR,
-    LAYER_PI,
-    LAYER_LEVEL_ZERO,
-    LAYER_CUDA,
-    LAYER_OPENCL,
+    LAYER_CUDA = SOURCE_CUDA,
+    LAYER_OPENCL = SOURCE_OPENCL,
+    LAYER_LEVEL_ZERO = SOURCE_LEVEL_ZERO,
+    LAYER_SYCL = SOURCE_SYCL,
+    /* Unified Runtime, and the Plugin Interface before it. */
+    LAYER_UR = SOURCE_SYCL_ADAPTER,
+    LAYER_PI = SOURCE_COUNT,
     LAYER_COUNT,
 };
 

@@ -40,7 +40,9 @@ def test_includes_follow_the_layout():
 
 
 def test_agent_exports_only_what_is_listed(kp):
-    listed = re.findall(r"^\s*(\w+);", (ROOT / "src/agent/exports.map").read_text(), re.MULTILINE)
+    agent = ROOT / "src/agent"
+    text = "".join(f.read_text() for f in (agent / "CMakeLists.txt", *agent.glob("*/source.cmake")))
+    listed = " ".join(re.findall(r"(?:EXPORTS|set\(exported) ([\w\s]+)", text)).split()
     exported = symbols(kp, "--defined-only")
     assert "InitializeInjectionNvtx2" in exported
     assert exported <= set(listed)

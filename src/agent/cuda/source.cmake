@@ -1,0 +1,10 @@
+if(HAVE_CUDA)
+  add_source(cuda EXPORTS InitializeInjection HEADERS ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  file(GLOB sources CONFIGURE_DEPENDS ../base/metrics/*.c)
+  target_sources(kernpath_agent PRIVATE ${sources} ../base/cupti_search.c ../base/distance.c)
+  target_link_libraries(kernpath_agent PRIVATE ${KERNPATH_LIB_iberty})
+  foreach(table cuda_driver cuda_runtime)
+    add_api_table(kernpath_agent ${table} ${CUPTI_INCLUDE_DIR}/generated_cuda_meta.h
+      ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
+  endforeach()
+endif()

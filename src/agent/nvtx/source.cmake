@@ -1,0 +1,1 @@
+add_source(nvtx EXPORTS InitializeInjectionNvtx2 InitializeInjectionNvtxExtension)
