@@ -22,6 +22,7 @@ import toolchains
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE_FOLDERS = ("src", "include", "tests", "tools", "bench", "examples", "python")
 JOBS = len(os.sched_getaffinity(0))
+MOST_TEST_WORKERS = 8
 
 Command = Sequence[str | Path]
 
@@ -134,9 +135,11 @@ def test(stage: str, tree: Path, tally: Tally) -> None:
         tally.add(f"install, {stage}", False)
         return
     pytest = [sys.executable, "-m", "pytest", "-q", "-ra", "tests/e2e", f"--junitxml={results}"]
-    tally.add_suite(
-        f"end-to-end tests, {stage}", [*pytest, f"--prefix={prefix}", f"--build={tree}"], results
-    )
+    pytest += [f"--prefix={prefix}", f"--build={tree}"]
+    workers = f"-n{min(JOBS, MOST_TEST_WORKERS)}"
+    tally.add_suite(f"end-to-end tests, {stage}", [*pytest, workers, "-m", "not gpu"], results)
+    # One at a time: kernels' durations and the GPU's counters do not survive company.
+    tally.add_suite(f"GPU tests, {stage}", [*pytest, "-m", "gpu"], results)
 
 
 def fuzz(tree: Path, flags: list[str], tally: Tally) -> None:
