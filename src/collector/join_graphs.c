@@ -1,8 +1,6 @@
 /* A replayed node is charged to the path that captured it, under the path that replayed it. */
 #include "collector/join.h"
 
-#include <stdio.h>
-
 enum {
     /* A node is remembered until this many more have gone, because its work is reported late. */
     ENDED_NODES_KEPT = 1 << 17,
@@ -95,20 +93,10 @@ static uint32_t root_of(struct joiner *joiner, uint32_t graph_id, uint32_t repla
 {
     uint64_t key = (uint64_t)graph_id << 32 | replay_path;
     uint32_t root = (uint32_t)map_get(&joiner->graphs.roots, key);
-    if (root)
-        return root;
-
-    const struct trace_graph *graph = definitions_get(joiner->definitions, TRACE_GRAPH, graph_id);
-    char name[32];
-    snprintf(name, sizeof(name), "graph %u", graph->number);
-    struct trace_frame frame = {
-        .offset = NONE64,
-        .function = definitions_add_string(joiner->definitions, is_list ? "command list" : name),
-        .line = NONE32,
-        .kind = FRAME_GRAPH,
-    };
-    root = definitions_extend_path(joiner->definitions, replay_path, &frame);
-    map_put(&joiner->graphs.roots, key, root);
+    if (!root) {
+        root = definitions_enter_graph(joiner->definitions, replay_path, graph_id, is_list);
+        map_put(&joiner->graphs.roots, key, root);
+    }
     return root;
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/prefix.h"
 
 /* DPC++ compiles a second kernel for ranges that it rounds up, named after the first. */
 static const struct {
@@ -20,17 +21,11 @@ static const struct {
     {"sycl::detail::RoundedRangeKernelWithKH<", 2},
 };
 
-/* NULL unless `text` starts with `prefix`. */
-static const char *after(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 static void erase_all(char *text, const char *noise, size_t kept)
 {
     char *to = text;
     for (const char *from = text, *rest; *from;) {
-        size_t size = (rest = after(from, noise)) ? kept : 1;
+        size_t size = (rest = after_prefix(from, noise)) ? kept : 1;
         memmove(to, from, size);
         to += size;
         from = rest ? rest : from + 1;
@@ -50,7 +45,7 @@ static const char *skip_arguments(const char *text, int count)
 static char *unwrap(const char *type)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(wrappers); i++) {
-        const char *arguments = after(type, wrappers[i].prefix);
+        const char *arguments = after_prefix(type, wrappers[i].prefix);
         const char *name =
             arguments ? skip_arguments(arguments, wrappers[i].leading_arguments) : "";
         int length = (int)strlen(name) - 1;
@@ -62,12 +57,12 @@ static char *unwrap(const char *type)
 
 char *kernel_name(const char *symbol, enum demangle_style style)
 {
-    if (!after(symbol, "_ZTS"))
+    if (!after_prefix(symbol, "_ZTS"))
         return demangle(symbol, style);
     AUTO_FREE char *name = demangle(symbol, DEMANGLE_SIGNATURE);
     erase_all(name, "sycl::_V1::", strlen("sycl::"));
     /* A command group is a lambda, which has no other function to hold a kernel. */
     erase_all(name, "}::operator()(sycl::handler&) const", strlen("}"));
-    const char *type = after(name, "typeinfo name for ");
+    const char *type = after_prefix(name, "typeinfo name for ");
     return type ? unwrap(type) : xstrdup(symbol);
 }

@@ -1,5 +1,6 @@
 #include "trace/definitions.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,20 @@ uint32_t definitions_extend_path(struct definitions *definitions, uint32_t paren
 {
     struct trace_path path = {parent, definitions_add(definitions, TRACE_FRAME, frame)};
     return definitions_add(definitions, TRACE_PATH, &path);
+}
+
+uint32_t definitions_enter_graph(struct definitions *definitions, uint32_t replay_path,
+                                 uint32_t graph, bool is_list)
+{
+    const struct trace_graph *defined = definitions_get(definitions, TRACE_GRAPH, graph);
+    AUTO_FREE char *name = xasprintf("graph %" PRIu32, defined->number);
+    struct trace_frame frame = {
+        .offset = NONE64,
+        .function = definitions_add_string(definitions, is_list ? "command list" : name),
+        .line = NONE32,
+        .kind = FRAME_GRAPH,
+    };
+    return definitions_extend_path(definitions, replay_path, &frame);
 }
 
 void definitions_place(struct definitions *definitions, enum trace_definition_kind kind,

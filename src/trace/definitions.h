@@ -22,6 +22,10 @@ uint32_t definitions_add(struct definitions *definitions, enum trace_definition_
 uint32_t definitions_extend_path(struct definitions *definitions, uint32_t parent,
                                  const struct trace_frame *frame);
 
+/* The path of a graph's nodes under that of its replay: "graph 3", or "command list". */
+uint32_t definitions_enter_graph(struct definitions *definitions, uint32_t replay_path,
+                                 uint32_t graph, bool is_list);
+
 /* The highest id of a kind. */
 uint32_t definitions_count(const struct definitions *definitions, enum trace_definition_kind kind);
 

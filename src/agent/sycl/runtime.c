@@ -17,6 +17,7 @@
 #include "agent/sycl/plain_arguments.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/prefix.h"
 
 enum {
     MAX_OPEN = 8,
@@ -47,11 +48,6 @@ static _Thread_local struct spans {
 static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER;
 /* From a node's key to its stack's id plus 1. */
 static struct map nodes;
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static void remember_node(uint64_t key, uint32_t stack)
 {
@@ -123,7 +119,7 @@ static void begin_task(struct agent_thread *thread, uint64_t key, const struct x
     struct span span = {.kind = SPAN_TASK, .key = key};
     const char *name = "submit";
     if (!recall_node(key, &span.stack)) {
-        bool is_transfer = starts_with(text, "memory_transfer_node");
+        bool is_transfer = has_prefix(text, "memory_transfer_node");
         span.kind = is_transfer ? SPAN_TRANSFER : SPAN_TASK;
         span.stack = stack_capture(thread);
         name = is_transfer ? "usm_transfer" : "scheduler_task";
@@ -135,7 +131,7 @@ static void begin_wait(struct agent_thread *thread, uint64_t key, const char *te
 {
     leave_task(thread);
     struct span span = {.kind = SPAN_WAIT, .key = key, .stack = stack_capture(thread)};
-    begin(thread, starts_with(text, "queue.") ? "queue.wait" : "event.wait", span, NULL);
+    begin(thread, has_prefix(text, "queue.") ? "queue.wait" : "event.wait", span, NULL);
 }
 
 static void end(struct agent_thread *thread, uint64_t key, bool is_wait)
@@ -167,7 +163,7 @@ void sycl_runtime_hear(uint16_t type, struct xpti_event *parent, struct xpti_eve
     if (!thread)
         return;
     uint64_t key = hash_mix(hash_mix(1, (uintptr_t)event), instance);
-    if (type == XPTI_NODE_CREATE && starts_with(data, "command_group_node"))
+    if (type == XPTI_NODE_CREATE && has_prefix(data, "command_group_node"))
         submit(thread, key);
     else if (type == XPTI_TASK_BEGIN)
         begin_task(thread, key, event, data);

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/prefix.h"
 #include "import/torch/fields.h"
 #include "import/torch/names.h"
 
@@ -93,11 +94,6 @@ static uint32_t name_of(struct torch_profile *profile, const struct fields *fiel
 {
     const char *text = fields_text(fields, field);
     return add_name(profile, text, strlen(text));
-}
-
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static struct category category_of(const struct fields *fields)

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/prefix.h"
+
 #define AUTOGRAD_PREFIX "autograd::engine::evaluate_function: "
 #define BACKWARD_PREFIX "<built-in method run_backward "
 #define BUILT_IN_PREFIX "<built-in "
@@ -79,11 +81,6 @@ static void close_before(struct range_stack *stack, const struct torch_event *ev
     stack->ranges.count = kept;
 }
 
-static const char *after_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* From "model.py(12): forward". The rest, such as "nn.Module: Linear_0", have no place. */
 static bool describe_python(struct definitions *definitions, const char *name,
                             struct trace_frame *frame)
@@ -144,7 +141,7 @@ static bool runs_autograd(const struct torch_threads *threads, const struct torc
 {
     const struct range *first = thread->frames.ranges.items;
     return thread->frames.ranges.count &&
-           after_prefix(torch_profile_name(threads->profile, first->name), AUTOGRAD_PREFIX);
+           has_prefix(torch_profile_name(threads->profile, first->name), AUTOGRAD_PREFIX);
 }
 
 static void note_backward(struct torch_threads *threads, struct torch_thread *thread,
@@ -168,8 +165,8 @@ void torch_threads_open(struct torch_threads *threads, const struct torch_event 
     const char *name = torch_profile_name(threads->profile, event->name);
     threads->has_python |= event->kind == TORCH_PYTHON;
     /* Their names hold addresses, and the operator inside says more. */
-    if (event->kind == TORCH_PYTHON && after_prefix(name, BUILT_IN_PREFIX)) {
-        if (after_prefix(name, BACKWARD_PREFIX)) {
+    if (event->kind == TORCH_PYTHON && has_prefix(name, BUILT_IN_PREFIX)) {
+        if (has_prefix(name, BACKWARD_PREFIX)) {
             close_before(stack, event);
             note_backward(threads, thread, event);
         }

@@ -1,6 +1,5 @@
 /* Writes a profile's events, in order, as a process: work is joined to its call on the way. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "import/import.h"
@@ -176,16 +175,9 @@ static void place_in_graph(struct importer *importer, uint32_t given, struct tra
         number = definitions_add(importer->definitions, TRACE_GRAPH, &graph);
         map_put(&importer->graphs, key, number);
     }
-    char name[32];
-    snprintf(name, sizeof(name), "graph %" PRIu32, number);
-    struct trace_frame frame = {
-        .offset = NONE64,
-        .function = definitions_add_string(importer->definitions, name),
-        .line = NONE32,
-        .kind = FRAME_GRAPH,
-    };
     work->graph = number;
-    work->span.path = definitions_extend_path(importer->definitions, work->span.path, &frame);
+    work->span.path =
+        definitions_enter_graph(importer->definitions, work->span.path, number, false);
 }
 
 static void describe_work(struct importer *importer, const struct torch_event *given,
