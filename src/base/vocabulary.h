@@ -20,6 +20,12 @@
 /* "1" in an import that does not say which calls failed. */
 #define PROPERTY_NO_RESULTS "no_results"
 
+/* The region that an import makes of each step of torch.profiler. */
+#define REGION_PROFILER_STEP "ProfilerStep"
+
+/* The version of the GPU's driver, in its vendor's words. */
+#define PROPERTY_DRIVER "driver"
+
 /* How many ranks the launcher started. */
 #define PROPERTY_RANKS "ranks"
 

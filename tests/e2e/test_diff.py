@@ -162,12 +162,22 @@ def with_property(key, value):
     return program
 
 
+def rated(clock):
+    program = Program()
+    program.process.limits["clock"] = clock
+    for _ in range(21):
+        program.launch("gemm", 11, MS)
+    return program
+
+
 @pytest.mark.parametrize(
     "make, end, warning",
     [
         (Program, {}, "empty"),
         (training, dict(state=scripted.CUT), "incomplete"),
         (lambda: training(name="Another GPU"), {}, "other-gpu"),
+        (lambda: rated(1_410_000_000), {}, "other-clocks"),
+        (lambda: with_property("no_results", "1"), {}, "other-mode"),
         (lambda: with_property("api", "args"), {}, "other-mode"),
         (lambda: with_property("pc_period", "18"), {}, "other-mode"),
         (lambda: with_property("light", "1"), {}, "empty"),
@@ -181,6 +191,28 @@ def test_the_gate_refuses_runs_that_are_not_comparable(kp, run, make, end, warni
     result = kp.run("diff", good, bad)
     assert result.stdout.startswith("not comparable") and f"[{warning}]" in result.stderr
     kp.run("diff", good, bad, "--fail-above", "5%", "--allow-mismatch")
+
+
+def test_another_driver_is_named_and_still_judged(kp, run):
+    old, new = (run(with_property("driver", release)) for release in ("570.86", "580.95"))
+    report = diff(kp, old, new, "--fail-above", "5%")
+    assert report["comparable"] and warnings(report) == {"other-driver"}
+    assert "570.86" in report["warnings"][0]["message"]
+    assert warnings(diff(kp, old, run(training()))) == set()
+
+
+def test_equal_stretches_of_time_can_be_compared_only_by_their_steps(kp, run):
+    def excerpt(factor):
+        program = training(steps=40 // factor, speed=lambda step: factor)
+        program.process.property("capture", "all")
+        program.process.property("schedule", "--duration=40ms")
+        program.process.event("window", 0, program.now)
+        return run(program)
+
+    base, slower = excerpt(1), excerpt(2)
+    assert diff(kp, base, slower, "--fail-above", "5%", status=1)["metric"] == "step"
+    report = diff(kp, base, slower, "--fail-above", "5%", "--metric", "gpu", status=3)
+    assert (report["change"], warnings(report)) == (0, {"excerpt"})
 
 
 def test_a_recording_with_torch_is_of_another_mode(kp, double):

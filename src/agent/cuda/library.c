@@ -11,6 +11,7 @@
 #include "agent/settings.h"
 #include "base/cupti_search.h"
 #include "base/hooks.h"
+#include "base/prefix.h"
 #include "base/xpti.h"
 
 struct cupti cupti;
@@ -194,6 +195,19 @@ static bool try_candidate(const struct cupti_candidate *candidate, void *context
     return true;
 }
 
+/* No call of the driver's tells it, but libcuda.so.1 is a link to libcuda.so.580.95.05. */
+static void define_driver_release(void)
+{
+    Dl_info library;
+    if (!dladdr((void *)CUDA_DRIVER_FUNCTION(cuDriverGetVersion), &library))
+        return;
+    char *path = realpath(library.dli_fname, NULL);
+    const char *release = path ? after_prefix(basename(path), "libcuda.so.") : NULL;
+    if (release && strlen(release) > strlen("1.1"))
+        define_property(PROPERTY_DRIVER, release);
+    free(path);
+}
+
 static void define_properties(const char *driver)
 {
     Dl_info library;
@@ -203,6 +217,7 @@ static void define_properties(const char *driver)
     snprintf(version, sizeof(version), "%u", cupti.version);
     define_property("cupti.version", version);
     define_property("cuda.driver", driver);
+    define_driver_release();
 }
 
 bool cupti_open(CUpti_CallbackFunc callback)

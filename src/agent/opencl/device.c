@@ -71,9 +71,11 @@ static struct wire_device describe(cl_device_id device)
         .ordinal = ordinal_of(device),
         .limits = limits_of(device),
     };
-    char name[1024];
-    if (query(device, CL_DEVICE_NAME, name, sizeof(name)))
-        record.name = define_string(name);
+    char text[1024];
+    if (query(device, CL_DEVICE_NAME, text, sizeof(text)))
+        record.name = define_string(text);
+    if (query(device, CL_DRIVER_VERSION, text, sizeof(text)))
+        define_property(PROPERTY_DRIVER, text);
     query(device, CL_DEVICE_UUID_KHR, record.uuid, sizeof(record.uuid));
     return record;
 }

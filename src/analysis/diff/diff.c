@@ -79,6 +79,27 @@ static enum metric choose_metric(struct diff *diff, const struct profiles sides[
     return METRIC_GPU;
 }
 
+/* A new driver can be the very thing to be measured, so it only gets a warning. */
+static void check_machine(struct warnings *warnings, const struct profile *run,
+                          const struct profile *first)
+{
+    if (strcmp(run->devices, first->devices) != 0)
+        warnings_add(warnings, "other-gpu", true, "%s ran on %s, and %s on %s.", first->trace,
+                     first->devices, run->trace, run->devices);
+    else if (strcmp(run->ratings, first->ratings) != 0)
+        warnings_add(warnings, "other-clocks", true,
+                     "the GPUs have one name, but are rated at %s in %s, and at %s in %s.",
+                     first->ratings, first->trace, run->ratings, run->trace);
+    if (run->driver && first->driver && strcmp(run->driver, first->driver) != 0)
+        warnings_add(warnings, "other-driver", false,
+                     "%s ran on the driver %s, and %s on %s, which may be the cause of a change.",
+                     first->trace, first->driver, run->trace, run->driver);
+    if (run->processes != first->processes)
+        warnings_add(warnings, "other-processes", true,
+                     "the number of processes that used a GPU is %zu in %s, and %zu in %s.",
+                     first->processes, first->trace, run->processes, run->trace);
+}
+
 /* `first` is the first base run. */
 static void check_run(struct diff *diff, const struct profile *run, const struct profile *first)
 {
@@ -107,15 +128,13 @@ static void check_run(struct diff *diff, const struct profile *run, const struct
                      "%s and %s do not show the same step. Name a region with --step, or use "
                      "--metric gpu.",
                      first->trace, run->trace);
-    if (first->gpu.value <= 0)
-        return;
-    if (strcmp(run->devices, first->devices) != 0)
-        warnings_add(warnings, "other-gpu", true, "%s ran on %s, and %s on %s.", first->trace,
-                     first->devices, run->trace, run->devices);
-    if (run->processes != first->processes)
-        warnings_add(warnings, "other-processes", true,
-                     "the number of processes that used a GPU is %zu in %s, and %zu in %s.",
-                     first->processes, first->trace, run->processes, run->trace);
+    else if (diff->metric != METRIC_STEP && run->is_excerpt)
+        warnings_add(warnings, "excerpt", true,
+                     "%s holds only a stretch of its run, whose length does not depend on the "
+                     "program's speed. Compare steps, or record whole runs.",
+                     run->trace);
+    if (first->gpu.value > 0)
+        check_machine(warnings, run, first);
 }
 
 /* Also with no interval, since a gate that cannot see the noise must not pass for that. */

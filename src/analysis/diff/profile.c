@@ -1,5 +1,6 @@
 #include "analysis/diff/profile.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,6 +142,8 @@ static char *describe_mode(const struct open_process *process)
         {PROPERTY_COUNTERS, "counters", ""},
         {PROPERTY_GPU_METRICS_HZ, "gpu-metrics", ""},
     };
+    if (process->record->lacks_results)
+        return xstrdup("torch.profiler");
     struct buffer mode = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
         const char *value = recorded_property(process, settings[i].property);
@@ -153,14 +156,30 @@ static char *describe_mode(const struct open_process *process)
     return buffer_release(&mode);
 }
 
+static bool is_excerpt(const struct run_process *process)
+{
+    return process->is_trimmed || process->schedule ||
+           (process->capture && strcmp(process->capture, "all") == 0);
+}
+
+static void describe_process(struct profile *profile, const struct open_process *process)
+{
+    const char *driver = recorded_property(process, PROPERTY_DRIVER);
+    if (!profile->mode)
+        profile->mode = describe_mode(process);
+    if (!profile->driver && driver)
+        profile->driver = xstrdup(driver);
+    profile->is_excerpt |= is_excerpt(process->record);
+}
+
 static void merge(const struct sweep *sweep, void *state, void *context)
 {
     struct process_costs *costs = state;
     struct merging *merging = context;
     struct profile *profile = merging->profile;
     merge_accounts(merging, sweep, costs);
-    if (!profile->mode && sweep->process->record->all.work)
-        profile->mode = describe_mode(sweep->process);
+    if (sweep->process->record->all.work)
+        describe_process(profile, sweep->process);
     profile->processes += sweep->devices.count > 0;
     for (size_t i = 0; i < sweep->devices.count; i++) {
         double wall = MAX_OF(profile->wall.value, (double)sweep->devices.items[i].wall_ns);
@@ -203,15 +222,39 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* As "2 x NVIDIA H200". */
-static char *describe_devices(const struct run *run, const struct map *used)
+static char *name_of(const struct run_device *device)
 {
-    ARRAY(const char *) names = {0};
+    return xstrdup(device && device->name ? device->name : "an unknown device");
+}
+
+static char *rating_of(const struct run_device *device)
+{
+    const struct device_limits *limits = device ? &device->limits : &unknown_device_limits;
+    const struct {
+        uint64_t value, unit;
+        const char *name;
+    } figures[] = {
+        {limits->units, 1, "units"},
+        {limits->clock_hz, 1000000, "MHz"},
+        {limits->memory_bytes_per_second, 1000000000, "GB/s"},
+    };
+    struct buffer text = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
+        if (figures[i].value != NONE64)
+            buffer_printf(&text, "%s%" PRIu64 " %s", text.size ? ", " : "",
+                          figures[i].value / figures[i].unit, figures[i].name);
+    buffer_append_text(&text, text.size ? "" : "no rating");
+    return buffer_release(&text);
+}
+
+/* As "2 x NVIDIA H200". */
+static char *describe_devices(const struct run *run, const struct map *used,
+                              char *(*describe)(const struct run_device *device))
+{
+    ARRAY(char *) names = {0};
     const struct map_entry *entry;
-    for (size_t position = 0; (entry = map_next(used, &position));) {
-        const char *name = entry->key == NONE32 ? NULL : run->devices.items[entry->key].name;
-        ARRAY_PUSH(&names, name ? name : "an unknown device");
-    }
+    for (size_t position = 0; (entry = map_next(used, &position));)
+        ARRAY_PUSH(&names, describe(entry->key == NONE32 ? NULL : &run->devices.items[entry->key]));
     if (names.count)
         qsort(names.items, names.count, sizeof(*names.items), compare_texts);
     struct buffer text = {0};
@@ -224,6 +267,8 @@ static char *describe_devices(const struct run *run, const struct map *used)
         buffer_append_text(&text, names.items[first]);
         first = end;
     }
+    for (size_t i = 0; i < names.count; i++)
+        free(names.items[i]);
     free(names.items);
     return buffer_release(&text);
 }
@@ -258,7 +303,8 @@ void profile_init(struct profile *profile, struct run *run, const char *step_reg
     sweep_run(run, step_region, &(struct ride){&rider, &merging}, 1);
     if (merging.processes_with_steps)
         average_steps(profile, (double)merging.processes_with_steps);
-    profile->devices = describe_devices(run, &merging.devices);
+    profile->devices = describe_devices(run, &merging.devices, name_of);
+    profile->ratings = describe_devices(run, &merging.devices, rating_of);
     profile->flaws = describe_flaws(run);
     folder_deinit(&merging.folder);
     map_deinit(&merging.devices);
@@ -269,6 +315,8 @@ void profile_deinit(struct profile *profile)
     free(profile->costs.items);
     intern_deinit(&profile->keys);
     free(profile->devices);
+    free(profile->ratings);
+    free(profile->driver);
     free(profile->mode);
     free(profile->flaws);
 }

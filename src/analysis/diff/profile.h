@@ -47,6 +47,10 @@ struct profile {
     /* Processes with timed work; and the names of the devices that they used, with their number. */
     size_t processes;
     char *devices;
+    /* Those devices' rated clocks and sizes; and the driver's version, or NULL. */
+    char *ratings, *driver;
+    /* Some process holds a stretch that the clock or `ctl` chose, and not the program. */
+    bool is_excerpt;
     /* The options of `record` that change what is measured, where they are not the default. */
     char *mode;
     /* The ids of the warnings that make it incomplete, or NULL. */
