@@ -3,13 +3,14 @@
 # The tutorial is found at run time.
 # mypy: disable-error-code=import
 
+import gc
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
-ROUNDS = 3
-STEPS = 10
+ROUNDS = 4
+STEPS = 8
 SLOW: dict[str, Any] = {"steps": STEPS, "readers": 0, "pin": False, "log_every": 1}
 FIXES: dict[str, dict[str, Any]] = {
     "nothing": {},
@@ -24,6 +25,8 @@ def main() -> None:
     sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples" / "python"))
     from tutorial import train
 
+    # With PyTorch loaded, a full collection takes as long as a step.
+    gc.disable()
     samples: dict[str, list[float]] = {name: [] for name in FIXES}
     for _ in range(ROUNDS):
         for name, fix in FIXES.items():

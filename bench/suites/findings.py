@@ -1,14 +1,16 @@
 """How near a finding's gain is to what its fix gains, for each twin whose gain the timeline gives.
 
-The prediction is from one recording of the slow twin. The measurement is of both twins, in turns
-and not recorded.
+The host's speed differs from one process to the next, and a gain that is the host's time less the
+device's magnifies that. So each round has a recording of every slow twin, for the predictions, and
+one more process that runs all twins and is not recorded.
 """
 
+import math
 import re
 import subprocess
 from typing import Sequence
 
-from intervals import Interval, weighted_sum
+from intervals import Interval, ratio, weighted_sum
 from results import Target, print_table, show
 from session import Failure, Session
 
@@ -22,6 +24,7 @@ SIZES = {
     "compile-in-loop": (1000, 4000),
     "no-overlap": (16, 64),
 }
+CASES = [(id, size) for id, sizes in SIZES.items() for size in sizes]
 ROUNDS = 4
 
 LIMITS = {id: Target(f"{id}: factor between predicted and real gain", 2, ".2f") for id in SIZES}
@@ -36,31 +39,41 @@ def run_program(command: Sequence[object]) -> str:
     return result.stdout
 
 
-def factor(predicted: float, gain: Interval) -> Interval:
-    """How far off the prediction is, in either direction; 1 is exact."""
+def factor(quotient: Interval) -> Interval:
+    """How far a ratio is from 1, in either direction."""
 
-    def off(real: float) -> float:
-        return max(predicted / real, real / predicted) if min(real, predicted) > 0 else float("inf")
+    def off(value: float) -> float:
+        return max(value, 1 / value) if value > 0 else math.inf
 
-    ends = off(gain.low), off(gain.high)
-    least = 1 if gain.low <= predicted <= gain.high else min(ends)
-    return Interval(off(gain.value), least, max(ends))
+    ends = off(quotient.low), off(quotient.high)
+    least = 1 if quotient.low <= 1 <= quotient.high else min(ends)
+    return Interval(off(quotient.value), least, max(ends))
 
 
 def predict_ms(session: Session, twins: str, id: str, size: int) -> float:
     """For one step."""
     trace = session.scratch / f"{id}-{size}.kpath"
-    run_program([session.kernpath, "record", "-q", "-o", trace, "--", twins, id, size, "slow"])
+    record = [session.kernpath, "record", "-q", "--force", "-o", str(trace)]
+    run_program([*record, "--", twins, id, size, "slow"])
     rows = session.report("findings", trace)["rows"]
     return float(sum(row["step_gain_ns"] or 0 for row in rows if row["id"] == id)) / 1e6
 
 
-def measure_ms(twins: str, id: str, size: int) -> dict[str, list[float]]:
-    samples: dict[str, list[float]] = {"slow": [], "fixed": []}
-    output = run_program([twins, id, size, *list(samples) * ROUNDS])
-    for twin, steps, ms in re.findall(r"(\w+), size \d+: (\d+) steps in ([\d.]+) ms", output):
-        samples[twin].append(float(ms) / int(steps))
-    return samples
+def measure_ms(twins: str) -> list[float]:
+    """What a step gains in each of the cases."""
+    output = run_program([twins, *(word for case in CASES for word in (*case, "slow", "fixed"))])
+    found = re.findall(r"(\d+) steps in ([\d.]+) ms", output)
+    steps_ms = [float(ms) / int(steps) for steps, ms in found]
+    return [slow - fixed for slow, fixed in zip(steps_ms[::2], steps_ms[1::2])]
+
+
+def take_samples(session: Session, twins: str) -> list[dict[str, list[float]]]:
+    cases: list[dict[str, list[float]]] = [{"predicted": [], "measured": []} for _ in CASES]
+    for _ in range(ROUNDS):
+        for samples, case, measured in zip(cases, CASES, measure_ms(twins)):
+            samples["measured"].append(measured)
+            samples["predicted"].append(predict_ms(session, twins, *case))
+    return cases
 
 
 def run(session: Session) -> None:
@@ -69,16 +82,13 @@ def run(session: Session) -> None:
         session.results.skip("findings: the twins need an NVIDIA GPU, and nvcc to build them")
         return
     rows = [["", "size", "predicted", "measured", "factor"]]
-    for id, sizes in SIZES.items():
-        factors = []
-        for size in sizes:
-            predicted = predict_ms(session, str(twins), id, size)
-            samples = measure_ms(str(twins), id, size)
-            gain = weighted_sum(samples, {"slow": 1, "fixed": -1})
-            factors.append(factor(predicted, gain))
-            session.results.raw[f"findings: {id} {size}"] = {"gain": predicted, "ms": samples}
-            figures = f"{predicted:.3f}", show(gain, ".3f"), show(factors[-1], ".2f")
-            rows.append([id, f"{size:,}", *figures])
-        session.results.judge(LIMITS[id], max(factors, key=lambda interval: interval.high))
+    factors: dict[str, list[Interval]] = {id: [] for id in SIZES}
+    for (id, size), samples in zip(CASES, take_samples(session, str(twins))):
+        session.results.raw[f"findings: {id} {size}"] = samples
+        factors[id].append(factor(ratio(samples, {"predicted": 1}, {"measured": 1})))
+        gains = [show(weighted_sum(samples, {name: 1}), ".3f") for name in samples]
+        rows.append([id, f"{size:,}", *gains, show(factors[id][-1], ".2f")])
+    for id, target in LIMITS.items():
+        session.results.judge(target, max(factors[id], key=lambda interval: interval.high))
     print("\nThe gain of each fix, in ms a step")
     print_table(rows)

@@ -43,7 +43,8 @@ def run(session: Session) -> None:
     for name, target in LIMITS.items():
         step = weighted_sum(samples, {name: 1})
         gain = weighted_sum(samples, {"nothing": 1, name: -1})
-        off = factor(predicted[name], gain)
+        scale = 1 / predicted[name] if predicted[name] else 0
+        off = factor(weighted_sum(samples, {"nothing": scale, name: -scale}))
         session.results.judge(target, off)
         figures = f"{predicted[name]:.1f}", show(gain, ".1f"), show(off, ".2f")
         rows.append([name, show(step, ".1f"), *figures])
