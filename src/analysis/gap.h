@@ -52,6 +52,9 @@ struct gap {
     /* For GAP_HOST with no sample: the path of the call before. */
     uint32_t after;
     bool is_sampled;
+    /* For GAP_OTHER_PROCESS: without that process it would be GAP_HOST, with this path. */
+    bool covers_host;
+    uint32_t host_path;
     /* Its length or its cause is an estimate. */
     bool is_estimated;
     /* It lies before the first step after warm-up, whatever its cause. */
@@ -66,6 +69,17 @@ struct gap {
     /* The work that ended the gap, perhaps without its shape; or NULL for the last. */
     const struct trace_work *next;
 };
+
+/* A device starts work within microseconds. All of a piece in which it took a millisecond, or 0. */
+static inline uint64_t gap_held_up_ns(const struct gap *gap)
+{
+    const uint64_t least_ns = 1000000;
+    bool was_issued = gap->cause == GAP_LAUNCH || gap->cause == GAP_QUEUED;
+    return was_issued && gap->end - gap->start >= least_ns ? gap->end - gap->start : 0;
+}
+
+/* What a report says if that makes up much of `whole_ns`; else NULL. */
+const char *gap_held_up_note(uint64_t held_up_ns, uint64_t whole_ns);
 
 /* The word that reports use. */
 const char *gap_cause_name(enum gap_cause cause);

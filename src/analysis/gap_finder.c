@@ -13,6 +13,8 @@
 
 /* A larger value in a file is damage. */
 #define GREATEST_OWN_CALL_NS 1000000
+/* Work that was held up is worth a note beyond this part of the time. */
+#define HELD_UP_DIVISOR 4
 
 struct device_state {
     struct device_time time;
@@ -72,6 +74,14 @@ const char *gap_cause_name(enum gap_cause cause)
     return names[cause];
 }
 
+const char *gap_held_up_note(uint64_t held_up_ns, uint64_t whole_ns)
+{
+    if (held_up_ns <= whole_ns / HELD_UP_DIVISOR)
+        return NULL;
+    return "Work that had been issued often waited milliseconds for an idle device. If another "
+           "program shares the GPU, that distorts these figures: record again on a free one.";
+}
+
 static void deliver(struct gap_finder *finder, struct gap *piece)
 {
     piece->number = finder->number;
@@ -109,6 +119,8 @@ static void split_by_process(struct gap_finder *finder, const struct gap *piece,
                               : (struct gap){.start = start,
                                              .end = MIN_OF(foreign->busy.end, end),
                                              .cause = GAP_OTHER_PROCESS,
+                                             .covers_host = piece->cause == GAP_HOST,
+                                             .host_path = piece->path,
                                              .is_estimated = foreign->is_coarse};
         deliver(finder, &part);
         start = part.end;
@@ -178,7 +190,7 @@ struct gap_finder *gap_finder_create(struct sweep *sweep, const struct sharing *
         .visit = visit,
         .context = context,
         .wall = wall_of(process),
-        .warm_until = sweep->plan.is_main_loop && has_start ? sweep->plan.steady_from : 0,
+        .warm_until = has_start ? sweep->plan.start_up_until : 0,
         .blamer = {.definitions = definitions,
                    .log = &finder->log,
                    .own_call_ns = own_call_ns <= GREATEST_OWN_CALL_NS ? own_call_ns : 0,

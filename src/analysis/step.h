@@ -21,8 +21,8 @@ struct step_plan {
     bool ignores_names;
     /* How many steps begin, at most; 0 if nothing repeats. The first `warm_up` are warm-up. */
     uint64_t count, warm_up;
-    /* When the first step after warm-up starts; NONE64 with no steps. */
-    uint64_t steady_from;
+    /* The end of the main loop's warm-up; without one, of the set-up that opens the run; or 0. */
+    uint64_t start_up_until;
     /* The steps hold most of the process's work, so what precedes them is its start-up. */
     bool is_main_loop;
 };

@@ -3,13 +3,15 @@
  * most of a run. The kind that came first among them is the first in the loop's body, and opens
  * each step. That makes a model's forward pass the step, and not each of its layers, since the
  * embedding comes before them; and work in only some steps, which comes later, just another shape.
+ *
+ * Start-up has loops too. Those that libraries run are known by their call paths. The rest show by
+ * running no kernel, and ending before the first one.
  */
 #include "analysis/step.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "analysis/stack.h"
+#include "analysis/set_up.h"
 #include "analysis/step_cutter.h"
 
 enum {
@@ -31,11 +33,13 @@ enum {
 /* Counts within this factor are alike, and a step this much above the later ones is warming up. */
 #define ALIKE_FACTOR 1.1
 #define WARM_UP_FACTOR 1.25
+/* How much other work may come before set-up, against its weight. */
+#define SET_UP_SLACK 0.25
 
 struct kind {
     uint64_t key, count, gpu_ns;
     uint32_t device, queue;
-    bool is_tuning;
+    bool sets_up;
     /* Distances count the device's kernels, copies and replays. */
     uint64_t last_place, last_distance, irregular;
     /* The weight of all work before its first time, and before its last. */
@@ -46,27 +50,16 @@ struct census {
     const struct step_plan *plan;
     /* In the order in which they first came. */
     ARRAY(struct kind) kinds;
-    struct map places;
-    uint64_t weight;
+    struct map places, set_up_verdicts;
+    /* Of the work so far that sets nothing up, and of the rest. */
+    uint64_t weight, set_up_weight;
+    /* The weight before the first kernel, or NONE64. */
+    uint64_t first_kernel_weight;
+    /* The end of the last work that set up, while there was hardly any other. */
+    uint64_t set_up_until;
     /* By queue id. */
     ARRAY(uint64_t) queue_ns;
 };
-
-/* Compilers time their candidates in loops that can outweigh a short run's own. */
-static bool is_tuning(const struct definitions *definitions, uint32_t path)
-{
-    static const char *const tuners[] = {"autotune_to_one_config", "benchmark_all_configs",
-                                         "Autotuner._bench", "AlgorithmSelectorCache.",
-                                         "Autotuner::"};
-    for (const struct trace_path *node; (node = definitions_get(definitions, TRACE_PATH, path));
-         path = node->parent) {
-        const char *function = node->frame ? path_frame(definitions, path).function : NULL;
-        for (size_t i = 0; function && i < ARRAY_LENGTH(tuners); i++)
-            if (strstr(function, tuners[i]))
-                return true;
-    }
-    return false;
-}
 
 static void count_again(struct kind *kind, uint64_t place, uint64_t weight)
 {
@@ -85,15 +78,41 @@ static struct kind *kind_of(struct census *census, const struct definitions *def
 {
     uint64_t key = step_key(census->plan, work), index = map_get(&census->places, key + device);
     if (!index) {
-        ARRAY_PUSH(&census->kinds,
-                   (struct kind){.key = key,
-                                 .device = device,
-                                 .is_tuning = is_tuning(definitions, work->span.path),
-                                 .first_weight = census->weight});
+        bool sets_up = path_sets_up(definitions, work->span.path, &census->set_up_verdicts);
+        ARRAY_PUSH(&census->kinds, (struct kind){.key = key,
+                                                 .device = device,
+                                                 .sets_up = sets_up,
+                                                 .first_weight = census->weight});
         index = census->kinds.count;
         map_put(&census->places, key + device, index);
     }
     return &census->kinds.items[index - 1];
+}
+
+static uint64_t weight_of(const struct trace_work *work)
+{
+    return sum_of(work->span.end - work->span.start, LAUNCH_WEIGHT_NS);
+}
+
+static void count_set_up(struct census *census, const struct trace_work *work)
+{
+    census->set_up_weight = sum_of(census->set_up_weight, weight_of(work));
+    if ((double)census->weight <= (double)census->set_up_weight * SET_UP_SLACK)
+        census->set_up_until = work->span.end;
+}
+
+/* Such as the upload of a model's weights, which is no step and no part of the loop's share. */
+static void forget_preparation(struct census *census)
+{
+    uint64_t prepared = 0;
+    for (size_t i = 0; census->first_kernel_weight != NONE64 && i < census->kinds.count; i++) {
+        struct kind *kind = &census->kinds.items[i];
+        if (kind->last_weight < census->first_kernel_weight) {
+            prepared = sum_of(prepared, sum_of(kind->gpu_ns, kind->count * LAUNCH_WEIGHT_NS));
+            kind->count = 0;
+        }
+    }
+    census->weight -= MIN_OF(prepared, census->weight);
 }
 
 static void take_census(struct open_process *process, struct census *census)
@@ -113,17 +132,22 @@ static void take_census(struct open_process *process, struct census *census)
         if (work->span.state != EVENT_DONE || (wanted != NONE32 && device != wanted))
             continue;
         struct kind *kind = kind_of(census, process->definitions, work, device);
-        if (kind->is_tuning || (census->plan->ignores_names && !work->span.path))
+        if (kind->sets_up)
+            count_set_up(census, work);
+        if (kind->sets_up || (census->plan->ignores_names && !work->span.path))
             continue;
+        if (work->kind == WORK_KERNEL || work->graph)
+            census->first_kernel_weight = MIN_OF(census->first_kernel_weight, census->weight);
         uint64_t duration = work->span.end - work->span.start;
         if (step_parts_begins(&parts, work))
             count_again(kind, ++places[MIN_OF(device, devices)], census->weight);
         kind->gpu_ns += duration;
         kind->queue = work->graph ? NONE32 : work->queue;
         census->queue_ns.items[work->queue] += work->graph ? 0 : duration;
-        census->weight = sum_of(census->weight, sum_of(duration, LAUNCH_WEIGHT_NS));
+        census->weight = sum_of(census->weight, weight_of(work));
     }
     trace_scan_destroy(scan);
+    forget_preparation(census);
 }
 
 /* The weight of the rounds that it opens, the last included. */
@@ -209,10 +233,11 @@ static int merit_of(const struct census *census, const struct loop *loop, const 
 
 static void choose_anchor(struct open_process *process, struct step_plan *plan)
 {
-    struct census census = {.plan = plan};
+    struct census census = {.plan = plan, .first_kernel_weight = NONE64};
     struct loop loop = {0};
     take_census(process, &census);
     find_loop(&census, &loop);
+    plan->start_up_until = census.set_up_until;
     int best = -1;
     for (size_t i = 0; i < loop.kinds.count; i++) {
         const struct kind *kind = loop.kinds.items[i];
@@ -230,6 +255,7 @@ static void choose_anchor(struct open_process *process, struct step_plan *plan)
     free(census.kinds.items);
     free(census.queue_ns.items);
     map_deinit(&census.places);
+    map_deinit(&census.set_up_verdicts);
 }
 
 static void count_regions(struct open_process *process, struct step_plan *plan)
@@ -285,8 +311,8 @@ static size_t count_warm_up(const struct trial *trial)
     return count;
 }
 
-struct step_plan step_plan_make(struct open_process *process, const char *region,
-                                const struct intervals *windows)
+static struct step_plan plan_steps(struct open_process *process, const char *region,
+                                   const struct intervals *windows)
 {
     struct step_plan plan = {.region = region};
     struct trial trial = {0};
@@ -301,10 +327,23 @@ struct step_plan step_plan_make(struct open_process *process, const char *region
     if (plan.count)
         run_trial(process, &plan, windows, &trial);
     if (!trial.count)
-        return (struct step_plan){.region = region, .steady_from = NONE64};
+        return (struct step_plan){.region = region, .start_up_until = plan.start_up_until};
 
     const struct step *first_steady = &trial.steps[count_warm_up(&trial)];
     plan.warm_up = first_steady->index;
-    plan.steady_from = first_steady->start;
+    if (plan.is_main_loop)
+        plan.start_up_until = first_steady->start;
     return plan;
+}
+
+struct step_plan step_plan_make(struct open_process *process, const char *region,
+                                const struct intervals *windows)
+{
+    /* A profile knows its steps, and seldom has enough of them to be found. */
+    if (!region && process->record->lacks_results) {
+        struct step_plan plan = plan_steps(process, REGION_PROFILER_STEP, windows);
+        if (plan.count > 1)
+            return plan;
+    }
+    return plan_steps(process, region, windows);
 }

@@ -136,7 +136,6 @@ static void measure(struct open_process *process, void *result)
     leg->sweep = (struct sweep){
         .process = process,
         .has_timeline = process_has_timeline(process->record),
-        .plan.steady_from = NONE64,
         .classes = leg->classes,
     };
     if (leg->sweep.has_timeline) {

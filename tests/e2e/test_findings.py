@@ -153,6 +153,48 @@ def test_ranks_lose_their_time_side_by_side(kp):
     assert "3 processes" in row["evidence"]
 
 
+@pytest.mark.parametrize("uses", [1, STEPS])
+def test_a_second_device_does_not_dilute_the_gain(kp, uses):
+    def step(program, number):
+        program.sleep(10 * MS, sampled_at=10)
+        program.launch("k", 11, MS)
+        if number >= STEPS - uses:
+            program.device = dict(ordinal=1, uuid=2)
+            program.launch("other", 12, MS)
+            program.device = dict(uuid=1)
+
+    (row,) = findings(kp, loop(step))
+    assert row["step_gain_ns"] == pytest.approx(9 * MS, rel=0.02)
+
+
+@pytest.mark.parametrize("view", ["idle", "findings"])
+@pytest.mark.parametrize("delay, is_noted", [(2 * MS, True), (200 * US, False)])
+def test_a_device_that_is_slow_to_start_work_may_be_shared(kp, view, delay, is_noted):
+    def step(program, _):
+        program.launch("k", 11, MS, not_before=program.finished() + delay)
+
+    text = " ".join(write(kp, loop(step).end()).text(view).split())
+    assert ("another program shares the GPU" in text) == is_noted
+
+
+@pytest.mark.parametrize(
+    "name, fires",
+    [
+        ("_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL24ncclDevKernelArgsStorageILm4096EE", False),
+        ("ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t", False),
+        ("pack_for_nccl_Kernel", True),
+    ],
+)
+def test_only_nccls_own_kernels_may_leave_the_device_empty(kp, name, fires):
+    program = Program()
+    program.process.limits |= dict(units=132, warp=32)
+    for _ in range(STEPS):
+        program.launch(name, 11, MS, grid=2, block=512, registers=96)
+    trace = write(kp, program.end())
+    assert ("small-grid" in trace.by("id", "findings")) == fires
+    assert (trace.rows("ranks") == []) == fires
+
+
 def test_filters_narrow_the_gain(kp):
     trace = write(kp, training(load=8 * MS).end())
     (whole,) = trace.rows("findings")

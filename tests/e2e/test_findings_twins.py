@@ -60,6 +60,23 @@ def test_it_fires_on_the_fault_and_is_silent_on_the_twin(fixture, id):
     assert ids(fixture(f"{id}-fixed").rows("findings")) == allowed
 
 
+def test_a_straggler_is_named_and_its_twin_has_none(fixture):
+    slow = fixture("straggler-slow")
+    (row,) = slow.rows("findings")
+    fault = line_of(EXAMPLES / "python" / "straggler.py", "# fault")
+    assert (row["id"], lines_in(row, "straggler.py")[-1]) == ("straggler", fault)
+    # One rank sleeps for 200 ms in each step.
+    assert row["step_gain_ns"] == pytest.approx(200e6, rel=0.02)
+    ranks = slow.by("rank", "ranks")
+    assert ranks[0]["wait_ns"] == ranks[1]["late_ns"] and ranks[1]["straggler"] > 0.9
+    assert "straggler" not in ids(fixture("straggler-fixed").rows("findings"))
+
+
+def test_the_start_of_nccl_is_no_loop(fixture):
+    trace = fixture("nccl-start-up")
+    assert trace.rows("steps") == trace.rows("findings") == []
+
+
 def of_kernels(trace, pattern):
     return [row for row in trace.rows("findings", "--kernel", pattern) if row["kernel"]]
 

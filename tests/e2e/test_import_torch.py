@@ -152,6 +152,18 @@ def test_backward_work_has_its_callers_regions_without_stacks(kp):
     assert paths(trace, "--region", "ProfilerStep")["gemm_back"][-1] == "AddmmBackward0"
 
 
+@pytest.mark.parametrize("with_stack", [True, False])
+def test_a_callback_after_the_last_node_is_part_of_backward(kp, with_stack):
+    copy = span("cpu_op", "copy_bucket_to_grad", 1145, 10, AUTOGRAD_TID)
+    events = [*steps(1, with_stack=with_stack), copy, *launch("unpack", 1146, 9, tid=AUTOGRAD_TID)]
+    assert "unpack" in paths(imported(kp, document(events)), "--region", "ProfilerStep")
+
+
+def test_the_profilers_steps_are_the_steps(kp):
+    (row,) = imported(kp, document(steps(2))).rows("steps")
+    assert (row["count"], row["warm_up"], row["work"], row["median_ns"]) == (1, 1, 3, 200_000)
+
+
 def test_two_callers_of_backward_get_none_of_its_work(kp):
     other = span("python_function", "<built-in method run_backward of x>", 1090, 90, tid=50)
     assert paths(imported(kp, document([*steps(1), other])))["gemm_back"] == ["AddmmBackward0"]

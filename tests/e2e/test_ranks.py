@@ -232,6 +232,13 @@ def test_the_finding_names_the_rank_and_the_line(kp):
     assert STEPS // 2 * 3 * MS <= finding["gain_ns"] < STEPS * 3 * MS
 
 
+def test_ranks_that_share_a_device_still_get_the_line(kp):
+    ranks = [Rank(r) for r in range(2)]
+    ranks[1].device = lambda: Process.device(ranks[1])
+    cause = report(kp, train(ranks, idle=late(1, 9 * MS)))["late"][0]
+    assert (cause["rank"], cause["cause"], cause["stack"][-1]["line"]) == (1, "host", 10)
+
+
 @pytest.mark.parametrize(
     "work",
     [

@@ -7,8 +7,8 @@ import pytest
 
 import scripted
 from harness import ROOT
-from loops import Program, line_of
-from scripted import COMPILE, H2D, LAUNCH, MS, US, write
+from loops import Program, at, line_of
+from scripted import ALLOCATE, COMPILE, H2D, LAUNCH, MS, US, native, write
 
 
 def forward(program, layers=12, slow_layer=0):
@@ -202,3 +202,61 @@ def test_real_loops_are_found_and_not_their_compilers(kp, name, steps):
     """The compiled model replays its graphs once in its own warm-up too."""
     rows = kp.open(ROOT / "tests" / "fixtures" / f"{name}.kpath").rows("steps")
     assert sum(row["count"] for row in rows) + rows[0]["warm_up"] == steps
+
+
+MODULE = "/venv/torch/nn/modules/module.py"
+SET_UP = {
+    "nccl": [native("pncclCommInitRankConfig", module="/venv/libnccl.so.2")],
+    "to": at(930, "Module._apply", MODULE),
+    "old python": at(930, "_apply", MODULE),
+    "weights": at(80, "Linear.reset_parameters", "linear.py"),
+    "tuning": at(9, "Autotuner._bench", "autotuner.py"),
+}
+
+
+def start_up(program, path, kernels=True):
+    """Sixty rounds that each allocate, and keep what they have got."""
+    for number in range(60):
+        call = program.call(ALLOCATE, path, MS)
+        block = dict(address=(number + 1) << 24, bytes=1 << 20, kind=scripted.DEVICE, call=call)
+        program.process.event("allocation", program.now, 0, path, device=program.process.device(),
+                              **block)  # fmt: skip
+        program.copy(H2D, path, 50 * US)
+        if kernels:
+            program.launch("initialize", path, 50 * US)
+
+
+@pytest.mark.parametrize("steps", [1, 5])
+@pytest.mark.parametrize("kind", [*SET_UP, "uploads"])
+def test_the_loops_of_start_up_are_no_steps(kp, kind, steps):
+    program = Program()
+    if kind != "uploads":
+        program.launch("zeros", 1, US)
+    start_up(program, at(2) + SET_UP.get(kind, []), kernels=kind != "uploads")
+    for _ in range(steps):
+        program.launch("solve", 3, 100 * US)
+    trace = write(kp, program.end())
+    found = [(row["name"], row["count"]) for row in trace.rows("steps")]
+    assert found == ([("solve", 4)] if steps > 1 else [])
+    assert trace.rows("findings") == []
+    assert not any(row["leaks"] for row in trace.report("memory")["totals"])
+    if kind != "uploads" or steps > 1:
+        assert "allocation" not in trace.by("cause", "idle")
+
+
+@pytest.mark.parametrize("path, kernels", [(at(2, "_apply"), True), (at(2), False)])
+def test_such_a_loop_can_be_the_programs_own(kp, path, kernels):
+    program = Program()
+    start_up(program, path, kernels)
+    trace = write(kp, program.end())
+    assert [row["count"] for row in trace.rows("steps")] == [59]
+    assert [row["id"] for row in trace.rows("findings")] == ["alloc-in-loop", "leak"]
+
+
+def test_a_model_that_is_moved_in_every_step_is_no_start_up(kp):
+    def offload(program, step):
+        program.wait(14)
+        program.call(ALLOCATE, at(15) + SET_UP["to"], MS)
+        program.copy(H2D, at(15) + SET_UP["to"], 50 * US)
+
+    assert "alloc-in-loop" in write(kp, train(20, offload).end()).by("id", "findings")

@@ -21,7 +21,9 @@ struct notes {
 static void begin(const struct sweep *sweep, void *state)
 {
     const char *mode = recorded_property(sweep->process, PROPERTY_PC_MODE);
-    ((struct notes *)state)->is_disturbed = mode && strcmp(mode, "continuous") != 0;
+    struct notes *notes = state;
+    notes->is_disturbed = mode && strcmp(mode, "continuous") != 0;
+    waste_open(&notes->book, sweep);
 }
 
 static void see_work(const struct sweep *sweep, void *state, const struct trace_work *work,
@@ -102,6 +104,8 @@ static void merge(const struct sweep *sweep, void *state, void *context)
     struct notes *notes = state;
     struct inquiry *inquiry = context;
     waste_close(&notes->book);
+    inquiry->loop_ns = sum_of(inquiry->loop_ns, notes->book.loop_ns);
+    inquiry->held_up_ns = sum_of(inquiry->held_up_ns, notes->book.held_up_ns);
     suspects_add(&inquiry->suspects, inquiry->run, &inquiry->folder, sweep, &notes->book);
     if (notes->marks.list.count)
         add_leaks(inquiry, sweep->process, &notes->marks);

@@ -24,6 +24,8 @@ struct inquiry {
     ARRAY(struct leak) leaks;
     struct kernel_list kernels;
     struct job job;
+    /* The sums of the processes' books. */
+    uint64_t loop_ns, held_up_ns;
     /* So the advice can name its functions. */
     bool uses_pytorch;
     struct folder folder;

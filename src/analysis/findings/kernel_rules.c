@@ -245,7 +245,7 @@ void find_small_grid(struct inquiry *inquiry)
             continue;
         struct finding finding = inquiry_finding_of(inquiry, suspect);
         /* A collective leaves the device to others on purpose. */
-        if (finding.kernel && strstr(finding.kernel, "nccl"))
+        if (is_nccl_kernel(finding.kernel))
             continue;
         uint64_t blocks = shape_blocks(&suspect->waste.shape);
         finding.upper_bound = true;

@@ -122,10 +122,12 @@ static void group_by_line(struct grouping *grouping, const struct waste *waste)
         is_of_kernel(key->kind) || waste->steps >= LEAST_STEPS || waste->count >= LEAST_COUNT;
 }
 
-static uint64_t device_count(const struct grouping *grouping)
+/* The mean over the devices, of which one that was hardly used hardly counts. */
+static uint64_t per_device(const struct waste_book *book, uint64_t ns)
 {
-    bool has_one = grouping->run->filter.device != NONE32 || !grouping->sweep->devices.count;
-    return has_one ? 1 : grouping->sweep->devices.count;
+    if (book->longest_loop_ns == book->loop_ns)
+        return ns;
+    return (uint64_t)((double)ns * (double)book->longest_loop_ns / (double)book->loop_ns);
 }
 
 /* Not what happens once, such as a compilation, on a line that also loses a little in each step. */
@@ -143,10 +145,9 @@ static bool is_large(const struct grouping *grouping, const struct waste *waste)
 /* Ranks lose their time side by side, so the run gains what the worst of them does. */
 static void keep(struct grouping *grouping, struct suspect suspect)
 {
-    uint64_t devices = device_count(grouping);
-    suspect.waste.lost_ns /= devices;
-    suspect.waste.shared_ns /= devices;
-    suspect.loop_ns = grouping->book->loop_ns / devices;
+    suspect.waste.lost_ns = per_device(grouping->book, suspect.waste.lost_ns);
+    suspect.waste.shared_ns = per_device(grouping->book, suspect.waste.shared_ns);
+    suspect.loop_ns = grouping->book->longest_loop_ns;
     suspect.steps = grouping->sweep->plan.is_main_loop ? grouping->book->steps : 0;
 
     struct suspects *suspects = grouping->suspects;

@@ -39,6 +39,8 @@ struct lane {
     double share;
     /* Of the gap whose pieces are coming. */
     uint64_t gap, gap_ns, recording_ns;
+    /* Its part of the book's. */
+    uint64_t loop_ns;
 };
 
 static struct lane *lane_of(struct waste_book *book, uint32_t device)
@@ -102,8 +104,7 @@ static bool continues_small_copies(const struct lane *lane, const struct trace_w
 
 static bool counts(const struct sweep *sweep, const struct trace_work *work)
 {
-    return !(sweep->plan.is_main_loop && work->span.start < sweep->plan.steady_from) &&
-           select_work(sweep->process, work);
+    return work->span.start >= sweep->plan.start_up_until && select_work(sweep->process, work);
 }
 
 static struct waste *charge(struct waste_book *book, const struct gap *gap, struct waste_key key,
@@ -128,7 +129,7 @@ static void charge_per_call(struct waste_book *book, struct lane *lane, const st
 {
     uint64_t recording_ns = gap->cause == GAP_QUEUED ? 0 : MIN_OF(lane->recording_ns, ns);
     lane->recording_ns -= recording_ns;
-    book->loop_ns -= recording_ns;
+    lane->loop_ns -= recording_ns;
     if (ns > recording_ns)
         charge(book, gap, (struct waste_key){kind, .path = gap->next->span.path},
                ns - recording_ns);
@@ -151,6 +152,8 @@ static enum waste_kind kind_of_blocking(const struct waste_book *book, const str
 static void charge_blocking(struct waste_book *book, const struct gap *gap, uint32_t cause,
                             uint32_t path, uint64_t ns)
 {
+    if (cause == GAP_ALLOCATION && book->is_preparing)
+        return;
     charge(book, gap, (struct waste_key){kind_of_blocking(book, gap, cause, path), .path = path},
            ns);
 }
@@ -184,6 +187,11 @@ static void charge_piece(struct waste_book *book, struct lane *lane, const struc
         charge_blocking(book, gap, gap->cause, gap->path, ns);
 }
 
+void waste_open(struct waste_book *book, const struct sweep *sweep)
+{
+    book->is_preparing = sweep->process->record->all.kernels > 0;
+}
+
 void waste_see_gap(struct waste_book *book, const struct sweep *sweep, const struct gap *gap)
 {
     if (!gap->next || gap->is_start_up || !counts(sweep, gap->next))
@@ -204,12 +212,13 @@ void waste_see_gap(struct waste_book *book, const struct sweep *sweep, const str
     case GAP_FIRST_LAUNCH:
     case GAP_LAUNCH:
     case GAP_QUEUED:
-        book->loop_ns += gap->end - gap->start;
+        lane->loop_ns += gap->end - gap->start;
+        book->held_up_ns += gap_held_up_ns(gap);
         charge_piece(book, lane, gap);
         break;
     case GAP_STREAM_WAIT:
     case GAP_OTHER_PROCESS:
-        book->loop_ns += gap->end - gap->start;
+        lane->loop_ns += gap->end - gap->start;
         break;
     default:
         break;
@@ -297,6 +306,7 @@ void waste_see_work(struct waste_book *book, const struct sweep *sweep,
     struct lane *lane = lane_of(book, device);
     bool is_counted = select_time(run, work->span.start) && counts(sweep, work);
     note_step(book, sweep);
+    book->is_preparing &= work->kind != WORK_KERNEL && work->kind != WORK_GRAPH;
     uint32_t place = is_counted ? enter_work(book, run, lane, work, device) : 0;
     if (is_counted && (work->kind == WORK_KERNEL || work->kind == WORK_GRAPH))
         book->kernel_ns += duration_of(work);
@@ -313,7 +323,7 @@ void waste_see_work(struct waste_book *book, const struct sweep *sweep,
     lane->was_tiny_kernel = is_tiny_kernel(work);
     lane->small_direction = is_small_copy(work) ? work->direction : DIRECTION_NONE;
     if (is_counted)
-        book->loop_ns += work->span.end - lane->alone_from;
+        lane->loop_ns += work->span.end - lane->alone_from;
 }
 
 /* Copies can hide only behind as much time as the kernels take. */
@@ -333,8 +343,12 @@ static void limit_overlap(struct waste_book *book)
 
 void waste_close(struct waste_book *book)
 {
-    for (size_t i = 0; i < book->lanes.count; i++)
-        settle(book, &book->lanes.items[i], NONE64);
+    for (size_t i = 0; i < book->lanes.count; i++) {
+        struct lane *lane = &book->lanes.items[i];
+        settle(book, lane, NONE64);
+        book->loop_ns = sum_of(book->loop_ns, lane->loop_ns);
+        book->longest_loop_ns = MAX_OF(book->longest_loop_ns, lane->loop_ns);
+    }
     limit_overlap(book);
 }
 

@@ -52,19 +52,24 @@ struct waste_book {
     struct intern keys;
     /* Busy and idle time, less what no change to the program would shorten. */
     uint64_t loop_ns;
-    uint64_t kernel_ns, steps;
+    /* The same for the one device that was in use longest. */
+    uint64_t longest_loop_ns;
+    uint64_t kernel_ns, held_up_ns, steps;
 
     /* For the functions below alone. */
     ARRAY(struct lane) lanes;
     struct map pageable_paths;
     /* As in struct waste, or 0 outside the steps. */
     uint64_t step;
+    /* The first kernel is yet to come, so what is allocated now is no loop's scratch memory. */
+    bool is_preparing;
 };
 
 /* What pageable-copy takes pinned memory to reach: PCI Express 4.0, 16 lanes. */
 #define PINNED_BYTES_PER_NS 25
 
-/* A book starts zeroed. A rider hands on what it gets, then closes it. */
+/* A book starts zeroed. A rider opens it, hands on what it gets, then closes it. */
+void waste_open(struct waste_book *book, const struct sweep *sweep);
 void waste_see_gap(struct waste_book *book, const struct sweep *sweep, const struct gap *gap);
 void waste_see_work(struct waste_book *book, const struct sweep *sweep,
                     const struct trace_work *work);

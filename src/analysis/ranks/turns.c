@@ -22,14 +22,20 @@ struct log {
     uint64_t since, longest_work_ns, longest_gap_ns;
 };
 
+bool is_nccl_kernel(const char *name)
+{
+    /* As ncclKernel_, ncclDevKernel_ or ncclSymkDevKernel_, mangled or not. */
+    const char *word = name ? strstr(name, "nccl") : NULL;
+    return word && memmem(word, strcspn(word, "_:<( "), "Kernel", strlen("Kernel"));
+}
+
 static void begin(const struct sweep *sweep, void *state)
 {
     struct log *log = state;
     const struct definitions *definitions = sweep->process->definitions;
     uint32_t count = definitions_count(definitions, TRACE_STRING);
     for (uint32_t id = 1; id <= count; id++) {
-        const char *text = definitions_string(definitions, id);
-        if (!text || !strstr(text, "nccl") || !strstr(text, "Kernel"))
+        if (!is_nccl_kernel(definitions_string(definitions, id)))
             continue;
         if (!log->is_nccl)
             log->is_nccl = xcalloc((size_t)count + 1, sizeof(bool));
@@ -79,8 +85,7 @@ static void add_turn(struct log *log, const struct sweep *sweep, const struct tr
         .is_replayed = work->graph != 0,
         .is_selected =
             select_time(sweep->process->run, span->start) && select_work(sweep->process, work),
-        .is_warm_up =
-            is_first || (sweep->plan.is_main_loop && span->start < sweep->plan.steady_from),
+        .is_warm_up = is_first || span->start < sweep->plan.start_up_until,
     };
     ARRAY_PUSH(&log->member.turns, turn);
     log->approach = (struct approach){0};
@@ -114,8 +119,9 @@ static void see_gap(const struct sweep *sweep, void *state, const struct gap *ga
     log->approach.idle_ns += gap->end - gap->start;
     if (gap->end - gap->start > log->longest_gap_ns) {
         log->longest_gap_ns = gap->end - gap->start;
-        log->approach.gap_cause = gap->cause;
-        log->approach.gap_path = gap->path;
+        /* On a shared device, what fills a late rank's pause is the others' waiting for it. */
+        log->approach.gap_cause = gap->covers_host ? GAP_HOST : gap->cause;
+        log->approach.gap_path = gap->covers_host ? gap->host_path : gap->path;
     }
 }
 

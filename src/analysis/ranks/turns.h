@@ -52,5 +52,8 @@ struct members {
 
 void members_deinit(struct members *members);
 
+/* `name` may be NULL. */
+bool is_nccl_kernel(const char *name);
+
 /* Its context is a struct members. The filter only sets `is_selected` and limits the sums. */
 extern const struct rider turns_rider;

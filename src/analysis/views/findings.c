@@ -19,7 +19,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     if (options->is_brief)
         return;
     sweep_explain_missing(run);
-    table->note = kernel_list_note(&inquiry.kernels, run);
+    const char *doubt = gap_held_up_note(inquiry.held_up_ns, inquiry.loop_ns);
+    table->note = doubt ? doubt : kernel_list_note(&inquiry.kernels, run);
 }
 
 const struct view findings_view = {

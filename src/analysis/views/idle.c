@@ -136,6 +136,8 @@ struct place_sum {
 struct sums {
     ARRAY(struct place_sum) places;
     struct sum causes[GAP_CAUSE_COUNT];
+    /* After start-up: the time that has a place, and the part of it in which work was held up. */
+    uint64_t placed_ns, held_up_ns;
 };
 
 struct process_sums {
@@ -192,6 +194,10 @@ static void take_gap(const struct sweep *sweep, void *state, const struct gap *g
     }
     add_piece(&process->sums.places.items[index - 1].sum, gap);
     add_piece(&process->sums.causes[gap->is_start_up ? GAP_START_UP : gap->cause], gap);
+    if (!gap->is_start_up && gap->cause < GAP_REQUESTS) {
+        process->sums.placed_ns += gap->end - gap->start;
+        process->sums.held_up_ns += gap_held_up_ns(gap);
+    }
 }
 
 static uint32_t path_in_run(struct run_sums *all, struct open_process *process, uint32_t path)
@@ -239,6 +245,8 @@ static void merge(const struct sweep *sweep, void *state, void *context)
     }
     for (size_t cause = 0; cause < GAP_CAUSE_COUNT; cause++)
         add_sum(&all->sums.causes[cause], &process->sums.causes[cause]);
+    all->sums.placed_ns = sum_of(all->sums.placed_ns, process->sums.placed_ns);
+    all->sums.held_up_ns = sum_of(all->sums.held_up_ns, process->sums.held_up_ns);
     add_devices(sweep, all->devices);
     free(process->sums.places.items);
     map_deinit(&process->indexes);
@@ -302,6 +310,7 @@ static void fill(struct run *run, const struct view_options *options, struct tab
         add_row(&whole, options->is_for_text, table);
     table_set_shares(table, "total_ns");
     table_set_shares(start_up, "total_ns");
+    table->note = gap_held_up_note(all.sums.held_up_ns, all.sums.placed_ns);
 
     free(all.sums.places.items);
     intern_deinit(&all.indexes);

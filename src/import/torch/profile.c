@@ -210,7 +210,7 @@ static struct error *check_pid(struct torch_profile *profile, const struct field
 static void name_event(struct torch_profile *profile, const struct fields *fields,
                        struct torch_event *event)
 {
-    static const char step[] = "ProfilerStep#";
+    static const char step[] = REGION_PROFILER_STEP "#";
     if (event->kind <= TORCH_OPERATOR && has_prefix(fields_text(fields, FIELD_NAME), step)) {
         event->kind = TORCH_REGION;
         event->name = add_name(profile, step, strlen(step) - 1);

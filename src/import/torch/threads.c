@@ -36,7 +36,7 @@ struct torch_thread {
     uint32_t id;
     struct range_stack frames, regions;
     uint64_t backward_end;
-    bool has_run_autograd;
+    bool has_run_autograd, has_run_steps;
     /* The last path that stood for a caller, and its copy with inferred frames. */
     uint32_t lent_path, inferred_path;
 };
@@ -163,6 +163,7 @@ void torch_threads_open(struct torch_threads *threads, const struct torch_event 
     struct torch_thread *thread = thread_of(threads, event->tid);
     struct range_stack *stack = event->kind == TORCH_REGION ? &thread->regions : &thread->frames;
     const char *name = torch_profile_name(threads->profile, event->name);
+    thread->has_run_steps |= event->kind == TORCH_REGION && strcmp(name, REGION_PROFILER_STEP) == 0;
     threads->has_python |= event->kind == TORCH_PYTHON;
     /* Their names hold addresses, and the operator inside says more. */
     if (event->kind == TORCH_PYTHON && has_prefix(name, BUILT_IN_PREFIX)) {
@@ -188,7 +189,9 @@ void torch_threads_open(struct torch_threads *threads, const struct torch_event 
 static struct torch_thread *caller_of(const struct torch_threads *threads,
                                       const struct torch_thread *thread, uint64_t time)
 {
-    if (!runs_autograd(threads, thread))
+    /* Callbacks, as of DistributedDataParallel, run on a worker after its last node. */
+    bool is_worker = thread->has_run_autograd && !thread->has_run_steps;
+    if (!is_worker && !runs_autograd(threads, thread))
         return NULL;
     struct torch_thread *caller = threads->in_backward;
     if (caller && (caller->backward_end < time || threads->shared_backward_end > time))

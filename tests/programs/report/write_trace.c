@@ -86,6 +86,7 @@ static void do_device(void)
                                   .ordinal = number("ordinal")};
     device.limits.memory_bytes = number_or("memory", NONE64);
     device.limits.units = number_or("units", NONE64);
+    device.limits.warp_size = number_or("warp", NONE64);
     device.limits.clock_hz = number_or("clock", NONE64);
     define(TRACE_DEVICE, &device);
 }
