@@ -41,6 +41,17 @@ static const char *take_plain(struct buffer *out, const char *text)
     return end;
 }
 
+void escape_utf8(struct buffer *out, const char *text)
+{
+    while (*(text = take_plain(out, text))) {
+        const char *start = text;
+        if (next_character(&text) == NOT_UTF8)
+            buffer_append_text(out, "\xef\xbf\xbd");
+        else
+            buffer_append(out, start, (size_t)(text - start));
+    }
+}
+
 void escape_json(struct buffer *out, const char *text)
 {
     buffer_append_byte(out, '"');

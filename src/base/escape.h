@@ -5,6 +5,9 @@
 
 #include "base/buffer.h"
 
+/* Only bytes that are not UTF-8 change: each becomes U+FFFD. */
+void escape_utf8(struct buffer *out, const char *text);
+
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void escape_json(struct buffer *out, const char *text);
 
