@@ -171,9 +171,9 @@ void folder_deinit(struct folder *folder)
     map_deinit(&folder->standings);
 }
 
-void fold_stack(struct folder *folder, struct stack *stack)
+bool *fold_marks(struct folder *folder, const struct stack *stack)
 {
-    size_t count = stack->frames.count, kept = 0;
+    size_t count = stack->frames.count;
     AUTO_FREE enum standing *standings = xcalloc(count, sizeof(*standings));
     enum standing best = STANDING_STRIPPED;
     for (size_t i = 0; i < count; i++) {
@@ -181,27 +181,47 @@ void fold_stack(struct folder *folder, struct stack *stack)
         best = MAX_OF(best, standings[i]);
     }
 
-    struct stack_frame *frames = stack->frames.items;
+    bool *marks = xcalloc(count, sizeof(*marks));
+    const struct stack_frame *kept = NULL;
     for (size_t i = 0; i < count; i++) {
+        const struct stack_frame *frame = &stack->frames.items[i];
         bool is_inner_operator =
-            frames[i].kind == FRAME_OPERATOR && kept && frames[kept - 1].kind == FRAME_OPERATOR;
-        if (frame_is_code(&frames[i]) ? standings[i] == best : !is_inner_operator)
-            frames[kept++] = frames[i];
+            frame->kind == FRAME_OPERATOR && kept && kept->kind == FRAME_OPERATOR;
+        marks[i] = frame_is_code(frame) ? standings[i] == best : !is_inner_operator;
+        kept = marks[i] ? frame : kept;
     }
     if (count && !kept)
-        frames[kept++] = frames[count - 1];
+        marks[count - 1] = true;
+    return marks;
+}
+
+void fold_stack(struct folder *folder, struct stack *stack)
+{
+    AUTO_FREE bool *marks = fold_marks(folder, stack);
+    size_t kept = 0;
+    for (size_t i = 0; i < stack->frames.count; i++)
+        if (marks[i])
+            stack->frames.items[kept++] = stack->frames.items[i];
     stack->frames.count = kept;
+}
+
+size_t fold_line_place(const struct stack *stack, const bool *marks)
+{
+    size_t place = 0;
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        place = marks[i] ? i : place;
+        if (marks[i] && frame_is_code(&stack->frames.items[i]))
+            break;
+    }
+    return place;
 }
 
 void fold_to_line(struct folder *folder, struct stack *stack)
 {
-    fold_stack(folder, stack);
     if (!stack->frames.count)
         return;
-    size_t index = stack->frames.count - 1;
-    while (index > 0 && !frame_is_code(&stack->frames.items[index]))
-        index--;
-    stack->frames.items[0] = stack->frames.items[index];
+    AUTO_FREE bool *marks = fold_marks(folder, stack);
+    stack->frames.items[0] = stack->frames.items[fold_line_place(stack, marks)];
     stack->frames.count = 1;
 }
 

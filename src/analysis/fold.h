@@ -18,6 +18,12 @@ void folder_deinit(struct folder *folder);
  */
 void fold_stack(struct folder *folder, struct stack *stack);
 
+/* For each frame, whether fold_stack() would keep it. The caller frees the list. */
+bool *fold_marks(struct folder *folder, const struct stack *stack);
+
+/* Which frame fold_to_line() would keep, of a stack that has some. */
+size_t fold_line_place(const struct stack *stack, const bool *marks);
+
 /* Keeps the one frame that best says where the call was made: the user's innermost. */
 void fold_to_line(struct folder *folder, struct stack *stack);
 

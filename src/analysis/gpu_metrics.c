@@ -162,18 +162,20 @@ static void add_sample(struct walk *walk, const struct sample *sample)
     map_deinit(&walk->overlaps);
 }
 
-static void read_value(const struct definitions *definitions, const struct trace_counter *row,
-                       struct sample *sample)
+enum gpu_metric gpu_metric_read(const struct definitions *definitions,
+                                const struct trace_counter *row, double *value)
 {
     const struct trace_metric *metric = definitions_get(definitions, TRACE_METRIC, row->metric);
     const char *name = metric ? definitions_string(definitions, metric->name) : NULL;
-    double seconds = (double)(sample->end - sample->start) / (double)NS_PER_S;
+    double seconds = (double)(row->span.end - row->span.start) / (double)NS_PER_S;
     for (size_t i = 0; name && i < ARRAY_LENGTH(known_metrics); i++) {
         enum gpu_metric known = known_metrics[i].metric;
-        if (strcmp(name, known_metrics[i].name) == 0)
-            sample->values[known] =
-                trace_counter_value(row) / (known >= GPU_READ_RATE ? seconds : 100);
+        if (strcmp(name, known_metrics[i].name) == 0) {
+            *value = trace_counter_value(row) / (known >= GPU_READ_RATE ? seconds : 100);
+            return known;
+        }
     }
+    return GPU_METRIC_COUNT;
 }
 
 /* A sample's rows share a start and were added together, so a scan yields them in a row. */
@@ -194,7 +196,10 @@ static void add_samples(struct walk *walk)
             for (size_t i = 0; i < GPU_METRIC_COUNT; i++)
                 sample.values[i] = NAN;
         }
-        read_value(process->definitions, &event->counter, &sample);
+        double value;
+        enum gpu_metric metric = gpu_metric_read(process->definitions, &event->counter, &value);
+        if (metric != GPU_METRIC_COUNT)
+            sample.values[metric] = value;
     }
     add_sample(walk, &sample);
     trace_scan_destroy(scan);

@@ -18,6 +18,10 @@ enum gpu_metric {
     GPU_METRIC_COUNT,
 };
 
+/* Which metric a row has, with its value in that metric's unit; or GPU_METRIC_COUNT. */
+enum gpu_metric gpu_metric_read(const struct definitions *definitions,
+                                const struct trace_counter *row, double *value);
+
 enum gpu_subject {
     /* The id is a name as the run's totals have it, a path of regions, or an index of a device. */
     GPU_OF_WORK,

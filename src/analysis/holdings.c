@@ -54,6 +54,10 @@ struct walk {
     size_t marks_passed;
     /* NONE64 once it has passed. */
     uint64_t failure_time;
+    /* Or NULL. `time` is that of the event in hand. */
+    level_visitor *visit;
+    void *context;
+    uint64_t time;
 };
 
 static size_t find_space(struct walk *walk, uint32_t device)
@@ -108,6 +112,13 @@ static void let_go(struct holding *held, uint64_t bytes)
     held->live_bytes[MOMENT_END] -= MIN_OF(bytes, held->live_bytes[MOMENT_END]);
 }
 
+static void tell_level(const struct walk *walk, size_t site)
+{
+    const struct memory_space *space = &walk->holdings->spaces.items[walk->sites.items[site].space];
+    if (walk->visit)
+        walk->visit(walk->time, space->device, space->held.live_bytes[MOMENT_END], walk->context);
+}
+
 static void release(struct walk *walk, uint64_t address)
 {
     AUTO_FREE struct block *block = map_pointer_of(map_remove(&walk->blocks, address));
@@ -116,6 +127,7 @@ static void release(struct walk *walk, uint64_t address)
     note_peak(walk, block->site);
     let_go(&walk->holdings->sites.items[block->site].held, block->bytes);
     let_go(&walk->holdings->spaces.items[walk->sites.items[block->site].space].held, block->bytes);
+    tell_level(walk, block->site);
 }
 
 static void allocate(struct walk *walk, const struct trace_memory *allocation, uint32_t device)
@@ -133,6 +145,7 @@ static void allocate(struct walk *walk, const struct trace_memory *allocation, u
         space->peak_time = allocation->span.start;
         walk->spaces.items[index].peaks++;
     }
+    tell_level(walk, block->site);
 }
 
 static void take_allocation(struct walk *walk, const struct trace_event *event)
@@ -201,6 +214,7 @@ static void pass_failure(struct walk *walk)
 
 static void take_event(struct walk *walk, const struct trace_event *event)
 {
+    walk->time = event->span.start;
     if (event->span.start > walk->failure_time)
         pass_failure(walk);
     pass_marks(walk, event->memory.call);
@@ -247,17 +261,12 @@ static void finish(struct walk *walk)
     }
 }
 
-void holdings_init(struct holdings *holdings, struct open_process *process,
-                   const struct step_marks *marks, uint64_t failure_time)
+static void walk_process(struct holdings *holdings, struct open_process *process, struct walk walk)
 {
     *holdings = (struct holdings){0};
-    struct walk walk = {
-        .process = process,
-        .holdings = holdings,
-        .retries = {.definitions = process->definitions, .holdings = holdings},
-        .marks = marks,
-        .failure_time = failure_time,
-    };
+    walk.process = process;
+    walk.holdings = holdings;
+    walk.retries = (struct retries){.definitions = process->definitions, .holdings = holdings};
     /* In a ring, an old allocation is left only as a carried row. */
     struct trace_query query = {.kinds = 1U << TRACE_ALLOCATION | 1U << TRACE_FREE,
                                 .from = process->run->from,
@@ -273,6 +282,19 @@ void holdings_init(struct holdings *holdings, struct open_process *process,
     free(walk.sites.items);
     intern_deinit(&walk.site_keys);
     map_deinit_freeing(&walk.blocks);
+}
+
+void holdings_init(struct holdings *holdings, struct open_process *process,
+                   const struct step_marks *marks, uint64_t failure_time)
+{
+    walk_process(holdings, process, (struct walk){.marks = marks, .failure_time = failure_time});
+}
+
+void holdings_follow(struct open_process *process, level_visitor *visit, void *context)
+{
+    AUTO_HOLDINGS struct holdings holdings;
+    walk_process(&holdings, process,
+                 (struct walk){.failure_time = NONE64, .visit = visit, .context = context});
 }
 
 void holdings_deinit(struct holdings *holdings)

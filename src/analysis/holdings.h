@@ -62,3 +62,9 @@ void holdings_init(struct holdings *holdings, struct open_process *process,
                    const struct step_marks *marks, uint64_t failure_time);
 void holdings_deinit(struct holdings *holdings);
 #define AUTO_HOLDINGS CLEANUP(holdings_deinit)
+
+/* `device` is a memory_space's. */
+typedef void level_visitor(uint64_t time, uint32_t device, uint64_t live_bytes, void *context);
+
+/* Visits each change in what a space holds, in the order of time. */
+void holdings_follow(struct open_process *process, level_visitor *visit, void *context);

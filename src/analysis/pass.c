@@ -41,14 +41,26 @@ static void run_in_parallel(struct job *jobs, size_t count, void *(*step)(void *
     }
 }
 
+static struct error *open_reader(struct open_process *process)
+{
+    TRY(trace_reader_open(process->record->folder, &process->reader));
+    process->definitions = trace_reader_definitions(process->reader);
+    trace_reader_reduce_totals(process->reader, select_reducer(process));
+    return NULL;
+}
+
+struct error *pass_open_process(struct run *run, size_t index, struct open_process *process)
+{
+    *process = (struct open_process){.run = run, .record = &run->processes.items[index]};
+    TRY(open_reader(process));
+    devices_attach(run, process);
+    return NULL;
+}
+
 static void *open_step(void *argument)
 {
     struct job *job = argument;
-    job->error = trace_reader_open(job->process.record->folder, &job->process.reader);
-    if (!job->error) {
-        job->process.definitions = trace_reader_definitions(job->process.reader);
-        trace_reader_reduce_totals(job->process.reader, select_reducer(&job->process));
-    }
+    job->error = open_reader(&job->process);
     return NULL;
 }
 
@@ -62,10 +74,11 @@ static void *measure_step(void *argument)
     return NULL;
 }
 
-static void close_process(struct open_process *process)
+void pass_close_process(struct open_process *process)
 {
     uint64_t damaged_bytes = trace_reader_process(process->reader)->damaged_bytes;
-    process->record->damaged_bytes = MAX_OF(process->record->damaged_bytes, damaged_bytes);
+    if (damaged_bytes > process->record->damaged_bytes)
+        process->record->damaged_bytes = damaged_bytes;
     translator_deinit(&process->translator);
     map_deinit(&process->region_verdicts);
     map_deinit(&process->name_verdicts);
@@ -86,7 +99,7 @@ static void merge_step(struct run *run, struct job *job, void *context)
         (struct translator){.from = job->process.definitions, .to = run->definitions};
     job->pass->merge(&job->process, job->result, context);
     free(job->result);
-    close_process(&job->process);
+    pass_close_process(&job->process);
 }
 
 static void run_over(struct run *run, struct run_process *processes, size_t process_count,
@@ -165,7 +178,7 @@ void pass_scan_slices(struct open_process *process,
         }
         /* These two are the original's. */
         jobs[i].process.devices.items = jobs[i].process.queue_devices.items = NULL;
-        close_process(&jobs[i].process);
+        pass_close_process(&jobs[i].process);
     }
 }
 

@@ -48,6 +48,13 @@ void pass_run(struct run *run, const struct pass *pass, void *context);
 /* The same over the run's guests, whose devices are not the run's. */
 void pass_run_guests(struct run *run, const struct pass *pass, void *context);
 
+/*
+ * Opens one process outside any pass. Both change the run, so they belong to one thread at a time.
+ * The process must not move until it is closed.
+ */
+struct error *pass_open_process(struct run *run, size_t index, struct open_process *process);
+void pass_close_process(struct open_process *process);
+
 /* How many threads a scan of so many of the process's events is worth: at least 1. */
 size_t pass_slice_count(const struct open_process *process, uint64_t events);
 

@@ -92,6 +92,7 @@ void recorded_read(struct run *run, const struct open_process *process)
         has_value(process, PROPERTY_WORKER, "1") && has_value(process, PROPERTY_SETTLED, "1");
     record->is_light = has_value(process, PROPERTY_LIGHT, "1");
     record->has_counters = recorded_property(process, PROPERTY_COUNTERS) != NULL;
+    record->has_gpu_metrics = recorded_property(process, PROPERTY_GPU_METRICS_HZ) != NULL;
     record->lacks_results = has_value(process, PROPERTY_NO_RESULTS, "1");
     record->has_estimated_regions = has_value(process, PROPERTY_REGIONS_ESTIMATED, "1");
 

@@ -47,7 +47,7 @@ struct run_process {
     bool is_idle_worker;
     /* It was recorded with --api=all or args; with args. */
     bool has_all_calls, has_arguments;
-    bool is_light, has_counters, has_estimated_regions, lacks_results;
+    bool is_light, has_counters, has_gpu_metrics, has_estimated_regions, lacks_results;
     /* Between two PC samples; 0 when the process took none, or does not say. */
     uint64_t sample_period_cycles;
     /* Selected samples of kernels that no launch in the run names. */

@@ -1,5 +1,7 @@
 #include "analysis/stalls.h"
 
+#include "analysis/table.h"
+
 #include <stdlib.h>
 
 #include "analysis/tally.h"
@@ -64,6 +66,20 @@ const struct stall_reason stall_reasons[] = {
      "Even out the work of the group's four warps, and issue more multiplies at a time."},
     {0},
 };
+
+struct table *stall_reasons_tabulate(void)
+{
+    static const struct column columns[] = {
+        COLUMN(stall_reason, name, COLUMN_TEXT),
+        COLUMN(stall_reason, meaning, COLUMN_TEXT),
+        COLUMN(stall_reason, cure, COLUMN_TEXT),
+    };
+    static const struct schema schema = {SCHEMA_OF(stall_reason, columns)};
+    struct table *table = table_create(&schema);
+    for (const struct stall_reason *reason = stall_reasons; reason->name; reason++)
+        table_add(table, reason);
+    return table;
+}
 
 const char *stall_short_name(const char *device_name)
 {

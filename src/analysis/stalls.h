@@ -17,6 +17,9 @@ struct stall_reason {
 /* Those of all GPUs since Volta, by name. Ends with one that has no name. */
 extern const struct stall_reason stall_reasons[];
 
+/* A new table of them. */
+struct table *stall_reasons_tabulate(void);
+
 /* The end of a device's name for a reason, such as "long_scoreboard"; STALL_OTHER for NULL. */
 const char *stall_short_name(const char *device_name);
 

@@ -68,10 +68,8 @@ static enum function_class *list_classes(const struct definitions *definitions)
 static uint32_t begin_riders(struct leg *leg)
 {
     uint32_t kinds = 0;
-    leg->states = xcalloc(leg->journey->count, sizeof(void *));
     for (size_t i = 0; i < leg->journey->count; i++) {
         const struct rider *rider = leg->journey->rides[i].rider;
-        leg->states[i] = xcalloc(1, rider->state_size);
         if (rider->begin)
             rider->begin(&leg->sweep, leg->states[i]);
         kinds |= rider->kinds;
@@ -128,10 +126,8 @@ bool process_has_timeline(const struct run_process *process)
     return !process->is_light && !process->has_counters && process->all.work > process->all.untimed;
 }
 
-static void measure(struct open_process *process, void *result)
+static void travel(struct leg *leg, struct open_process *process)
 {
-    struct leg *leg = result;
-    leg->journey = process->context;
     leg->classes = list_classes(process->definitions);
     leg->sweep = (struct sweep){
         .process = process,
@@ -148,6 +144,16 @@ static void measure(struct open_process *process, void *result)
     for (const struct trace_event *event; (event = trace_scan_next(scan));)
         visit_event(leg, event);
     trace_scan_destroy(scan);
+}
+
+static void measure(struct open_process *process, void *result)
+{
+    struct leg *leg = result;
+    leg->journey = process->context;
+    leg->states = xcalloc(leg->journey->count, sizeof(void *));
+    for (size_t i = 0; i < leg->journey->count; i++)
+        leg->states[i] = xcalloc(1, leg->journey->rides[i].rider->state_size);
+    travel(leg, process);
 }
 
 static void merge(struct open_process *process, void *result, void *context)
@@ -170,6 +176,16 @@ void sweep_run(struct run *run, const char *step_region, const struct ride *ride
     struct journey journey = {step_region, rides, count, sharing_create(run)};
     pass_run(run, &pass, &journey);
     sharing_destroy(journey.sharing);
+}
+
+void sweep_process(struct open_process *process, struct sharing *sharing, const struct rider *rider,
+                   void *state)
+{
+    struct journey journey = {.rides = &(struct ride){rider, NULL}, .count = 1, .sharing = sharing};
+    struct leg leg = {.journey = &journey, .states = &state};
+    travel(&leg, process);
+    free(leg.classes);
+    free(leg.sweep.devices.items);
 }
 
 void sweep_explain_missing(struct run *run)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analysis/gap.h"
+#include "analysis/sharing.h"
 #include "analysis/step.h"
 
 /* A call of any class but CLASS_OTHER. */
@@ -79,6 +80,10 @@ struct ride {
 
 /* `step_region` is --step, or NULL. */
 void sweep_run(struct run *run, const char *step_region, const struct ride *rides, size_t count);
+
+/* One process that is open, with a state of the caller's. The rider's merge() is not called. */
+void sweep_process(struct open_process *process, struct sharing *sharing, const struct rider *rider,
+                   void *state);
 
 bool process_has_timeline(const struct run_process *process);
 

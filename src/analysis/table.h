@@ -142,6 +142,8 @@ struct table {
     const struct column *order;
     /* Sentences on how to read it, which outlive the table; or NULL. */
     const char *note;
+    /* JSON adds what the page draws it with: its schemas, and which frames folding keeps. */
+    bool is_for_page;
     /* Further tables, which follow this one in text and are further keys in JSON. */
     ARRAY(struct table *) parts;
 };

@@ -132,14 +132,6 @@ static void list_devices(enum list_format format)
     table_destroy(table);
 }
 
-static const struct column stall_columns[] = {
-    COLUMN(stall_reason, name, COLUMN_TEXT),
-    COLUMN(stall_reason, meaning, COLUMN_TEXT),
-    COLUMN(stall_reason, cure, COLUMN_TEXT),
-};
-
-static const struct schema stall_schema = {SCHEMA_OF(stall_reason, stall_columns)};
-
 static void print_stalls(void)
 {
     struct terminal terminal = terminal_detect(stdout);
@@ -159,9 +151,7 @@ static void list_stalls(enum list_format format)
         return;
     }
     struct run nothing = {.base_time = NONE64};
-    struct table *table = table_create(&stall_schema);
-    for (const struct stall_reason *reason = stall_reasons; reason->name; reason++)
-        table_add(table, reason);
+    struct table *table = stall_reasons_tabulate();
     struct report report = {
         .view = "stalls", .run = &nothing, .health.complete = true, .table = table};
     (format == LIST_JSON ? render_json : render_csv)(stdout, &report);

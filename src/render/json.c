@@ -7,7 +7,7 @@
 #include "render/report.h"
 #include "render/row_writer.h"
 
-static void append_text(struct buffer *out, const char *text)
+void json_append_text(struct buffer *out, const char *text)
 {
     if (text)
         escape_json(out, text);
@@ -15,7 +15,7 @@ static void append_text(struct buffer *out, const char *text)
         buffer_append_text(out, "null");
 }
 
-static void append_number(struct buffer *out, uint64_t number)
+void json_append_number(struct buffer *out, uint64_t number)
 {
     if (number != NONE64)
         buffer_append_decimal(out, number, 1);
@@ -23,56 +23,69 @@ static void append_number(struct buffer *out, uint64_t number)
         buffer_append_text(out, "null");
 }
 
-static const char *truth(bool value)
+const char *json_truth(bool value)
 {
     return value ? "true" : "false";
 }
 
-static void append_frame(struct buffer *out, const struct stack_frame *frame)
+void json_append_frame(struct buffer *out, const struct stack_frame *frame)
 {
-    buffer_append_text(out, "{\"function\": ");
-    append_text(out, frame->function);
+    buffer_append_text(out, "\"function\": ");
+    json_append_text(out, frame->function);
     buffer_append_text(out, ", \"file\": ");
-    append_text(out, frame->file);
+    json_append_text(out, frame->file);
     buffer_append_text(out, ", \"line\": ");
-    append_number(out, frame->line == NONE32 ? NONE64 : frame->line);
+    json_append_number(out, frame->line == NONE32 ? NONE64 : frame->line);
     buffer_append_text(out, ", \"module\": ");
-    append_text(out, frame->module);
+    json_append_text(out, frame->module);
     buffer_append_text(out, ", \"offset\": ");
-    append_number(out, frame->offset);
+    json_append_number(out, frame->offset);
     buffer_printf(out, ", \"inferred\": %s, \"inlined\": %s, \"kind\": ",
-                  truth(frame->flags & FRAME_INFERRED), truth(frame->flags & FRAME_INLINED));
-    append_text(out, frame_kind_name(frame->kind));
-    buffer_append_byte(out, '}');
+                  json_truth(frame->flags & FRAME_INFERRED),
+                  json_truth(frame->flags & FRAME_INLINED));
+    json_append_text(out, frame_kind_name(frame->kind));
+}
+
+/* `folder` may be NULL. */
+static void append_path(struct buffer *out, const struct definitions *definitions, uint32_t path,
+                        enum column_type type, struct folder *folder)
+{
+    AUTO_STACK struct stack stack = {0};
+    stack_read(&stack, definitions, path);
+    AUTO_FREE bool *marks = folder ? fold_marks(folder, &stack) : NULL;
+    buffer_append_byte(out, '[');
+    for (size_t i = 0; i < stack.frames.count; i++) {
+        const struct stack_frame *frame = &stack.frames.items[i];
+        buffer_append_text(out, i ? ", " : "");
+        if (type != COLUMN_STACK) {
+            json_append_text(out, frame->function ? frame->function : "");
+            continue;
+        }
+        buffer_append_byte(out, '{');
+        json_append_frame(out, frame);
+        if (marks)
+            buffer_printf(out, ", \"shown\": %s", json_truth(marks[i]));
+        buffer_append_byte(out, '}');
+    }
+    buffer_append_byte(out, ']');
 }
 
 void json_append_path(struct buffer *out, const struct definitions *definitions, uint32_t path,
                       enum column_type type)
 {
-    AUTO_STACK struct stack stack = {0};
-    stack_read(&stack, definitions, path);
-    buffer_append_byte(out, '[');
-    for (size_t i = 0; i < stack.frames.count; i++) {
-        const struct stack_frame *frame = &stack.frames.items[i];
-        buffer_append_text(out, i ? ", " : "");
-        if (type == COLUMN_STACK)
-            append_frame(out, frame);
-        else
-            append_text(out, frame->function ? frame->function : "");
-    }
-    buffer_append_byte(out, ']');
+    append_path(out, definitions, path, type, NULL);
 }
 
-static void append_cell(struct buffer *out, const struct run *run, const struct column *column,
-                        const void *row)
+static void append_cell(struct row_writer *writer, const struct column *column, const void *row)
 {
+    struct buffer *out = &writer->line;
     if (cell_is_null(column, row)) {
         buffer_append_text(out, "null");
         return;
     }
     switch (column->type) {
     case COLUMN_BOOL:
-        buffer_append_text(out, truth(cell_number(column, row)));
+        buffer_append_text(out, json_truth(cell_number(column, row)));
         break;
     case COLUMN_SHARE:
         buffer_printf(out, "%.6g", cell_share(column, row));
@@ -82,14 +95,15 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         break;
     case COLUMN_TEXT:
     case COLUMN_KERNEL:
-        append_text(out, cell_text(column, row));
+        json_append_text(out, cell_text(column, row));
         break;
     case COLUMN_JSON:
         buffer_append_text(out, cell_text(column, row));
         break;
     case COLUMN_STACK:
     case COLUMN_REGIONS:
-        json_append_path(out, run->definitions, (uint32_t)cell_number(column, row), column->type);
+        append_path(out, writer->run->definitions, (uint32_t)cell_number(column, row), column->type,
+                    writer->folder);
         break;
     case COLUMN_DIMENSIONS: {
         const uint32_t *size = cell_dimensions(column, row);
@@ -107,7 +121,7 @@ static void append_cell(struct buffer *out, const struct run *run, const struct 
         break;
     }
     default:
-        append_number(out, cell_number(column, row));
+        json_append_number(out, cell_number(column, row));
     }
 }
 
@@ -121,7 +135,7 @@ static bool write_row(const void *row, void *context)
         buffer_append_text(line, i ? ", \"" : "\"");
         buffer_append_text(line, column->key);
         buffer_append_text(line, "\": ");
-        append_cell(line, writer->run, column, row);
+        append_cell(writer, column, row);
     }
     buffer_append_byte(line, '}');
     return row_writer_put(writer);
@@ -134,14 +148,14 @@ static void write_table(FILE *stream, const struct run *run, const char *key,
     fputs(row_writer_run(stream, run, table, write_row) ? "\n]" : "]", stream);
 }
 
-static void append_warnings(struct buffer *out, const struct warnings *warnings)
+void json_append_warnings(struct buffer *out, const struct warnings *warnings)
 {
     buffer_append_text(out, ",\n\"warnings\": [");
     for (size_t i = 0; i < warnings->list.count; i++) {
         buffer_append_text(out, i ? ",\n  {\"id\": " : "\n  {\"id\": ");
-        append_text(out, warnings->list.items[i].id);
+        json_append_text(out, warnings->list.items[i].id);
         buffer_append_text(out, ", \"message\": ");
-        append_text(out, warnings->list.items[i].message);
+        json_append_text(out, warnings->list.items[i].message);
         buffer_append_byte(out, '}');
     }
     buffer_append_text(out, warnings->list.count ? "\n]" : "]");
@@ -153,16 +167,18 @@ static void append_coverage(struct buffer *out, const struct run *run)
     if (!coverage.capture)
         return;
     buffer_append_text(out, ", \"capture\": {\"when\": ");
-    append_text(out, coverage.capture);
+    json_append_text(out, coverage.capture);
     buffer_printf(out, ", \"windows\": %" PRIu64 ", \"recorded_ns\": %" PRIu64 "}",
                   coverage.windows, coverage.recorded_ns);
 }
 
 void json_finish(FILE *stream, const struct run *run, const struct table *table)
 {
-    AUTO_BUFFER struct buffer warnings = {0};
-    append_warnings(&warnings, &run->warnings);
-    fputs(buffer_text(&warnings), stream);
+    AUTO_BUFFER struct buffer keys = {0};
+    json_append_warnings(&keys, &run->warnings);
+    if (table->is_for_page)
+        json_append_schemas(&keys, table);
+    fputs(buffer_text(&keys), stream);
     write_table(stream, run, "rows", table);
     for (size_t i = 0; i < table->parts.count; i++)
         write_table(stream, run, table->parts.items[i]->schema->key, table->parts.items[i]);
@@ -174,7 +190,7 @@ void render_json(FILE *stream, const struct report *report)
     const struct run *run = report->run;
     AUTO_BUFFER struct buffer head = {0};
     buffer_printf(&head, "{\"view\": \"%s\", \"complete\": %s, \"base_time\": ", report->view,
-                  truth(report->health.complete));
+                  json_truth(report->health.complete));
     if (run->base_time != NONE64)
         buffer_printf(&head, "\"%" PRIu64 "\"", run->base_time);
     else
@@ -182,7 +198,7 @@ void render_json(FILE *stream, const struct report *report)
     append_coverage(&head, run);
     if (report->table->note) {
         buffer_append_text(&head, ",\n\"note\": ");
-        append_text(&head, report->table->note);
+        json_append_text(&head, report->table->note);
     }
     fputs(buffer_text(&head), stream);
     json_finish(stream, run, report->table);

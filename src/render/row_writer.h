@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "analysis/fold.h"
 #include "analysis/run.h"
 #include "analysis/table.h"
 #include "base/buffer.h"
@@ -11,6 +12,8 @@ struct row_writer {
     FILE *stream;
     const struct run *run;
     const struct schema *schema;
+    /* If set, JSON says of each frame whether folding keeps it. */
+    struct folder *folder;
     struct buffer line;
     size_t row_count;
 };
@@ -28,7 +31,11 @@ static inline bool row_writer_put(struct row_writer *writer)
 static inline size_t row_writer_run(FILE *stream, const struct run *run, const struct table *table,
                                     row_visitor *write_row)
 {
-    struct row_writer writer = {.stream = stream, .run = run, .schema = table->schema};
+    AUTO_FOLDER struct folder folder = {0};
+    struct row_writer writer = {.stream = stream,
+                                .run = run,
+                                .schema = table->schema,
+                                .folder = table->is_for_page ? &folder : NULL};
     table_visit(table, write_row, &writer);
     buffer_deinit(&writer.line);
     return writer.row_count;

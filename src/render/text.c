@@ -29,9 +29,9 @@ static void append_reasons(const struct page *page, struct buffer *out)
     buffer_append_text(out, ids.count ? ")" : "");
 }
 
-static void put_headline(const struct page *page, const struct health *health)
+char *text_headline(const struct page *page, const struct health *health)
 {
-    AUTO_BUFFER struct buffer line = {0};
+    struct buffer line = {0};
     const char *verdict = !health->complete ? "incomplete" : health->empty ? "empty" : "complete";
     terminal_append(page->terminal, &line,
                     health->complete && !health->empty ? STYLE_GOOD : STYLE_BAD, verdict);
@@ -41,7 +41,13 @@ static void put_headline(const struct page *page, const struct health *health)
     append_counted(&line, health->dropped, "dropped, ", "dropped, ");
     append_counted(&line, page->run->processes.count, "process", "processes");
     append_reasons(page, &line);
-    page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
+    return buffer_release(&line);
+}
+
+static void put_headline(const struct page *page, const struct health *health)
+{
+    AUTO_FREE char *line = text_headline(page, health);
+    page_put_paragraph(page, STYLE_PLAIN, line);
 }
 
 static void put_coverage(const struct page *page)

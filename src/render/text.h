@@ -16,3 +16,8 @@ struct text_options {
 };
 
 void render_text(FILE *stream, const struct report *report, const struct text_options *options);
+
+struct page;
+
+/* A report's first line, of a page that has its run and terminal. The caller frees it. */
+char *text_headline(const struct page *page, const struct health *health);
