@@ -10,6 +10,7 @@ include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/api_tables.cmake)
 include(cmake/nvcc_program.cmake)
+include(cmake/page.cmake)
 
 # The build tree has the installed tree's shape, so that each part finds the others in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

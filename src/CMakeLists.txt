@@ -17,6 +17,7 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(kernpath_core STATIC ${sources})
 target_link_libraries(kernpath_core
   PUBLIC kernpath_options ${KERNPATH_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
+add_page(kernpath_core)
 
 # Decoding is most of a report's time, and GCC vectorizes its loops only at this level.
 set_source_files_properties(trace/table_decode.c PROPERTIES

@@ -16,6 +16,8 @@
 #include "cli/options.h"
 #include "cli/probe.h"
 #include "cli/self_check.h"
+#include "cli/server.h"
+#include "export/html/document.h"
 
 #define DRIVER_FIX "see what nvidia-smi says, and check CUDA_VISIBLE_DEVICES"
 
@@ -280,6 +282,16 @@ static void check_sycl(struct doctor *doctor)
         say(BROKEN, "unset it", XPTI_ENABLE_VARIABLE " turns the runtime's streams off");
 }
 
+static void check_page(void)
+{
+    printf("\nThe page\n");
+    struct error *error = document_check();
+    if (!error)
+        error = server_check();
+    say(error ? NOTE : WORKS, NULL, "%s", error ? error->message : "built in, and can be served");
+    error_destroy(error);
+}
+
 static void print_conclusion(const struct doctor *doctor)
 {
     AUTO_BUFFER struct buffer ready = {0};
@@ -313,6 +325,7 @@ static struct error *run(int argc, char **argv, int *status)
     if (check_source(&doctor, SOURCE_NVTX, "NVTX"))
         doctor.ready |= 1U << SOURCE_NVTX;
     check_sycl(&doctor);
+    check_page();
     print_conclusion(&doctor);
     free(doctor.agent);
     intern_deinit(&doctor.cupti_files);

@@ -26,6 +26,8 @@ struct request {
 static const struct option_spec options[] = {
     OPTION("format", OPTION_TEXT, struct request, format_name, .value = "F",
            .help = "one of the formats above"),
+    OPTION("base", OPTION_TEXT, struct request, options.base, .value = "TRACE",
+           .help = "html: add a diff against this earlier run"),
     OPTION("output", OPTION_TEXT, struct request, output, .letter = 'o', .value = "FILE",
            .help = "the file to write, or - for standard output"),
     {0},
@@ -153,6 +155,7 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (!operands.count)
         TRY(trace_directory_newest(".", &newest));
     request.trace = operands.count ? operands.words[0] : newest;
+    request.options.trace = request.trace;
     return write_output(&request);
 }
 

@@ -9,13 +9,17 @@
 #include "base/alloc.h"
 #include "base/hooks.h"
 
-struct error *installation_find_agent(char **path)
+char *installation_library_path(const char *name)
 {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    if (!program)
+    return program ? xasprintf("%s/lib/kernpath/%s", dirname(dirname(program)), name) : NULL;
+}
+
+struct error *installation_find_agent(char **path)
+{
+    AUTO_FREE char *agent = installation_library_path(AGENT_FILE_NAME);
+    if (!agent)
         return error_from_errno("cannot find kernpath's own files without /proc/self/exe");
-    AUTO_FREE char *agent =
-        xasprintf("%s/lib/kernpath/" AGENT_FILE_NAME, dirname(dirname(program)));
     if (access(agent, R_OK) != 0)
         return error_create("cannot read %s: %s; keep kernpath's bin/ and lib/ side by side", agent,
                             strerror(errno));

@@ -11,6 +11,8 @@ struct export_options {
     bool full, regions;
     /* The name of what a flame graph sums, or NULL. */
     const char *value;
+    /* The run's trace, and an earlier one to compare it with or NULL. */
+    const char *trace, *base;
 };
 
 /* A row sets one of the three functions. Each writes what passes the run's filter. */
@@ -37,3 +39,4 @@ struct export_format {
 extern const struct export_format export_formats[];
 
 struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream);
+struct error *html_export(struct run *run, const struct export_options *options, FILE *stream);

@@ -15,7 +15,7 @@ MAY_INCLUDE = {
     "collector": {"wire", "symbols", "trace"},
     "analysis": {"trace", "symbols"},
     "render": {"analysis", "trace"},
-    "export": {"analysis", "trace"},
+    "export": {"analysis", "render", "trace"},
     "import": {"trace"},
     "cli": {"wire", "symbols", "trace", "collector", "analysis", "render", "export", "import"},
 }
