@@ -1,0 +1,46 @@
+/** The names beside the rows. */
+import { processName } from "../data/trace";
+import { button, el, styled, titled } from "../ui/dom";
+import { capitalized } from "../ui/format";
+import type { Model } from "./model";
+import { formatValue, fullScale } from "./paint_points";
+import type { Group, Row } from "./rows";
+import type { Track } from "./tile";
+
+const KIND_LABELS = new Map([
+  ["regions", "Regions"],
+  ["marks", "Marks"],
+  ["calls", "API calls"],
+  ["host", "Host samples"],
+  ["gaps", "Idle, by cause"],
+  ["steps", "Steps"],
+]);
+
+function laneLabel(track: Track): HTMLElement {
+  const name = KIND_LABELS.get(track.kind) ?? capitalized(track.name);
+  const scale = track.points && el("small", "", formatValue(track, fullScale(track)));
+  const label = el("div", "lane", track.depth === 0 && [el("span", "name", name), scale]);
+  label.dataset.kind = track.kind;
+  return label;
+}
+
+function processLabel(model: Model, group: Group): HTMLElement {
+  const { process } = group;
+  const text = [el("b", "", processName(process)), el("small", "name", process.host)];
+  const label = button("process", text, () => void model.setOpen(group, !group.isOpen));
+  label.ariaExpanded = String(group.isOpen);
+  return titled(label, process.command ?? "");
+}
+
+function content(model: Model, row: Row): HTMLElement {
+  if (row.kind === "process") return processLabel(model, row.group);
+  if (row.kind === "lane") return laneLabel(row.lane.track);
+  return titled(
+    el("div", "section", row.title && el("b", "", row.title), el("small", "name", row.remark)),
+    row.remark,
+  );
+}
+
+export function rowLabels(model: Model): HTMLElement[] {
+  return model.rows.map((row) => styled(content(model, row), { height: `${row.height}px` }));
+}

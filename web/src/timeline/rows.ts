@@ -1,0 +1,120 @@
+/** Which rows the timeline has, and where. */
+import type { Manifest, Process } from "../data/trace";
+import { groupBy } from "../ui/numbers";
+import { Layer, type LayerListener } from "./layer";
+import { Paths } from "./paths";
+import type { Span, Track } from "./tile";
+
+const KIND_ORDER = [
+  "steps",
+  "regions",
+  "marks",
+  "calls",
+  "host",
+  "work",
+  "gaps",
+  "metric",
+  "memory",
+];
+const HEIGHTS = { process: 30, section: 26, spans: 22, work: 30, points: 32 };
+
+export interface Lane {
+  group: Group;
+  layer: Layer;
+  /** As the root tile has it. */
+  track: Track;
+}
+
+/** A span, with the lane that it lies in. */
+export interface Placed extends Span {
+  lane: Lane;
+}
+
+type Content =
+  | { kind: "process"; group: Group }
+  | { kind: "section"; title: string; remark: string }
+  | { kind: "lane"; lane: Lane };
+
+export type Row = Content & { top: number; height: number };
+
+/** A process, which is read when it is first opened. */
+export class Group {
+  readonly layers: Layer[];
+  paths = new Paths();
+  isOpen = false;
+
+  constructor(
+    readonly index: number,
+    readonly process: Process,
+    manifest: Manifest,
+    listener: LayerListener,
+  ) {
+    this.layers = ["events", "derived"].map(
+      (name) => new Layer(`${name}/${index}`, manifest, listener),
+    );
+  }
+
+  /** `onPart` hears of each part that arrives. */
+  async read(onPart: () => void): Promise<void> {
+    const roots = this.layers.map((layer) => layer.readRoot());
+    const paths = Paths.read(this.index).then((read) => (this.paths = read));
+    await Promise.all([...roots, paths].map((part: Promise<unknown>) => part.then(onPart)));
+  }
+
+  lanes(): Lane[] {
+    return this.layers.flatMap((layer) =>
+      [...(layer.root?.tracks.values() ?? [])].map((track) => ({ group: this, layer, track })),
+    );
+  }
+}
+
+function laneHeight({ kind, points }: Track): number {
+  return points ? HEIGHTS.points : kind === "work" ? HEIGHTS.work : HEIGHTS.spans;
+}
+
+function ownerOf({ track: { kind, tid, device } }: Lane): string {
+  if (kind === "steps") return "";
+  return tid !== null ? `Thread ${tid}` : device !== null ? `GPU ${device}` : "Host";
+}
+
+/** Steps, then threads, devices and the host's memory: the order in which work travels. */
+function sections(group: Group, { devices }: Manifest): Content[] {
+  const rank = ({ track }: Lane) => KIND_ORDER.indexOf(track.kind);
+  const byKind = (lanes: Lane[]) => lanes.sort((a, b) => rank(a) - rank(b));
+  const lanes = group.lanes();
+  const steps = lanes.filter((lane) => !ownerOf(lane));
+  const owned = groupBy([...steps, ...lanes.filter(ownerOf)], ownerOf);
+  return [...owned].flatMap(([title, members]): Content[] => {
+    const track = members[0]?.track;
+    const remark =
+      track?.tid === null ? (devices[track.device ?? -1]?.name ?? "") : (track?.name ?? "");
+    const rows = byKind(members).map((lane) => ({ kind: "lane", lane }) as const);
+    return title ? [{ kind: "section", title, remark }, ...rows] : rows;
+  });
+}
+
+function groupContent(group: Group, manifest: Manifest): Content[] {
+  const content = sections(group, manifest);
+  const isReading = group.layers.some((layer) => layer.root === undefined);
+  if (content.length && !isReading) return content;
+  return [...content, { kind: "section", title: "", remark: isReading ? "reading…" : "no events" }];
+}
+
+export function layOut(groups: Group[], manifest: Manifest): Row[] {
+  const contents = groups.flatMap((group): Content[] => [
+    ...(groups.length > 1 ? [{ kind: "process", group } as const] : []),
+    ...(group.isOpen ? groupContent(group, manifest) : []),
+  ]);
+  let bottom = 0;
+  return contents.map((content) => {
+    const height = content.kind === "lane" ? laneHeight(content.lane.track) : HEIGHTS[content.kind];
+    bottom += height;
+    return { ...content, top: bottom - height, height };
+  });
+}
+
+export function rowOf(rows: Row[], { group, track }: Lane): Row | undefined {
+  return rows.find(
+    (row) => row.kind === "lane" && row.lane.group === group && row.lane.track.id === track.id,
+  );
+}

@@ -1,0 +1,155 @@
+/** Puts the timeline together, and keeps its parts up to date with the model. */
+import { type Activity, readActivity } from "../data/trace";
+import { type Child, el, fill } from "../ui/dom";
+import * as format from "../ui/format";
+import { keyList, TIMELINE_KEYS } from "../ui/help";
+import { remember, type Tab, type Visit } from "../ui/route";
+import { onThemeChange } from "../ui/theme";
+import { emptyState, failure, searchBox } from "../ui/widgets";
+import { Input } from "./input";
+import { rowLabels } from "./labels";
+import { Minimap } from "./minimap";
+import { isSpan, Model, type ModelListener } from "./model";
+import { findMatch, open } from "./opening";
+import { paint, RULER_HEIGHT } from "./paint";
+import { Pen } from "./pen";
+import { rangeDetails } from "./range_details";
+import { rowOf } from "./rows";
+import { type Direction, Query } from "./search";
+import { spanDetails } from "./span_details";
+
+/** Browsers limit how often an address may change. */
+const REMEMBER_AFTER_MS = 200;
+const LIMITED = "This file has no finer detail here. kernpath view has it.";
+
+class Timeline implements ModelListener {
+  private readonly model: Model;
+  private readonly minimap: Minimap;
+  private readonly canvas = el("canvas");
+  private readonly pen = new Pen(this.canvas);
+  private readonly labels = el("div", "labels");
+  private readonly corner = el("div", "corner");
+  private readonly scroller = el(
+    "div",
+    "tracks",
+    el("div", "", this.corner, this.labels),
+    this.canvas,
+  );
+  private readonly panel = el("div", "panel");
+  private readonly remark = el("div", "remark");
+  private readonly failures = el("div");
+  private frame = 0;
+  private timer = 0;
+
+  constructor(
+    private readonly visit: Visit,
+    activity: Activity,
+  ) {
+    this.model = new Model(visit.manifest, activity, this);
+    this.minimap = new Minimap(this.model);
+  }
+
+  start(): Child {
+    const { model, canvas, scroller } = this;
+    const { settings, signal } = this.visit;
+    new Input(model, canvas, scroller).listen(signal);
+    new ResizeObserver(() => this.onPicture()).observe(scroller);
+    scroller.addEventListener("scroll", () => this.onPicture());
+    onThemeChange(() => this.onPicture(), signal);
+    const search = this.searchBox(settings.get("find") ?? "");
+    this.onSelection();
+    open(model, settings).catch((error: unknown) => this.onFailure(error));
+    return [
+      this.failures,
+      el("div", "above", search, this.minimap.element, this.remark),
+      scroller,
+      this.panel,
+    ];
+  }
+
+  onPicture(): void {
+    this.canvas.ariaBusy = "true";
+    this.frame ||= requestAnimationFrame(() => this.draw());
+  }
+
+  onRows(): void {
+    fill(this.labels, rowLabels(this.model));
+  }
+
+  onSelection(): void {
+    const { model, scroller } = this;
+    const { selection } = model;
+    if (!isSpan(selection)) {
+      fill(this.panel, selection ? rangeDetails(model, selection) : keyList(TIMELINE_KEYS));
+      return;
+    }
+    fill(this.panel, spanDetails(model, selection));
+    const { top = 0, height = 0 } = rowOf(model.rows, selection.lane) ?? {};
+    const least = top + height + RULER_HEIGHT - scroller.clientHeight;
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), top);
+  }
+
+  onFailure(error: unknown): void {
+    fill(this.failures, failure(error));
+  }
+
+  private draw(): void {
+    const { model, canvas, scroller } = this;
+    this.frame = 0;
+    if (this.visit.signal.aborted) return;
+    canvas.style.height = `${scroller.clientHeight}px`;
+    const pieces = paint(this.pen, model, scroller.scrollTop);
+    this.minimap.update();
+    fill(this.corner, el("b", "", format.duration(model.view.span)), " in view");
+    fill(this.remark, pieces.some((piece) => piece.isLimited) && LIMITED);
+    canvas.ariaBusy = String(
+      model.openGroups.some(({ layers }) => layers.some((layer) => layer.isReading)),
+    );
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.rememberView(), REMEMBER_AFTER_MS);
+  }
+
+  private rememberView(): void {
+    const { from, to } = this.model.view;
+    if (!this.visit.signal.aborted)
+      remember({ from: from.toFixed(0), to: to.toFixed(0), go: null });
+  }
+
+  private searchBox(first: string): HTMLElement {
+    const { model } = this;
+    const onInput = (text: string) => {
+      model.query = text ? new Query(text) : null;
+      remember({ find: text });
+      this.onPicture();
+    };
+    const input = searchBox("Find a name or line", first, onInput);
+    input.addEventListener("keydown", ({ key, shiftKey }) => {
+      input.ariaInvalid = null;
+      if (key === "Enter")
+        void this.goToMatch(shiftKey ? -1 : 1).then(
+          (found) => (input.ariaInvalid = String(!found)),
+        );
+    });
+    onInput(first);
+    return input;
+  }
+
+  private goToMatch(direction: Direction): Promise<boolean> {
+    const { model } = this;
+    const from = model.selection?.start ?? (direction > 0 ? model.view.from : model.view.to);
+    return model.revealFound(findMatch(model, from, direction));
+  }
+}
+
+export const timelineTab: Tab = {
+  id: "timeline",
+  title: "Timeline",
+  async render(visit) {
+    const { processes, from_ns, to_ns } = visit.manifest;
+    if (!processes.length || from_ns >= to_ns)
+      return emptyState("No timeline", "Nothing was recorded in this trace.");
+    const activity = await readActivity();
+    visit.signal.throwIfAborted();
+    return new Timeline(visit, activity).start();
+  },
+};
