@@ -13,6 +13,7 @@
 
 enum {
     CHUNK_BYTES = 1 << 18,
+    MAX_ITEM_BYTES = 1 << 14,
     MAX_TOKEN_MB = 8,
 };
 
@@ -89,27 +90,62 @@ static void advance_to(struct json_stream *stream, uint64_t file_offset)
     stream->file_offset = file_offset;
 }
 
+/* How much of a full chunk to parse now. Its last item may go on in the next. */
+static size_t whole_items(const struct json_layout *layout, const uint8_t *chunk)
+{
+    size_t length = layout ? strlen(layout->item_start) : 0;
+    for (size_t size = CHUNK_BYTES - length; length && size > CHUNK_BYTES - MAX_ITEM_BYTES; size--)
+        if (chunk[size] == (uint8_t)*layout->item_start &&
+            memcmp(chunk + size, layout->item_start, length) == 0)
+            return size;
+    return CHUNK_BYTES;
+}
+
+/* `offset` is that of the stretch's start. False when the reading is over. */
+static bool feed(struct json_stream *stream, struct json_stretch rest, uint64_t offset,
+                 yajl_status *status)
+{
+    while (rest.start < rest.end) {
+        struct json_stretch needless = stream->layout ? stream->layout->find_needless(rest)
+                                                      : (struct json_stretch){rest.end, rest.end};
+        stream->chunk_offset = offset;
+        *status = yajl_parse(stream->yajl, rest.start, (size_t)(needless.start - rest.start));
+        if (*status != yajl_status_ok)
+            return false;
+        offset += (uint64_t)(needless.end - rest.start);
+        rest.start = needless.end;
+    }
+    return true;
+}
+
 static struct error *parse(struct json_stream *stream, gzFile file)
 {
     AUTO_FREE uint8_t *chunk = xmalloc(CHUNK_BYTES);
     uint64_t offset = 0;
-    for (int size; (size = gzread(file, chunk, CHUNK_BYTES)) > 0; offset += size) {
-        size_t skipped = 0;
+    yajl_status status;
+    for (size_t held = 0;;) {
+        int size = gzread(file, chunk + held, (unsigned)(CHUNK_BYTES - held));
+        held += (size_t)MAX_OF(size, 0);
+        if (!held)
+            break;
+        size_t skipped = 0, taken = held == CHUNK_BYTES ? whole_items(stream->layout, chunk) : held;
         if (offset == 0)
-            TRY(skip_byte_order_mark(chunk, size, &skipped));
-        stream->chunk_offset = offset + skipped;
+            TRY(skip_byte_order_mark(chunk, held, &skipped));
         advance_to(stream, (uint64_t)gzoffset(file));
-        yajl_status status = yajl_parse(stream->yajl, chunk + skipped, size - skipped);
-        if (status != yajl_status_ok)
+        if (!feed(stream, (struct json_stretch){chunk + skipped, chunk + taken}, offset + skipped,
+                  &status))
             return failure(stream, status);
         if (stream->has_long_token)
             return error_create("at byte %" PRIu64 ": one name or number is longer than %d MB",
                                 offset, MAX_TOKEN_MB);
+        held -= taken;
+        offset += taken;
+        memmove(chunk, chunk + taken, held);
     }
     TRY(check_reading(file, offset));
 
     stream->chunk_offset = offset;
-    yajl_status status = yajl_complete_parse(stream->yajl);
+    status = yajl_complete_parse(stream->yajl);
     if (status != yajl_status_error)
         return stream->error;
     stream->is_cut = true;

@@ -11,8 +11,26 @@ enum {
     JSON_MAX_DEPTH = 256,
 };
 
+struct json_stretch {
+    uint8_t *start, *end;
+};
+
+/* What is known of how a file is printed. */
+struct json_layout {
+    /* Bytes that begin an item. An item of a usual size is shown to find_needless() in one piece.
+     */
+    const char *item_start;
+    /*
+     * Returns the first stretch that the parser need not see, or an empty one at the end. It may
+     * change bytes up to there.
+     */
+    struct json_stretch (*find_needless)(struct json_stretch rest);
+};
+
 /* It starts zeroed. */
 struct json_stream {
+    /* May be NULL. */
+    const struct json_layout *layout;
     /* A callback that returns false puts its reason here, or else the reading ends with success. */
     struct error *error;
     /* The error is that the file ends too early. */

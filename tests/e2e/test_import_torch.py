@@ -258,6 +258,51 @@ def test_files_as_people_have_them(kp, content):
     assert trace.stderr == "" and trace.rows("tree") == clean.rows("tree")
 
 
+def as_kineto_prints(events, newline="\n"):
+    """From its templates, which put names in as they are."""
+    texts = []
+    for event in events:
+        if event["ph"] != "X":
+            texts.append('"ph": "s", "id": 1, "pid": 40, "tid": 40, "ts": 1,\n    "cat": "ac2g"')
+            continue
+        head = '"ph": "X", "cat": "{cat}", "name": "{name}", "pid": {pid}, "tid": {tid},'
+        arguments = json.dumps({"External id": 1} | event["args"])[1:-1]
+        lines = [head.format(**event), '"ts": {ts}, "dur": {dur},'.format(**event), '"args": {']
+        texts.append("\n    ".join([*lines, f"  {arguments}", "}"]))
+    body = ",\n".join(f"  {{\n    {text}\n  }}" for text in texts)
+    return f'{{\n  "traceEvents": [\n{body}\n  ]\n}}'.replace("\n", newline).encode()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "name, mended",
+    [
+        ("plain", "plain"),
+        ('{"device": "cpu", "dtype": 1}', "{'device': 'cpu', 'dtype': 1}"),
+        ("torch\\cuda\\utils\\", "torch/cuda/utils/"),
+        ("a\tb\x01", "a b "),
+        ('escaped \\"well\\" \\u00e9', 'escaped "well" \u00e9'),
+    ],
+)
+def test_names_that_kineto_did_not_escape_are_mended(kp, name, mended, newline):
+    def named(text):
+        """So many that the events lie across all the ends of the reader's chunks."""
+        events = steps(300)
+        return [e | {"name": text} if e["name"] == "nn.Module: Linear_0" else e for e in events]
+
+    trace, clean = imported(kp, as_kineto_prints(named(name), newline)), imported(kp, named(mended))
+    assert trace.stderr == "" and trace.rows("tree", "--full") == clean.rows("tree", "--full")
+    assert mended in paths(trace)["gemm(float*)"]
+
+
+def test_an_error_after_members_that_were_passed_over_has_its_offset(kp):
+    content = as_kineto_prints(steps(300))
+    place = content.rindex(b'"dur"')
+    (kp.folder / "in.json").write_bytes(content[:place] + b"!" + content[place:])
+    message = kp.run("import", "in.json", "-o", "out.kpath", status=2).stderr
+    assert f"at byte {place + 1}: the file is damaged" in message
+
+
 def test_a_name_that_is_not_utf8_stays_text(kp):
     trace = imported(kp, CLEAN.replace(b"gemm_back", b"bad\xff\\u001b[2J"))
     assert "bad\ufffd\x1b[2J" in totals(trace) and "\x1b" not in trace.text("kernels")

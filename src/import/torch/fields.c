@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/vocabulary.h"
-#include "import/json_stream.h"
+#include "import/torch/layout.h"
 
 enum {
     /* Longer texts are cut. */
@@ -296,7 +296,7 @@ struct error *fields_read(const char *path, object_visitor *visit, void *context
         .yajl_start_array = on_array,
         .yajl_end_array = on_end,
     };
-    struct reader reader = {.visit = visit, .context = context};
+    struct reader reader = {.stream.layout = &kineto_layout, .visit = visit, .context = context};
     index_keys(&reader);
     struct error *error = json_stream_read(&reader.stream, path, &callbacks, &reader);
     *is_cut = reader.stream.is_cut;

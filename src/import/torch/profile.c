@@ -96,6 +96,12 @@ static uint32_t name_of(struct torch_profile *profile, const struct fields *fiel
     return add_name(profile, text, strlen(text));
 }
 
+/* Their names hold addresses, and the operator inside says more. */
+static bool is_built_in(const char *name)
+{
+    return has_prefix(name, "<built-in ") && !has_prefix(name, TORCH_BACKWARD_PREFIX);
+}
+
 static struct category category_of(const struct fields *fields)
 {
     const char *phase = fields_text(fields, FIELD_PHASE), *name = fields_text(fields, FIELD_NAME);
@@ -264,7 +270,8 @@ static struct error *take_event(struct torch_profile *profile, const struct fiel
         take_thread_name(profile, fields);
     else if (category.kind == TORCH_SYNC)
         take_sync(profile, fields);
-    else if (category.kind != TORCH_IGNORED)
+    else if (category.kind != TORCH_IGNORED &&
+             !(category.kind == TORCH_PYTHON && is_built_in(fields_text(fields, FIELD_NAME))))
         return take_timed(profile, fields, category);
     return NULL;
 }

@@ -12,6 +12,9 @@
 #include "base/vocabulary.h"
 #include "import/sorter.h"
 
+/* The one built-in function that is kept: the call that waits for the backward pass. */
+#define TORCH_BACKWARD_PREFIX "<built-in method run_backward "
+
 /* Of two that start and end together, the earlier kind encloses the later. */
 enum torch_kind {
     TORCH_IGNORED,

@@ -10,8 +10,6 @@
 #include "base/prefix.h"
 
 #define AUTOGRAD_PREFIX "autograd::engine::evaluate_function: "
-#define BACKWARD_PREFIX "<built-in method run_backward "
-#define BUILT_IN_PREFIX "<built-in "
 
 enum {
     /* Deeper ranges are left out of paths. */
@@ -165,12 +163,9 @@ void torch_threads_open(struct torch_threads *threads, const struct torch_event 
     const char *name = torch_profile_name(threads->profile, event->name);
     thread->has_run_steps |= event->kind == TORCH_REGION && strcmp(name, REGION_PROFILER_STEP) == 0;
     threads->has_python |= event->kind == TORCH_PYTHON;
-    /* Their names hold addresses, and the operator inside says more. */
-    if (event->kind == TORCH_PYTHON && has_prefix(name, BUILT_IN_PREFIX)) {
-        if (has_prefix(name, BACKWARD_PREFIX)) {
-            close_before(stack, event);
-            note_backward(threads, thread, event);
-        }
+    if (event->kind == TORCH_PYTHON && has_prefix(name, TORCH_BACKWARD_PREFIX)) {
+        close_before(stack, event);
+        note_backward(threads, thread, event);
         return;
     }
     close_before(stack, event);
