@@ -1,24 +1,26 @@
 /*
- * The code that torch.compile generates names no lines of the model. But a comment above each
- * launch lists the model's variables and calls that the kernel was made from.
+ * What a launch in torch.compile's generated code was made from. A comment above it lists the
+ * model's variables and calls, and another may lead to the model's lines.
  */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/map.h"
+#include "trace/definitions.h"
 
 /* It starts zeroed. */
 struct inductor {
-    /* From a file's string to its text. */
-    struct map texts;
+    /* From a file's string to its text; and a generated module's to its tracebacks. */
+    struct map texts, tracebacks;
 };
 
 void inductor_deinit(struct inductor *inductor);
 
 /*
- * A new string, such as "x, gelu", for a line of a file; NULL unless that is one of Inductor's
- * launches. `file` is the id of `path`.
+ * `path` ends at a line of a file, which is a string's id. If that is one of Inductor's launches,
+ * returns the path with the model's lines after it, or else with a note such as "[compiled from x,
+ * gelu]". Otherwise returns `path`.
  */
-char *inductor_find_sources(struct inductor *inductor, uint32_t file, const char *path,
-                            uint32_t line);
+uint32_t inductor_extend_path(struct inductor *inductor, struct definitions *definitions,
+                              uint32_t path, uint32_t file, uint32_t line);

@@ -199,12 +199,8 @@ static void append_placeholder(struct merge *merge, const char *text)
 static void append_compiled_sources(struct merge *merge, const struct wire_python_frame *frame)
 {
     struct stacks *stacks = merge->stacks;
-    uint32_t file = id_table_get(stacks->strings, frame->file);
-    AUTO_FREE char *sources = inductor_find_sources(
-        &stacks->inductor, file, definitions_string(stacks->definitions, file), frame->line);
-    AUTO_FREE char *text = sources ? xasprintf("[compiled from %s]", sources) : NULL;
-    if (text)
-        append_placeholder(merge, text);
+    merge->path = inductor_extend_path(&stacks->inductor, stacks->definitions, merge->path,
+                                       id_table_get(stacks->strings, frame->file), frame->line);
 }
 
 /* Those that have all of the last `frames_left` native frames inside them. */

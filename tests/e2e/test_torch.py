@@ -1,8 +1,11 @@
 """record --torch, on the real PyTorch: with work on PoCL, and on a GPU."""
 
+import json
+import pickle
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from traceback import FrameSummary, format_list
 
 import pytest
 
@@ -141,6 +144,53 @@ def test_generated_code_names_its_sources(scenes):
     assert notes == [[], ["[compiled from hidden, x_1]"]]
 
 
+MODEL = "def forward(x):\n    return block(x)\n\ndef block(x):\n    x = norm(x)\n    return up(x)\n"
+WITH_HANDLES = """from witness import issue_work
+
+def call():
+    # Topologically Sorted Source Nodes: [linear], Original ATen: [aten.mm]
+    # [Provenance debug handles] extern_kernels.mm:1
+    issue_work(0)
+    # Topologically Sorted Source Nodes: [x, linear], Original ATen: [aten.add]
+    # [Provenance debug handles] triton_poi_fused_0:2
+    issue_work(0)
+"""
+
+
+def write_cache(folder, model):
+    def traceback(*places):
+        frames = [FrameSummary(str(model), line, function) for line, function in places]
+        return "".join(format_list(frames))
+
+    norm, up = (traceback((2, "forward"), (line, "block")) for line in (5, 6))
+    tracebacks = {"extern_kernels.mm:1": [up], "triton_poi_fused_0:2": [norm, up, norm]}
+    for name, members in (("b" * 52, {}), ("c" * 52, tracebacks)):
+        entry = folder / "fxgraph" / name[:2] / name / "entry"
+        entry.parent.mkdir(parents=True)
+        graph = {"cache_key": name, "inductor_provenance_stack_traces_str": json.dumps(members)}
+        entry.write_bytes(pickle.dumps(graph | {"more": 1}))
+    (folder / "cc").mkdir()
+    (folder / "cc" / f"{'c' * 52}.py").write_text(WITH_HANDLES)
+
+
+@pytest.mark.parametrize(
+    "edit, expected",
+    [
+        ("", [[2, 6], [2, "[fused from model.py:5, model.py:6]"]]),
+        ("# moved\n", [["[compiled from linear]"], ["[compiled from x, linear]"]]),
+    ],
+    ids=["current", "stale"],
+)
+def test_provenance_gives_the_models_lines(kp, edit, expected):
+    model, cache = kp.folder / "model.py", kp.folder / "cache [1]"
+    model.write_text(MODEL)
+    write_cache(cache, model)
+    model.write_text(edit + MODEL)
+    code = f"import sys\nsys.path.append({str(cache / 'cc')!r})\n__import__('c' * 52).call()"
+    found = [outline(row, model) for row in record_code(kp, code, flags=["--torch"]).rows("tree")]
+    assert sorted(found, key=str) == sorted(expected, key=str)
+
+
 def test_a_process_without_pytorch_gets_one_warning(kp):
     trace = record_code(kp, "issue_work(0)", flags=["--torch"])
     assert list(trace.warnings()) == ["torch-missing"]
@@ -188,6 +238,20 @@ def test_compiled_kernels_name_their_sources(kp):
     assert {"[backward]" in functions(row) for row in replayed} == {False, True}
     for row in replayed:
         assert any("activation" in str(name) for name in outline(row, ON_GPU)), row["name"]
+
+
+@pytest.mark.gpu
+def test_compiled_kernels_lie_under_the_models_lines(kp):
+    require("torch")
+    env = {"TORCHINDUCTOR_CACHE_DIR": kp.folder / "cache", "TORCHINDUCTOR_COMPILE_THREADS": 1}
+    env["INDUCTOR_PROVENANCE"] = 1
+    rows = kp.record(sys.executable, ON_GPU, "compiled", flags=["--torch"], env=env).rows("tree")
+    ends = {outline(row, ON_GPU)[-1] for row in rows if row["name"].startswith("triton_")}
+    gelu = line("gelu", ON_GPU)
+    assert ends and all(end == gelu or f"on_gpu.py:{gelu}" in str(end) for end in ends), ends
+    products = [outline(row, ON_GPU) for row in rows if "aten::mm" in str(functions(row))]
+    linear = [path for path in products if line("linear", ON_GPU) in path[2:]]
+    assert {"[backward]" in path for path in linear} == {False, True}, products
 
 
 @pytest.mark.gpu
