@@ -30,6 +30,12 @@ static const struct option_spec options[] = {
            .help = "html: add a diff against this earlier run"),
     OPTION("output", OPTION_TEXT, struct request, output, .letter = 'o', .value = "FILE",
            .help = "the file to write, or - for standard output"),
+    OPTION("full", OPTION_SWITCH, struct request, options.full,
+           .help = "timelines and flame graphs: keep library frames"),
+    OPTION("regions", OPTION_SWITCH, struct request, options.regions,
+           .help = "flame graphs: put call paths under their regions"),
+    OPTION("value", OPTION_TEXT, struct request, options.value, .value = "NAME",
+           .help = "flame graphs: gpu_time, idle_time, count, samples or a counter"),
     {0},
 };
 
@@ -54,6 +60,17 @@ static struct error *find_format(const char *name, const struct export_format **
     if (!name)
         return error_create("choose a format with --format: %s", buffer_text(&names));
     return error_create("unknown format '%s'; the formats are: %s", name, buffer_text(&names));
+}
+
+static struct error *check_options(const struct request *request)
+{
+    const struct export_options *given = &request->options;
+    unsigned refused = ~request->format->options;
+    const char *name = given->full && refused & EXPORT_FULL         ? "full"
+                       : given->regions && refused & EXPORT_REGIONS ? "regions"
+                       : given->value && refused & EXPORT_VALUE     ? "value"
+                                                                    : NULL;
+    return name ? error_create("%s has no --%s; leave it out", request->format->name, name) : NULL;
 }
 
 static struct error *write_stream(const struct request *request, struct run *run, FILE *stream)
@@ -87,7 +104,8 @@ static struct error *write_run(const struct request *request, struct run *run, c
 static struct error *write_trace(const struct request *request, const char *path)
 {
     struct run *run;
-    TRY(selection_open_run(&request->selection, request->format->detail, &request->trace, 1, &run));
+    enum detail detail = request->options.regions ? DETAIL_ALL : request->format->detail;
+    TRY(selection_open_run(&request->selection, detail, &request->trace, 1, &run));
     struct error *error = write_run(request, run, path);
     bool is_complete = health_check(run).complete;
     report_warnings_print(&run->warnings);
@@ -137,7 +155,9 @@ static struct error *run_command(int argc, char **argv, int *status)
         .description = description,
         .options = options,
         .more_options = selection_options,
-        .examples = "  kernpath export --format timemory -o cupti_pcsampling.json\n",
+        .examples = "  kernpath export --format perfetto -o train.pftrace --from 10s --to 12s\n"
+                    "  kernpath export --format folded -o - | flamegraph.pl > gpu.svg\n"
+                    "  kernpath export --format timemory -o cupti_pcsampling.json\n",
     };
     struct request request = {.selection = SELECTION_ALL};
     struct operands operands;
@@ -145,6 +165,7 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (operands.helped)
         return NULL;
     TRY(find_format(request.format_name, &request.format));
+    TRY(check_options(&request));
     TRY(selection_check(&request.selection));
     if (!request.output)
         return error_create("name the file to write with -o FILE, or standard output with -o -");

@@ -15,6 +15,12 @@ struct export_options {
     const char *trace, *base;
 };
 
+enum export_option {
+    EXPORT_FULL = 1 << 0,
+    EXPORT_REGIONS = 1 << 1,
+    EXPORT_VALUE = 1 << 2,
+};
+
 /* A row sets one of the three functions. Each writes what passes the run's filter. */
 struct export_format {
     /* NULL ends the table. */
@@ -23,6 +29,8 @@ struct export_format {
     const char *summary;
     /* What it needs of the run's totals. */
     enum detail detail;
+    /* Bits of enum export_option: those that it heeds. */
+    unsigned options;
     /* The caller checks the stream. */
     struct error *(*write)(struct run *run, const struct export_options *options, FILE *stream);
     /* Creates `path`, in a private folder that is removed afterwards. */
@@ -38,5 +46,9 @@ struct export_format {
 
 extern const struct export_format export_formats[];
 
+struct error *perfetto_export(struct run *run, const struct export_options *options, FILE *stream);
+struct error *chrome_export(struct run *run, const struct export_options *options, FILE *stream);
+struct error *pprof_export(struct run *run, const struct export_options *options, FILE *stream);
+struct error *folded_export(struct run *run, const struct export_options *options, FILE *stream);
 struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream);
 struct error *html_export(struct run *run, const struct export_options *options, FILE *stream);

@@ -170,7 +170,7 @@ static void do_work(void)
     add(&(struct trace_event){.kind = TRACE_WORK, .work = work});
 }
 
-static void do_counter(void)
+static void add_value(enum trace_event_kind kind)
 {
     struct trace_metric metric = {string("metric"), string("unit")};
     struct trace_counter counter = {.span = span(),
@@ -180,7 +180,17 @@ static void do_counter(void)
                                     .device = number("device"),
                                     .name = string("name"),
                                     .queue = number("queue")};
-    add(&(struct trace_event){.kind = TRACE_COUNTER, .counter = counter});
+    add(&(struct trace_event){.kind = kind, .counter = counter});
+}
+
+static void do_counter(void)
+{
+    add_value(TRACE_COUNTER);
+}
+
+static void do_gpu_metric(void)
+{
+    add_value(TRACE_GPU_METRIC);
 }
 
 static void do_region(void)
@@ -341,6 +351,7 @@ static void run_line(void)
         {"dependency ", do_dependency},
         {"host_sample ", do_host_sample},
         {"counter ", do_counter},
+        {"gpu_metric ", do_gpu_metric},
         {"collective ", do_collective},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++) {
