@@ -69,6 +69,7 @@ static struct error *check_options(const struct request *request)
     const char *name = given->full && refused & EXPORT_FULL         ? "full"
                        : given->regions && refused & EXPORT_REGIONS ? "regions"
                        : given->value && refused & EXPORT_VALUE     ? "value"
+                       : given->base && refused & EXPORT_BASE       ? "base"
                                                                     : NULL;
     return name ? error_create("%s has no --%s; leave it out", request->format->name, name) : NULL;
 }

@@ -16,7 +16,9 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
+#include "base/prefix.h"
 #include "cli/installation.h"
 #include "export/html/document.h"
 
@@ -28,6 +30,7 @@ enum {
     TOKEN_LENGTH = 2 * TOKEN_BYTES,
     /* So that the summary need not wait for a slow report. */
     REPORTS_AT_ONCE = 2,
+    ERRAND_NICENESS = 10,
     MOST_REPORT_BYTES = 8 << 20,
     MOST_KEPT_BYTES = 16 << 20,
 };
@@ -134,6 +137,34 @@ static void keep(struct server *server, const char *name, const struct buffer *b
     pthread_mutex_unlock(&server->kept_lock);
 }
 
+struct errand {
+    const struct resources *resources;
+    const char *name;
+    struct answer *answer;
+    struct error *error;
+};
+
+static void *run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    /* On Linux this is the thread's own, and threads that it starts inherit it. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + ERRAND_NICENESS);
+    errand->error = resources_get(errand->resources, errand->name, errand->answer);
+    return NULL;
+}
+
+/* What can wait leaves the cores to the timeline. A priority cannot rise again, hence the thread.
+ */
+static struct error *get(const struct server *server, const char *name, struct answer *answer)
+{
+    struct errand errand = {server->resources, name, answer, NULL};
+    pthread_t thread;
+    if (!resource_can_wait(name) || pthread_create(&thread, NULL, run_errand, &errand) != 0)
+        return resources_get(server->resources, name, answer);
+    pthread_join(thread, NULL);
+    return errand.error;
+}
+
 static struct error *get_report(struct server *server, const char *name, struct answer *answer)
 {
     answer->exists = find_kept(server, name, &answer->packed.bytes);
@@ -141,7 +172,7 @@ static struct error *get_report(struct server *server, const char *name, struct 
         return NULL;
     while (sem_wait(&server->report_slots) != 0)
         continue;
-    struct error *error = resources_get(server->resources, name, answer);
+    struct error *error = get(server, name, answer);
     sem_post(&server->report_slots);
     if (!error && answer->exists)
         keep(server, name, &answer->packed.bytes);
@@ -151,9 +182,8 @@ static struct error *get_report(struct server *server, const char *name, struct 
 static int serve_resource(struct server *server, struct mg_connection *connection, const char *name)
 {
     struct answer answer = {.most_bytes = MOST_REPORT_BYTES};
-    struct error *error = resource_is_report(name)
-                              ? get_report(server, name, &answer)
-                              : resources_get(server->resources, name, &answer);
+    struct error *error =
+        resource_is_report(name) ? get_report(server, name, &answer) : get(server, name, &answer);
     int status;
     if (error)
         status = refuse(connection, STATUS_FAILED, error->message);
@@ -212,7 +242,7 @@ static int answer(struct mg_connection *connection)
         return refuse(connection, STATUS_WRONG_METHOD, "Only GET is served.");
     if (!*name)
         return serve_page(connection);
-    if (strncmp(name, DATA_PREFIX, strlen(DATA_PREFIX)) != 0)
+    if (!has_prefix(name, DATA_PREFIX))
         return refuse(connection, STATUS_NOT_FOUND, "Only the trace is served.");
     server->open_requests++;
     int status = serve_resource(server, connection, name + strlen(DATA_PREFIX));

@@ -19,6 +19,7 @@ enum export_option {
     EXPORT_FULL = 1 << 0,
     EXPORT_REGIONS = 1 << 1,
     EXPORT_VALUE = 1 << 2,
+    EXPORT_BASE = 1 << 3,
 };
 
 /* A row sets one of the three functions. Each writes what passes the run's filter. */

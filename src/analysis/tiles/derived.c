@@ -15,7 +15,8 @@ static void add_gap(const struct sweep *sweep, void *spool, const struct gap *ga
                         .site = {.label = gap->cause,
                                  .path = gap->path,
                                  .after = gap->after,
-                                 .is_estimated = gap->is_estimated}};
+                                 .is_estimated = gap->is_estimated,
+                                 .is_start_up = gap->is_start_up}};
     span_spool_add(spool, (struct track_key){TRACK_GAPS, gap->device, 0}, &span);
 }
 

@@ -83,6 +83,8 @@ struct walk {
     struct launches *launches;
     span_visitor *visit;
     void *context;
+    /* Events of one kind fill the same members, so these need no clearing, which is slow. */
+    struct span spans[TRACE_EVENT_KIND_COUNT];
 };
 
 static uint16_t region_row(const struct definitions *definitions, uint32_t region)
@@ -142,35 +144,37 @@ static void take_host_event(const struct walk *walk, const struct trace_event *e
     walk->visit(key, span, walk->context);
 }
 
-static void take_event(const struct walk *walk, const struct trace_event *event)
+static void take_event(struct walk *walk, const struct trace_event *event)
 {
     const struct open_process *process = walk->process;
-    struct span span = {.start = event->span.start,
-                        .end = event->span.end,
-                        .site = {.path = event->span.path, .region = event->span.region}};
-    if (event->span.state != EVENT_DONE) {
-        span.end = MAX_OF(span.start, process_time(process->run, process->record).end);
-        span.site.is_unfinished = true;
-    }
-    if (!select_time(process->run, span.start) || !span_overlaps(span.start, span.end, walk->time))
+    struct span *span = &walk->spans[event->kind];
+    span->start = event->span.start;
+    span->end = event->span.end;
+    span->site.path = event->span.path;
+    span->site.region = event->span.region;
+    span->site.is_unfinished = event->span.state != EVENT_DONE;
+    if (span->site.is_unfinished)
+        span->end = MAX_OF(span->start, process_time(process->run, process->record).end);
+    if (!select_time(process->run, span->start) ||
+        !span_overlaps(span->start, span->end, walk->time))
         return;
     if (event->kind == TRACE_WORK)
-        take_work(walk, &event->work, &span);
+        take_work(walk, &event->work, span);
     else if (event->kind == TRACE_GPU_METRIC)
-        take_metric(walk, &event->counter, &span);
+        take_metric(walk, &event->counter, span);
     else
-        take_host_event(walk, event, &span);
+        take_host_event(walk, event, span);
 }
 
 /* Those from `*next` on that start before `time`. */
-static void take_unfinished(const struct walk *walk, size_t *next, uint64_t time)
+static void take_unfinished(struct walk *walk, size_t *next, uint64_t time)
 {
     const struct event_memo *memo = walk->memo;
     while (*next < memo->unfinished.count && memo->unfinished.items[*next].span.start < time)
         take_event(walk, &memo->unfinished.items[(*next)++]);
 }
 
-static void walk_events(const struct walk *walk)
+static void walk_events(struct walk *walk)
 {
     /* Under --counters, work has a place in time that no device measured. */
     uint32_t work = process_has_timeline(walk->process->record) ? 1U << TRACE_WORK : 0;

@@ -45,9 +45,9 @@ void launches_see(struct launches *launches, const struct trace_call *call)
 
 void launches_tie_recent(const struct launches *launches, struct span *work)
 {
+    static const struct launch unknown;
     const struct launch *launch = &launches->recent[work->call % RECENT_CALLS];
-    if (work->call && launch->id == work->call)
-        tie(work, launch);
+    tie(work, work->call && launch->id == work->call ? launch : &unknown);
 }
 
 struct search {

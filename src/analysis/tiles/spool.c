@@ -69,7 +69,7 @@ void span_spool_add(struct span_spool *spool, struct track_key key, const struct
     if (track_has_values(key.kind)) {
         buffer_append(out, &span->value, sizeof(span->value));
     } else {
-        buffer_append_uleb(out, site->label << 1 | site->is_estimated);
+        buffer_append_uleb(out, site->label << 2 | site->is_start_up << 1 | site->is_estimated);
         buffer_append_uleb(out, site->path);
         buffer_append_uleb(out, key.kind == TRACK_STEPS ? site->step : site->after);
     }
@@ -101,7 +101,8 @@ static struct track_key read_span(struct cursor *cursor, struct span *span)
         return key;
     }
     uint64_t label = cursor_uleb(cursor);
-    span->site.label = label >> 1;
+    span->site.label = label >> 2;
+    span->site.is_start_up = label >> 1 & 1;
     span->site.is_estimated = label & 1;
     span->site.path = cursor_uleb(cursor);
     span->site.step = span->site.after = 0;

@@ -66,7 +66,8 @@ struct site {
     /* Of a call. */
     uint32_t result, outcome;
     /* Of a gap. */
-    uint32_t after, is_estimated;
+    uint32_t after;
+    uint16_t is_estimated, is_start_up;
     uint32_t thread_state, step, is_unfinished;
 };
 

@@ -4,6 +4,7 @@
  * work, where a loop is in its steady state. Nearness counts in a tile's own width, so every level
  * gets about as many tiles: the coarse ones cover the whole run, and the finest a stretch of it.
  */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "analysis/amount.h"
@@ -28,6 +29,8 @@ struct embedding {
     FILE *stream;
     /* How many more bytes may be written. */
     size_t room;
+    /* The errno of a write that failed, or 0. */
+    int failure;
     struct answer answer;
     /* What is to be written next, if it all fits. */
     struct buffer blocks;
@@ -55,9 +58,10 @@ static bool commit(struct embedding *embedding, size_t kept_room)
 {
     size_t size = embedding->blocks.size;
     embedding->blocks.size = 0;
-    if (size + kept_room > embedding->room || ferror(embedding->stream))
+    if (size + kept_room > embedding->room || embedding->failure)
         return false;
-    fwrite(embedding->blocks.data, 1, size, embedding->stream);
+    if (fwrite(embedding->blocks.data, 1, size, embedding->stream) != size)
+        embedding->failure = errno;
     embedding->room -= size;
     return true;
 }
@@ -191,12 +195,14 @@ struct error *html_export(struct run *run, const struct export_options *options,
         .resources = &resources, .stream = stream, .answer.packed.is_tight = true};
     struct error *error = embed(&embedding);
     resources_deinit(&resources);
-    for (size_t i = 0; !error && !ferror(stream) && i < embedding.left_out.list.count; i++)
+    for (size_t i = 0; !error && !embedding.failure && i < embedding.left_out.list.count; i++)
         warnings_add(&run->warnings, "left-out", false, "the page stays under 25 MB. %s",
                      embedding.left_out.list.items[i]);
     packed_deinit(&embedding.answer.packed);
     buffer_deinit(&embedding.blocks);
     free(embedding.candidates.items);
     texts_deinit(&embedding.left_out);
+    /* For the caller, who finds the stream's error. */
+    errno = embedding.failure;
     return error;
 }

@@ -11,7 +11,7 @@ enum {
     /* What zlib adds to the window's size to ask for gzip's header. */
     GZIP_WINDOW = MAX_WBITS + 16,
     MEMORY_LEVEL = 8,
-    TIGHT_LEVEL = 5,
+    TIGHT_LEVEL = 4,
 };
 
 struct packer {

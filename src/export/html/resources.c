@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/prefix.h"
 #include "export/html/document.h"
 #include "export/html/parts.h"
 #include "trace/directory.h"
@@ -47,13 +48,18 @@ void texts_deinit(struct texts *texts)
 
 static const struct view *view_of(const char *name)
 {
-    size_t length = strlen(REPORT_PREFIX);
-    return strncmp(name, REPORT_PREFIX, length) == 0 ? view_find(name + length) : NULL;
+    return has_prefix(name, REPORT_PREFIX) ? view_find(name + strlen(REPORT_PREFIX)) : NULL;
 }
 
 bool resource_is_report(const char *name)
 {
     return view_of(name) || strcmp(name, "diff") == 0;
+}
+
+bool resource_can_wait(const char *name)
+{
+    return resource_is_report(name) ? view_of(name) != views[0]
+                                    : has_prefix(name, layer_names[LAYER_DERIVED]);
 }
 
 char *resource_name_of_tile(const struct tile_address *address)
@@ -107,7 +113,7 @@ static bool has_form(const char *name, const char *word, size_t count, uint64_t 
     enum {
         MOST_DIGITS = 18
     };
-    if (strncmp(name, word, strlen(word)) != 0)
+    if (!has_prefix(name, word))
         return false;
     name += strlen(word);
     for (size_t i = 0; i < count; i++) {

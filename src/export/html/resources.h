@@ -51,5 +51,8 @@ struct error *resources_get(const struct resources *resources, const char *name,
 /* Whether it takes a pass over the whole run, and much memory. */
 bool resource_is_report(const char *name);
 
+/* Whether it may take seconds, and the page has something to show without it. */
+bool resource_can_wait(const char *name);
+
 /* The caller frees it. */
 char *resource_name_of_tile(const struct tile_address *address);

@@ -266,8 +266,8 @@ static void append_site(struct writer *writer, enum track_kind kind, const struc
     else if (kind == TRACK_STEPS)
         json_put_number(out, "step", site->step);
     else if (kind == TRACK_GAPS)
-        buffer_printf(out, ",\"estimated\":%s,\"after\":%" PRIu32, json_truth(site->is_estimated),
-                      site->after);
+        buffer_printf(out, ",\"estimated\":%s,\"start_up\":%s,\"after\":%" PRIu32,
+                      json_truth(site->is_estimated), json_truth(site->is_start_up), site->after);
     else if (kind == TRACK_HOST)
         json_put_text(out, "state",
                       site->thread_state == THREAD_BLOCKED   ? "blocked"
