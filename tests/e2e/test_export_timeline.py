@@ -189,9 +189,21 @@ def test_what_never_ended_is_drawn_once_and_the_file_says_why(kp, draw, state):
     assert times(timeline.of("unfinished")) == unfinished
     assert times(timeline.of("region")) == [("done", 50, 200), ("epoch", 900, None)]
     assert [p.name for p in timeline.of("call") if p.duration is None] == ["cuCtxSynchronize"]
+    assert times(timeline.of("end")) == [("the trace stops here", scripted.S, 0)]
     assert {piece.track: piece.name for piece in timeline.of("warning")} == trace.warnings()
     assert timeline.of("warning")[0].process == "kernpath: the trace is incomplete"
     assert times(draw(trace, "--kernel", "spin").of("unfinished")) == unfinished[2:]
+
+
+def test_windows_marks_and_host_samples(kp, draw):
+    process = Process()
+    process.event("window", 100, 900)
+    process.event("mark", 150, 0, regions=["epoch", "checkpoint"])
+    process.event("host_sample", 200, 500, TRAINING + LIBRARY, thread_state=2)
+    timeline = draw(scripted.write(kp, process))
+    expected = [("checkpoint", 150, 0), ("recorded", 100, 900), ("step (train.py:12)", 200, 500)]
+    assert times(timeline.of("window", "mark", "sample", "end")) == expected
+    assert timeline.of("sample")[0].fields["thread"] == "blocked"
 
 
 def test_untimed_work_and_losses_are_shown(kp, draw):

@@ -81,15 +81,16 @@ static void draw_changes(struct memory *memory, uint64_t time)
 static void paint_memory(struct painter *painter)
 {
     const struct run *run = painter->process->run;
+    uint64_t from = MAX_OF(run->from, painter->process->record->kept_from);
     struct memory memory = {.painter = painter};
     struct trace_query query = {
         .kinds = 1U << TRACE_ALLOCATION | 1U << TRACE_FREE, .to = run->to, .with_repeats = true};
     struct trace_scan *scan = trace_scan_create(painter->process->reader, &query);
     const struct trace_event *event;
-    while ((event = trace_scan_next(scan)) && event->span.start < run->from)
+    while ((event = trace_scan_next(scan)) && event->span.start < from)
         take_memory_event(&memory, event);
-    if (run->from <= painter->process->record->status.time)
-        draw_changes(&memory, run->from);
+    if (from < run->to && from <= painter->process->record->status.time)
+        draw_changes(&memory, from);
     for (; event; event = trace_scan_next(scan)) {
         take_memory_event(&memory, event);
         draw_changes(&memory, event->span.start);

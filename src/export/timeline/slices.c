@@ -7,6 +7,7 @@
  */
 #include <stdlib.h>
 
+#include "analysis/health.h"
 #include "analysis/inflight.h"
 #include "analysis/select.h"
 #include "export/timeline/details.h"
@@ -231,6 +232,18 @@ static void draw_work_in_flight(struct scene *scene)
     }
 }
 
+/* A viewer ends the timeline at its last event, which would leave a hang no width. */
+static void draw_last_word(struct scene *scene, const struct trace_status *status)
+{
+    if (status->state == PROCESS_ENDED || !select_time(scene->process->run, status->time))
+        return;
+    struct slice slice = slice_of(scene, &(struct trace_span){.start = status->time}, "end");
+    slice.name = caption_of_word(scene->captions, "the trace stops here");
+    make_instant(&slice);
+    details_add_word(&scene->details, "process", process_state_name(status->state));
+    draw(scene, ROW_WINDOWS, 0, &slice);
+}
+
 /* A region's path has a higher id than those around it. */
 static int compare_outermost_first(const void *left, const void *right)
 {
@@ -318,7 +331,8 @@ static void take_events(struct scene *scene)
 void paint_slices(struct painter *painter)
 {
     struct open_process *process = painter->process;
-    enum process_state state = trace_reader_process(process->reader)->status.state;
+    const struct trace_status *status = &trace_reader_process(process->reader)->status;
+    enum process_state state = status->state;
     struct scene scene = {
         .painter = painter,
         .process = process,
@@ -334,6 +348,7 @@ void paint_slices(struct painter *painter)
     take_events(&scene);
     if (scene.has_work_in_flight)
         draw_work_in_flight(&scene);
+    draw_last_word(&scene, status);
 
     trace_scan_destroy(scene.values);
     details_deinit(&scene.details);

@@ -1,6 +1,7 @@
 #include "export/timeline/timeline.h"
 
 #include "analysis/health.h"
+#include "analysis/recorded.h"
 #include "export/timeline/painter.h"
 
 struct drawing {
@@ -36,6 +37,15 @@ static void draw_process(struct open_process *process, void *result, void *conte
     captions_deinit(&painter.captions);
 }
 
+/* A flight recorder's trace can start hours after its base time. */
+static uint64_t first_instant(const struct run *run)
+{
+    uint64_t first = NONE64;
+    for (size_t i = 0; i < run->processes.count; i++)
+        first = MIN_OF(first, recorded_start(&run->processes.items[i]));
+    return first < run->to ? MAX_OF(first, run->from) : run->from;
+}
+
 /* Whoever is sent the file does not see the terminal. */
 static void draw_warnings(struct run *run, struct drawing *drawing)
 {
@@ -45,6 +55,7 @@ static void draw_warnings(struct run *run, struct drawing *drawing)
         return;
     canvas->process(canvas, numbers_claim(&drawing->numbers, 0),
                     is_complete ? "kernpath: warnings" : "kernpath: the trace is incomplete");
+    uint64_t time = timeline_time(run, first_instant(run));
     CLEANUP(captions_deinit) struct captions captions = {0};
     for (size_t i = 0; i < run->warnings.list.count; i++) {
         const struct warning *warning = &run->warnings.list.items[i];
@@ -54,7 +65,6 @@ static void draw_warnings(struct run *run, struct drawing *drawing)
                               .order = i,
                               .name = id->text};
         canvas->track(canvas, &track);
-        uint64_t time = timeline_time(run, run->from);
         struct slice slice = {.track = track.id,
                               .start = time,
                               .end = time,
