@@ -17,6 +17,7 @@
 
 /* Slurm numbers a batch script and an interactive shell from here up. */
 #define SLURM_FIRST_SPECIAL_STEP UINT32_C(0xfffffff0)
+#define SLURM_NAMESPACE "slurm.pmix."
 
 static char *open_mpi_id(void)
 {
@@ -132,5 +133,10 @@ uint32_t launcher_rank(void)
 
 uint32_t launcher_rank_count(void)
 {
-    return number_in(innermost().count);
+    /* srun --mpi=pmix gives the rank in PMIx's variable too, and the count only in its own. */
+    struct rank_variables found = innermost();
+    const char *job = system_variable("PMIX_NAMESPACE");
+    if (!found.count && job && strncmp(job, SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) == 0)
+        return number_in("SLURM_STEP_NUM_TASKS");
+    return number_in(found.count);
 }
