@@ -38,6 +38,8 @@ struct filter {
     const char *tag;
     /* Or NONE32. `device` indexes the run's devices. */
     uint32_t rank, device;
+    /* With a count, only the processes whose number leaves `share` when it is divided by that. */
+    uint32_t share, share_count;
     enum detail detail;
 };
 

@@ -229,7 +229,7 @@ static void check_losses(struct run *run)
 /* A rank need not use a GPU, so the trace may be complete all the same. */
 static void check_ranks(struct run *run)
 {
-    if (run->filter.rank != NONE32 || run->filter.tag)
+    if (run->filter.rank != NONE32 || run->filter.tag || run->filter.share_count)
         return;
     uint32_t started = 0, found = 0, first_missing = 0, previous = NONE32;
     for (size_t i = 0; i < run->processes.count; i++) {
@@ -355,6 +355,9 @@ struct health health_check(struct run *run)
     check_ranks(run);
     explain_trimming(run);
     explain_estimates(run);
+    /* Another share may have what this one lacks. */
+    if (run->filter.share_count)
+        return health;
     /* An incomplete trace has given a better reason already. */
     if (health.empty && health.complete)
         explain_empty(run);

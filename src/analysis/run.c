@@ -8,6 +8,7 @@
 #include "analysis/recorded.h"
 #include "analysis/select.h"
 #include "analysis/stops.h"
+#include "base/hash.h"
 #include "base/pattern.h"
 #include "base/progress.h"
 #include "trace/directory.h"
@@ -82,6 +83,13 @@ static bool has_rank(const struct run *run, const struct trace_identity *identit
     return run->filter.rank == NONE32 || identity->rank == run->filter.rank;
 }
 
+static bool is_wanted(const struct run *run, const struct run_process *process)
+{
+    const struct filter *filter = &run->filter;
+    return has_rank(run, &process->identity) &&
+           (!filter->share_count || process->number % filter->share_count == filter->share);
+}
+
 /* A trace that `leads` says which runs give the times. */
 static void list_folder(struct run *run, struct listing *listing, const char *trace,
                         const char *folder, bool leads)
@@ -140,15 +148,25 @@ static int compare_processes(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+static void number_processes(struct run *run)
+{
+    if (run->processes.count)
+        qsort(run->processes.items, run->processes.count, sizeof(struct run_process),
+              compare_processes);
+    for (size_t i = 0; i < run->processes.count; i++) {
+        struct run_process *process = &run->processes.items[i];
+        process->number = (uint32_t)i;
+        run->roster = hash_mix(run->roster, hash_bytes(process->name, strlen(process->name)));
+    }
+}
+
 static struct error *list_traces(struct run *run, const char *const *traces, size_t count)
 {
     struct listing listing = {0};
     struct error *error = NULL;
     for (size_t i = 0; i < count && !error; i++)
         error = list_trace(run, &listing, traces[i]);
-    if (run->processes.count)
-        qsort(run->processes.items, run->processes.count, sizeof(struct run_process),
-              compare_processes);
+    number_processes(run);
 
     if (!error && !run->processes.count)
         error = listing.failure;
@@ -187,7 +205,7 @@ struct loaded {
 /* Other ranks are opened too, so that a device has the same index under every filter. */
 static void load_process(struct open_process *process, void *result)
 {
-    if (!has_rank(process->run, &process->record->identity))
+    if (!is_wanted(process->run, process->record))
         return;
     /* So that every view gives the same answer on whether the trace is complete. */
     trace_reader_verify(process->reader);
@@ -240,7 +258,7 @@ static void merge_process(struct open_process *process, void *result, void *cont
 {
     struct merging *merging = context;
     struct run *run = merging->run;
-    if (!has_rank(run, &process->record->identity))
+    if (!is_wanted(run, process->record))
         return;
     merge_status(run, process);
 
@@ -279,11 +297,11 @@ static struct error *check_rank(const struct run *run)
                         run->filter.rank, lowest, highest);
 }
 
-static void drop_other_ranks(struct run *run)
+static void drop_unwanted(struct run *run)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run->processes.count; i++) {
-        if (has_rank(run, &run->processes.items[i].identity))
+        if (is_wanted(run, &run->processes.items[i]))
             run->processes.items[kept++] = run->processes.items[i];
         else
             free(run->processes.items[i].folder);
@@ -305,7 +323,7 @@ static struct error *load(struct run *run, const char *const *traces, size_t tra
     pass_run(run, &pass, &merging);
     guests_join(run, &merging.sites);
     launch_sites_deinit(&merging.sites);
-    drop_other_ranks(run);
+    drop_unwanted(run);
     if (filter->device != NONE32 && filter->device >= run->devices.count)
         return error_create("the trace has no device %" PRIu32 "; `kernpath report summary` lists "
                             "the %zu that it has",

@@ -27,6 +27,8 @@ struct event_counts {
 
 struct run_process {
     char *folder;
+    /* Its place among all the run's processes, whatever the filter. */
+    uint32_t number;
     /* Texts are never NULL, and live as long as the run. */
     const char *name, *trace;
     struct trace_identity identity;
@@ -73,11 +75,13 @@ struct run {
     struct filter filter;
     /* The start of the first process, whatever the filter; NONE64 when there is none. */
     uint64_t base_time;
+    /* A hash of the names of all processes: runs that agree in it number them alike. */
+    uint64_t roster;
     /* The filter's window on the trace's clock. */
     uint64_t from, to;
     regex_t kernel_pattern;
     struct definitions *definitions;
-    /* Those of the filter's rank, by rank, host and start. */
+    /* Those of the filter's rank and share, by rank, host and start. */
     ARRAY(struct run_process) processes;
     /* Processes of other runs, of the same rank. Only their samples and counters count. */
     ARRAY(struct run_process) guests;

@@ -39,6 +39,8 @@ struct error *selection_open_run(const struct selection *selection, enum detail 
         .kernel = selection->kernel,
         .rank = (uint32_t)selection->rank,
         .device = (uint32_t)selection->device,
+        .share = selection->share,
+        .share_count = selection->share_count,
         .detail = detail,
     };
     for (size_t i = 0; i < count; i++)

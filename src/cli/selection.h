@@ -9,6 +9,8 @@ struct selection {
     uint64_t from, to, rank, device;
     const char *region, *kernel;
     bool strict;
+    /* No option sets these: see struct filter. */
+    uint32_t share, share_count;
 };
 
 #define SELECTION_ALL ((struct selection){.to = NONE64, .rank = NONE64, .device = NONE64})
