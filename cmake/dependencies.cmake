@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 # Static where the system has archives: the collector inherits the traced program's library path,
 # which must not decide what it runs with.
 set(KERNPATH_LIBRARIES)
-foreach(name dw elf z lzma bz2 zstd xxhash iberty utf8proc yajl)
+foreach(name dw elf z lzma bz2 zstd xxhash iberty utf8proc yajl sqlite3)
   # yajl calls its archive libyajl_s.a.
   find_library(KERNPATH_LIB_${name} NAMES lib${name}.a lib${name}_s.a ${name} REQUIRED)
   list(APPEND KERNPATH_LIBRARIES ${KERNPATH_LIB_${name}})

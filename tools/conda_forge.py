@@ -83,10 +83,22 @@ PERFETTO = Environment(
 # The last Go that comes with pprof built.
 PPROF = Environment("pprof", "go-1.23.12", ("go=1.23.12=h1a1113d_0",), with_dependencies=False)
 
+DUCKDB = Environment("DuckDB", "duckdb-1.5.1", ("duckdb-cli=1.5.1",))
+
+# Plain SQL needs none of pyspark's data frame libraries, nor Java its desktop's.
+SPARK = Environment(
+    "Spark",
+    "spark-3.5.5",
+    ("pyspark=3.5.5", "py4j=0.10.9.7", "openjdk=17"),
+    with_dependencies=False,
+)
+
 # tools/check.py installs these before the tests start.
 FOR_TESTS = [
+    DUCKDB,
     NVDISASM,
     NVIDIA_OPENCL,
     PERFETTO,
     PPROF,
+    SPARK,
 ]

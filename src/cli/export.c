@@ -5,19 +5,26 @@
 
 #include "analysis/health.h"
 #include "base/buffer.h"
+#include "base/clock.h"
+#include "base/hash.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/report_warnings.h"
 #include "cli/scratch.h"
 #include "cli/selection.h"
+#include "cli/team.h"
 #include "export/export.h"
 #include "trace/directory.h"
+
+#define DEFAULT_TIMEOUT_NS (120 * NS_PER_S)
 
 struct request {
     struct selection selection;
     const char *format_name, *output;
     struct export_options options;
+    uint64_t timeout;
+    bool alone;
     /* From the operands, and from `format_name`. */
     const char *trace;
     const struct export_format *format;
@@ -29,13 +36,17 @@ static const struct option_spec options[] = {
     OPTION("base", OPTION_TEXT, struct request, options.base, .value = "TRACE",
            .help = "html: add a diff against this earlier run"),
     OPTION("output", OPTION_TEXT, struct request, output, .letter = 'o', .value = "FILE",
-           .help = "the file to write, or - for standard output"),
+           .help = "the file or folder to write, or - for standard output"),
     OPTION("full", OPTION_SWITCH, struct request, options.full,
            .help = "timelines and flame graphs: keep library frames"),
     OPTION("regions", OPTION_SWITCH, struct request, options.regions,
            .help = "flame graphs: put call paths under their regions"),
     OPTION("value", OPTION_TEXT, struct request, options.value, .value = "NAME",
            .help = "flame graphs: gpu_time, idle_time, count, samples or a counter"),
+    OPTION("alone", OPTION_SWITCH, struct request, alone,
+           .help = "write all of a parquet export, even as one task of mpirun or srun"),
+    OPTION("timeout", OPTION_TIME, struct request, timeout, .value = "T",
+           .help = "how long those tasks wait for each other to start (default 2m)"),
     {0},
 };
 
@@ -102,11 +113,19 @@ static struct error *write_run(const struct request *request, struct run *run, c
     return error;
 }
 
-static struct error *write_trace(const struct request *request, const char *path)
+/* `team` is NULL for a task that works alone. */
+static struct error *write_trace(const struct request *request, struct team *team, const char *path)
 {
+    struct selection selection = request->selection;
+    if (team) {
+        selection.share = team->task;
+        selection.share_count = team->task_count;
+    }
     struct run *run;
     enum detail detail = request->options.regions ? DETAIL_ALL : request->format->detail;
-    TRY(selection_open_run(&request->selection, detail, &request->trace, 1, &run));
+    TRY(selection_open_run(&selection, detail, &request->trace, 1, &run));
+    if (team)
+        team->input = hash_mix(run->roster, run->devices.count);
     struct error *error = write_run(request, run, path);
     bool is_complete = health_check(run).complete;
     report_warnings_print(&run->warnings);
@@ -123,8 +142,21 @@ static struct error *write_beside(const struct request *request,
     TRY(scratch_init_beside(&scratch, destination->path));
     AUTO_FREE char *draft = NULL;
     TRY(destination_begin(destination, scratch.path, &draft));
-    TRY(write_trace(request, draft));
+    TRY(write_trace(request, NULL, draft));
     return destination_replace(destination, draft);
+}
+
+static struct error *write_share(const struct request *request,
+                                 const struct destination *destination, struct team *team)
+{
+    /* What is wrong for all tasks is found before any waits for another. */
+    TRY(trace_directory_check(request->trace));
+    TRY(team_meet(team, destination->path, request->timeout));
+    AUTO_FREE char *draft = NULL;
+    TRY(destination_begin(destination, team->folder, &draft));
+    TRY(write_trace(request, team, draft));
+    TRY(team_finish(team));
+    return team->task ? NULL : destination_replace(destination, draft);
 }
 
 static struct error *write_output(const struct request *request)
@@ -141,9 +173,12 @@ static struct error *write_output(const struct request *request)
     if (destination.is_stream && !destination.path)
         progress_give_way_to(STDOUT_FILENO);
     if (destination.is_stream)
-        return write_trace(request, destination.path);
+        return write_trace(request, NULL, destination.path);
     if (format->check_target)
         TRY(format->check_target(destination.path));
+    CLEANUP(team_deinit) struct team team = {0};
+    if (format->write_folder && !request->alone && team_init(&team))
+        return write_share(request, &destination, &team);
     return write_beside(request, &destination);
 }
 
@@ -158,9 +193,11 @@ static struct error *run_command(int argc, char **argv, int *status)
         .more_options = selection_options,
         .examples = "  kernpath export --format perfetto -o train.pftrace --from 10s --to 12s\n"
                     "  kernpath export --format folded -o - | flamegraph.pl > gpu.svg\n"
+                    "  kernpath export --format sqlite -o train.sqlite train.kpath\n"
+                    "  srun -n 32 kernpath export --format parquet -o train.parquet train.kpath\n"
                     "  kernpath export --format timemory -o cupti_pcsampling.json\n",
     };
-    struct request request = {.selection = SELECTION_ALL};
+    struct request request = {.selection = SELECTION_ALL, .timeout = DEFAULT_TIMEOUT_NS};
     struct operands operands;
     TRY(options_parse(&usage, argc, argv, &request, &operands));
     if (operands.helped)

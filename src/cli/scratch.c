@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,9 +74,23 @@ static struct error *start_janitor(struct scratch *scratch)
     return NULL;
 }
 
+static sigset_t block_signals(void)
+{
+    sigset_t all, original;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &original);
+    return original;
+}
+
+static void restore_signals(const sigset_t *original)
+{
+    sigprocmask(SIG_SETMASK, original, NULL);
+}
+
 static struct error *create(struct scratch *scratch, const char *parent, const char *name,
                             const char *advice)
 {
+    CLEANUP(restore_signals) sigset_t original = block_signals();
     AUTO_FREE char *path = xasprintf("%s/%s-XXXXXX", parent, name);
     if (!mkdtemp(path))
         return error_create("cannot create a directory in %s: %s; %s", parent, strerror(errno),
@@ -84,28 +99,25 @@ static struct error *create(struct scratch *scratch, const char *parent, const c
     return start_janitor(scratch);
 }
 
-static struct error *create_undisturbed(struct scratch *scratch, const char *parent,
-                                        const char *name, const char *advice)
-{
-    sigset_t all, original;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &original);
-    struct error *error = create(scratch, parent, name, advice);
-    sigprocmask(SIG_SETMASK, &original, NULL);
-    return error;
-}
-
 struct error *scratch_init(struct scratch *scratch)
 {
     const char *parent = system_variable("TMPDIR");
-    return create_undisturbed(scratch, parent ? parent : "/tmp", "kernpath",
-                              "set TMPDIR to another place");
+    return create(scratch, parent ? parent : "/tmp", "kernpath", "set TMPDIR to another place");
 }
 
 struct error *scratch_init_beside(struct scratch *scratch, const char *path)
 {
     AUTO_FREE char *copy = xstrdup(path);
-    return create_undisturbed(scratch, dirname(copy), ".kernpath", "choose another place with -o");
+    return create(scratch, dirname(copy), ".kernpath", "choose another place with -o");
+}
+
+struct error *scratch_init_at(struct scratch *scratch, const char *path)
+{
+    CLEANUP(restore_signals) sigset_t original = block_signals();
+    if (mkdir(path, S_IRWXU) != 0)
+        return error_from_errno("cannot create %s", path);
+    scratch->path = xstrdup(path);
+    return start_janitor(scratch);
 }
 
 void scratch_deinit(struct scratch *scratch)

@@ -19,5 +19,8 @@ struct error *scratch_init(struct scratch *scratch);
 /* The same in the folder that has `path`, so that what is made there can be renamed to that. */
 struct error *scratch_init_beside(struct scratch *scratch, const char *path);
 
+/* The same with a name that others can know. It must not exist. */
+struct error *scratch_init_at(struct scratch *scratch, const char *path);
+
 /* Returns when the directory is gone. */
 void scratch_deinit(struct scratch *scratch);

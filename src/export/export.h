@@ -51,5 +51,8 @@ struct error *perfetto_export(struct run *run, const struct export_options *opti
 struct error *chrome_export(struct run *run, const struct export_options *options, FILE *stream);
 struct error *pprof_export(struct run *run, const struct export_options *options, FILE *stream);
 struct error *folded_export(struct run *run, const struct export_options *options, FILE *stream);
+struct error *parquet_export(struct run *run, const char *path);
+struct error *sqlite_export(struct run *run, const char *path);
+struct error *sqlite_check_target(const char *path);
 struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream);
 struct error *html_export(struct run *run, const struct export_options *options, FILE *stream);

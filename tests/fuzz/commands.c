@@ -96,7 +96,8 @@ void fuzz_show_trace(const char *trace, uint32_t choice)
         return;
     }
     add(&words, "-o");
-    add(&words, "exported");
+    /* Some formats are files and some folders, and neither replaces the other. */
+    add(&words, export_formats[index - view_count()].name);
     AUTO_BUFFER struct buffer output = {0};
     run(&export_command, &words, &output);
 }
