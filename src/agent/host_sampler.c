@@ -51,8 +51,8 @@ static atomic_bool must_stop;
 static void take_sample(struct sampler *sampler, struct watched_thread *watched,
                         struct pause *pause)
 {
-    struct agent_thread *thread = agent_enter();
-    if (!thread)
+    struct agent_visit visit = agent_visit_begin();
+    if (!visit.thread)
         return;
     struct wire_host_sample sample = {.since = pause->last_sample, .tid = watched->tid};
     bool is_of_interest = glance_at(sampler->glancer, watched, &pause->sighting);
@@ -60,8 +60,8 @@ static void take_sample(struct sampler *sampler, struct watched_thread *watched,
     sample.stack = pause->sighting.stack;
     sample.thread_state = pause->sighting.state;
     if (is_of_interest && watched->quiet_since == pause->start)
-        emit_host_sample(thread, &sample);
-    agent_leave(thread);
+        emit_host_sample(visit.thread, &sample);
+    agent_visit_end(visit);
 
     uint64_t interval = MIN_OF((now - pause->start) / INTERVAL_DIVISOR, WIRE_HOST_SAMPLE_LIMIT_NS);
     pause->next_sample = now + interval;

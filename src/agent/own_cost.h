@@ -1,6 +1,6 @@
 /*
- * What the agent's hooks cost the program for each call, from timing a few of them. The time that a
- * vendor's library takes to call a hook cannot be seen from inside it, so this is a lower bound.
+ * What the agent's hooks cost the program, from timing a few of them. The time that a vendor's
+ * library takes around a hook cannot be seen from inside it; collector/join_overhead.c adds that.
  */
 #pragma once
 
@@ -35,5 +35,10 @@ static inline void own_cost_leave(struct own_cost *cost, uint32_t depth)
         own_cost_stop(cost, depth);
 }
 
-/* Sets PROPERTY_OWN_CALL_NS, if twice as many hooks have been timed as when it last did. */
+/*
+ * Tells the collector the time of all hooks so far. Sets PROPERTY_OWN_CALL_NS, if twice as many
+ * hooks have been timed as when it last did.
+ */
 void own_cost_report(void);
+
+void own_cost_forget_after_fork(void);

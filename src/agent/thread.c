@@ -98,7 +98,7 @@ static void end_thread(void *value)
     free(thread);
 }
 
-struct agent_thread *agent_enter(void)
+static inline struct agent_thread *enter(void)
 {
     if (UNLIKELY(!agent_is_recording()))
         return NULL;
@@ -114,7 +114,13 @@ struct agent_thread *agent_enter(void)
     if (thread->depth == 0)
         thread->is_outside_window = !window_is_open();
     thread->saved_errno = *thread->errno_address;
-    if (!thread->is_outside_window)
+    return thread;
+}
+
+struct agent_thread *agent_enter(void)
+{
+    struct agent_thread *thread = enter();
+    if (thread && !thread->is_outside_window)
         own_cost_enter(&thread->own_cost, thread->depth);
     return thread;
 }
@@ -131,7 +137,7 @@ struct agent_visit agent_visit_begin(void)
     struct agent_thread *thread = current;
     if (thread && thread->inside && agent_is_recording())
         return (struct agent_visit){.thread = thread, .was_inside = true};
-    return (struct agent_visit){.thread = agent_enter()};
+    return (struct agent_visit){.thread = enter()};
 }
 
 void agent_visit_end(struct agent_visit visit)
@@ -167,6 +173,7 @@ void threads_forget_after_fork(void)
 {
     threads_stop();
     watched_forget_after_fork();
+    own_cost_forget_after_fork();
     if (current)
         pthread_setspecific(end_key, NULL);
     current = NULL;

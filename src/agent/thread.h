@@ -49,8 +49,9 @@ struct agent_thread *agent_enter(void);
 void agent_leave(struct agent_thread *thread);
 
 /*
- * For a vendor's callback that delivers records, which may run inside the agent or outside it.
- * `thread` is NULL when the agent is not recording.
+ * For the agent's own threads, and a vendor's callback that delivers records, which may run inside
+ * the agent or outside it. It is not timed as a hook. `thread` is NULL when the agent is not
+ * recording.
  */
 struct agent_visit {
     struct agent_thread *thread;

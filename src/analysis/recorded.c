@@ -1,5 +1,6 @@
 #include "analysis/recorded.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,6 +102,13 @@ void recorded_read(struct run *run, const struct open_process *process)
     if (exponent > 0 && exponent <= LONGEST_PERIOD)
         record->sample_period_cycles = UINT64_C(1) << exponent;
 
+    /* The estimate knows nothing of replayed kernels, or of waits for the device. */
+    bool is_serialized =
+        record->has_counters || (recorded_property(process, PROPERTY_PC_MODE) &&
+                                 !has_value(process, PROPERTY_PC_MODE, "continuous"));
+    record->overhead_ns =
+        is_serialized ? NONE64 : trace_reader_process(process->reader)->overhead_ns;
+
     const char *ranks = recorded_property(process, PROPERTY_RANKS);
     record->rank_count = ranks ? (uint32_t)MIN_OF(strtoull(ranks, NULL, 10), NONE32) : 0;
 
@@ -133,6 +141,32 @@ char *coverage_cause(const struct coverage *coverage)
         return xstrdup(schedule ? schedule : "kernpath ctl");
     return xasprintf("--capture=%s%s%s", coverage->capture, schedule ? " " : "",
                      schedule ? schedule : "");
+}
+
+/* The time that the process's estimate is of, or 0 if that is unknown. */
+static uint64_t estimated_span(const struct run_process *process)
+{
+    if (process->overhead_ns == NONE64 || !process->all.events)
+        return 0;
+    if (process->capture)
+        return process->is_trimmed ? 0 : process->recorded_ns;
+    uint64_t end = process->status.time;
+    return end == NONE64 ? 0 : end - MIN_OF(end, process->identity.start_time);
+}
+
+struct run_overhead recorded_overhead(const struct run *run)
+{
+    const struct run_process *most = NULL;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (estimated_span(process) && (!most || process->overhead_ns > most->overhead_ns))
+            most = process;
+    }
+    if (!most)
+        return (struct run_overhead){.share = NAN};
+    /* The costs of threads are summed, though they may have come at the same time. */
+    uint64_t span = estimated_span(most), cost = MIN_OF(most->overhead_ns, span);
+    return (struct run_overhead){(double)cost / (double)span, most->is_light};
 }
 
 uint64_t recorded_start(const struct run_process *process)

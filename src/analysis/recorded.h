@@ -24,5 +24,15 @@ struct intervals recorded_windows(const struct open_process *process);
 /* What opened the windows, such as "--capture=api --paused". The caller frees it. */
 char *coverage_cause(const struct coverage *coverage);
 
+/* Recording's share of the time of the process that it cost most. */
+struct run_overhead {
+    /* NAN when no process has an estimate. */
+    double share;
+    /* With no times of work, all that the host lost counts, even while the device was behind. */
+    bool is_upper_bound;
+};
+
+struct run_overhead recorded_overhead(const struct run *run);
+
 /* From when the trace shows the process: its start, unless a flight recorder deleted that. */
 uint64_t recorded_start(const struct run_process *process);

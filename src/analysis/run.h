@@ -59,6 +59,8 @@ struct run_process {
     uint64_t windows, recorded_ns;
     /* --paused, --delay and --duration as flags, or NULL. */
     const char *schedule;
+    /* An estimate of the time that recording cost it, or NONE64. */
+    uint64_t overhead_ns;
     /* Of the whole process, and of what passes the filter. */
     struct event_counts all, selected;
 };

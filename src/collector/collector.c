@@ -163,6 +163,7 @@ static struct error *flush(struct collector *collector, uint64_t until, enum pro
     }
     joiner_count_loss(collector->joiner, LOSS_UNREADABLE_RECORD,
                       inbox_take_unreadable(collector->inbox));
+    joiner_set_hook_time(collector->joiner, atomic_load(&collector->shared->hook_ns));
     return joiner_flush(collector->joiner, until, state);
 }
 

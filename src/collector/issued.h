@@ -34,6 +34,8 @@ struct issue {
     uint32_t name, queue;
     /* When the call returned with success, so that work became due; 0 until then. */
     uint64_t returned_at;
+    /* The calls since the issue before it, its own included. 0 once its first work has come. */
+    uint64_t leading_calls;
     bool is_launch;
     bool is_announced;
 

@@ -114,6 +114,17 @@ struct sampling {
     ARRAY(struct stretch) stretches;
 };
 
+struct overhead {
+    /* The agent's figure for all its hooks. */
+    uint64_t hook_ns;
+    /* Calls that have returned, and those of them that cost nothing as the device was behind. */
+    uint64_t calls, hidden_calls;
+    uint64_t calls_at_last_issue;
+    /* What CUPTI's records of work have cost. */
+    uint64_t record_ns;
+    bool has_cuda;
+};
+
 struct joiner {
     struct trace_writer *writer;
     struct definitions *definitions;
@@ -141,6 +152,7 @@ struct joiner {
     struct issued issued;
     struct graphs graphs;
     struct sampling sampling;
+    struct overhead overhead;
     /* From a correlation to its struct trace_work, while that awaits its counters. */
     struct map measured;
     struct pending pending;
@@ -239,6 +251,14 @@ uint64_t work_known_until(const struct joiner *joiner);
 void work_report_open(struct joiner *joiner, const struct open_report *report);
 /* Whether no more work can be due. Nothing says when a graph's last node has come. */
 bool work_is_settled(const struct joiner *joiner);
+
+/* join_overhead.c */
+/* At a call's return; then, if it issued work; and for each piece of that work. */
+void overhead_note_call(struct joiner *joiner, const struct trace_call *call);
+void overhead_note_issue(struct joiner *joiner, struct issue *issue);
+void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_span *work);
+/* In nanoseconds, so far. */
+uint64_t overhead_estimate(const struct overhead *overhead);
 
 /* join_pending.c */
 /* `row` has its call's start. False when there is no room. */

@@ -114,6 +114,7 @@ bool calls_take_end(struct joiner *joiner, struct thread *thread, const void *da
     event.kind = TRACE_CALL;
     event.call = call->row;
     trace_writer_add(joiner->writer, &event);
+    overhead_note_call(joiner, &call->row);
     if (call->correlation)
         work_call_returned(joiner, call);
     return true;

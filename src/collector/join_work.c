@@ -72,10 +72,12 @@ void work_call_returned(struct joiner *joiner, const struct open_call *call)
         sampling_note_launch(joiner, issue);
     if (issue->in_queue != ISSUES_WAITING)
         return;
-    if (call->row.outcome == OUTCOME_OK)
-        issue->returned_at = call->row.span.end;
-    else
+    if (call->row.outcome != OUTCOME_OK) {
         issued_move(&joiner->issued, issue, ISSUES_SETTLED);
+        return;
+    }
+    issue->returned_at = call->row.span.end;
+    overhead_note_issue(joiner, issue);
 }
 
 /* `span->start` is the earliest that the work can have begun, and stays if it has no good times. */
@@ -142,6 +144,8 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
         joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
     }
     set_times(joiner, record, &event.span);
+    if (issue)
+        overhead_note_work(joiner, issue, &event.span);
     if (record->graph)
         graphs_place(joiner, record, &event.work);
     if (record->awaits_counters)

@@ -123,6 +123,11 @@ void joiner_count_loss(struct joiner *joiner, enum loss_cause cause, uint64_t co
     joiner->losses[cause] += count;
 }
 
+void joiner_set_hook_time(struct joiner *joiner, uint64_t ns)
+{
+    joiner->overhead.hook_ns = ns;
+}
+
 void join_write_open(struct joiner *joiner, const struct open_report *report,
                      struct trace_event event, bool *is_announced)
 {
@@ -212,6 +217,7 @@ struct error *joiner_flush(struct joiner *joiner, uint64_t until, enum process_s
     status.calls_known_until = calls_known_until(joiner, status.time);
     note_clock_step(joiner, until);
     write_losses(joiner, status.time);
+    trace_writer_set_overhead(joiner->writer, overhead_estimate(&joiner->overhead));
     TRY(trace_writer_flush(joiner->writer, &status));
 
     if (state == PROCESS_RUNNING && trace_writer_segment_is_full(joiner->writer)) {

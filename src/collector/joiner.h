@@ -17,6 +17,8 @@ void joiner_destroy(struct joiner *joiner);
 void joiner_add(struct joiner *joiner, uint32_t ring, const struct wire_header *record);
 
 void joiner_count_loss(struct joiner *joiner, enum loss_cause cause, uint64_t count);
+/* The time that the agent's hooks have taken so far, for the estimate of the overhead. */
+void joiner_set_hook_time(struct joiner *joiner, uint64_t ns);
 
 /* Whether the work that was issued before a host time has all come. */
 bool joiner_has_work_until(const struct joiner *joiner, uint64_t time);

@@ -1,5 +1,6 @@
 /* One object, with a line for each row. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/recorded.h"
 #include "analysis/stack.h"
@@ -172,6 +173,14 @@ static void append_coverage(struct buffer *out, const struct run *run)
                   coverage.windows, coverage.recorded_ns);
 }
 
+static void append_overhead(struct buffer *out, const struct run *run)
+{
+    struct run_overhead overhead = recorded_overhead(run);
+    if (!isnan(overhead.share))
+        buffer_printf(out, ", \"overhead\": {\"share\": %.4f, \"estimated\": true}",
+                      overhead.share);
+}
+
 void json_finish(FILE *stream, const struct run *run, const struct table *table)
 {
     AUTO_BUFFER struct buffer keys = {0};
@@ -196,6 +205,7 @@ void render_json(FILE *stream, const struct report *report)
     else
         buffer_append_text(&head, "null");
     append_coverage(&head, run);
+    append_overhead(&head, run);
     if (report->table->note) {
         buffer_append_text(&head, ",\n\"note\": ");
         json_append_text(&head, report->table->note);

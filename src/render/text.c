@@ -1,11 +1,14 @@
 #include "render/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "analysis/recorded.h"
 #include "render/amounts.h"
 #include "render/page.h"
+
+#define LEAST_OVERHEAD_PERCENT 0.1
 
 static void append_counted(struct buffer *out, uint64_t count, const char *one, const char *many)
 {
@@ -29,6 +32,16 @@ static void append_reasons(const struct page *page, struct buffer *out)
     buffer_append_text(out, ids.count ? ")" : "");
 }
 
+static void append_overhead(const struct run *run, struct buffer *out)
+{
+    struct run_overhead overhead = recorded_overhead(run);
+    if (isnan(overhead.share))
+        return;
+    double percent = MAX_OF(100 * overhead.share, LEAST_OVERHEAD_PERCENT);
+    buffer_printf(out, ", overhead %s~%.*f%%", overhead.is_upper_bound ? "up to " : "", percent < 1,
+                  percent);
+}
+
 char *text_headline(const struct page *page, const struct health *health)
 {
     struct buffer line = {0};
@@ -41,6 +54,7 @@ char *text_headline(const struct page *page, const struct health *health)
     append_counted(&line, health->dropped, "dropped, ", "dropped, ");
     append_counted(&line, page->run->processes.count, "process", "processes");
     append_reasons(page, &line);
+    append_overhead(page->run, &line);
     return buffer_release(&line);
 }
 

@@ -134,6 +134,7 @@ static bool read_status(struct trace_reader *reader, bool is_locked)
     if (row) {
         *status = row->status;
         reader->status_written_at = row->written_at;
+        reader->process.overhead_ns = row->overhead_ns;
     }
     if (status->time == NONE64)
         status->time = reader->process.identity.start_time;
@@ -260,6 +261,7 @@ struct error *trace_reader_open(const char *folder, struct trace_reader **reader
     }
     opened->process.name = keep_name(&opened->notes, folder);
     opened->process.status = (struct trace_status){NONE64, NONE64, PROCESS_RUNNING, NONE64};
+    opened->process.overhead_ns = NONE64;
     opened->lock_is_visible = read_identity(opened);
     bool is_alive = read_status(opened, is_locked);
     count_cut_ends(opened, is_alive);

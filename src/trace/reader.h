@@ -27,6 +27,8 @@ struct trace_process {
     const char *name;
     struct trace_identity identity;
     struct trace_status status;
+    /* An estimate of the time that recording cost it, or NONE64. */
+    uint64_t overhead_ns;
     uint64_t losses[LOSS_CAUSE_COUNT];
     const struct trace_notice *notices;
     size_t notice_count;

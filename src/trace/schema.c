@@ -31,6 +31,7 @@ static const struct column status[] = {
     COLUMN(3, status_row, status.state, CODE),
     COLUMN(4, status_row, written_at, NUMBER),
     COLUMN(5, status_row, status.calls_known_until, NUMBER),
+    COLUMN(6, status_row, overhead_ns, NUMBER),
 };
 
 static const struct column losses[] = {

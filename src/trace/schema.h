@@ -90,6 +90,7 @@ struct status_row {
     struct trace_status status;
     /* By the wall clock. */
     uint64_t written_at;
+    uint64_t overhead_ns;
 };
 
 struct stored_totals_row {

@@ -274,6 +274,7 @@ struct error *trace_writer_create(const char *folder, mode_t file_mode,
                                               notes_keep(&created->notes, lock_domain), NONE32};
     created->status.status =
         (struct trace_status){identity->start_time, NONE64, PROCESS_RUNNING, identity->start_time};
+    created->status.overhead_ns = NONE64;
     created->definitions = definitions_create();
     created->segment_size = default_segment_size();
     segment_writer_init(&created->segment, file_mode);
@@ -383,6 +384,11 @@ void trace_writer_add_notice(struct trace_writer *writer, const struct trace_not
 void trace_writer_add_property(struct trace_writer *writer, const struct trace_property *property)
 {
     writer->properties_changed |= notes_add_property(&writer->notes, property);
+}
+
+void trace_writer_set_overhead(struct trace_writer *writer, uint64_t ns)
+{
+    writer->status.overhead_ns = ns;
 }
 
 struct error *trace_writer_flush(struct trace_writer *writer, const struct trace_status *status)

@@ -50,6 +50,9 @@ bool trace_writer_use_cubin(struct trace_writer *writer, uint64_t crc);
 /* Writes it at once, for trace/cubin_store.h to read. A failure does not affect the segments. */
 struct error *trace_writer_add_cubin(struct trace_writer *writer, uint64_t crc, struct bytes image);
 
+/* An estimate of the time that recording has cost the process so far, for the next status. */
+void trace_writer_set_overhead(struct trace_writer *writer, uint64_t ns);
+
 /*
  * Appends all that was added, then the status. A state other than PROCESS_RUNNING closes the last
  * segment with its totals and index, and nothing may be added after it.

@@ -87,6 +87,8 @@ struct wire_shared {
     /* The rings below this index have been handed out at some time. */
     _Atomic uint32_t rings_used;
     _Atomic uint64_t losses[LOSS_CAUSE_COUNT];
+    /* An estimate of the time that the program's threads have spent in hooks. */
+    _Atomic uint64_t hook_ns;
 
     struct wire_ring rings[WIRE_MAX_RINGS];
 };

@@ -16,6 +16,7 @@ struct row {
     uint64_t events, dropped, launches, kernels, untimed;
     uint64_t wall_ns, gpu_active_ns, gpu_busy_ns, gpu_total_ns;
     uint64_t samples, dropped_samples, full_buffers, windows, recorded_ns, kept_from_ns, unknown_ns;
+    uint64_t estimated_overhead_ns;
     double busy_share;
 };
 
@@ -38,6 +39,7 @@ static const struct column columns[] = {
     COLUMN(row, kept_from_ns, COLUMN_DURATION, .title = "kept from", .use = SHOW_IF_SET),
     COLUMN(row, wall_ns, COLUMN_DURATION, .title = "wall"),
     COLUMN(row, unknown_ns, COLUMN_DURATION),
+    COLUMN(row, estimated_overhead_ns, COLUMN_DURATION),
     COLUMN(row, gpu_busy_ns, COLUMN_DURATION, .title = "GPU busy"),
     COLUMN(row, busy_share, COLUMN_SHARE, .title = "of wall"),
     COLUMN(row, gpu_total_ns, COLUMN_DURATION, .title = "GPU summed", .use = SHOW_IF_ROOM),
@@ -157,6 +159,7 @@ static void add_process(const struct run *run, const struct run_process *process
         .kept_from_ns = process->is_trimmed ? recorded_start(process) - run->base_time : NONE64,
         .wall_ns = is_import ? NONE64 : wall_time(run, process),
         .unknown_ns = process->status.state == PROCESS_ENDED ? NONE64 : process_unknown_ns(process),
+        .estimated_overhead_ns = process->overhead_ns,
         .gpu_active_ns = has_timeline ? busy->active_ns : NONE64,
         .gpu_busy_ns = has_timeline ? busy->busy_ns : NONE64,
         .gpu_total_ns = measured ? counts->gpu_ns : NONE64,

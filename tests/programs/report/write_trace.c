@@ -264,6 +264,11 @@ static void do_property(void)
     trace_writer_add_property(writer, &(struct trace_property){text("key"), text("value")});
 }
 
+static void do_overhead(void)
+{
+    trace_writer_set_overhead(writer, number("ns"));
+}
+
 static void do_samples(void)
 {
     struct trace_instruction instruction = {.cubin = number_or("cubin", 0),
@@ -343,6 +348,7 @@ static void run_line(void)
         {"repeat ", do_repeat},
         {"status ", do_status},
         {"property ", do_property},
+        {"overhead ", do_overhead},
         {"samples ", do_samples},
         {"thread ", do_thread},
         {"window ", do_window},

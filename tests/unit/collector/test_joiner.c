@@ -291,6 +291,47 @@ TEST(a_free_takes_its_size_from_the_allocation)
     assert_int_equal(events.items[1].memory.bytes, NONE64);
 }
 
+static uint64_t final_overhead(void)
+{
+    finish(PROCESS_ENDED, TRACE_WORK);
+    return trace_reader_process(reader)->overhead_ns;
+}
+
+/* A CUDA launch that takes 5 us, and whose `count` kernels begin `delay` after it. */
+static void launch_with_delay(uint32_t id, uint64_t delay, int count)
+{
+    uint64_t correlation = wire_correlation(SOURCE_CUDA, id);
+    begin_call(LAUNCH, correlation);
+    now += 5000 - 10;
+    SEND(MAIN, WIRE_CALL_END, wire_call_end, .outcome = OUTCOME_OK);
+    for (uint64_t start = now + delay; count > 0; count--, start++)
+        work(correlation, start, start + 1);
+}
+
+TEST(the_hosts_overhead_counts_while_the_device_keeps_up)
+{
+    call(COPY, 0, OUTCOME_OK);
+    launch_with_delay(1, 3000, 1);
+    joiner_set_hook_time(joiner, 1000);
+    assert_int_equal(final_overhead(), 1000 + 2 * 300 + 1500);
+}
+
+TEST(behind_a_busy_device_only_its_own_overhead_counts)
+{
+    launch_with_delay(1, 3000, 1);
+    call(COPY, 0, OUTCOME_OK);
+    call(COPY, 0, OUTCOME_OK);
+    launch_with_delay(2, NS_PER_MS, 1);
+    joiner_set_hook_time(joiner, 1000);
+    assert_int_equal(final_overhead(), 1000 / 4 + 300 + 1500 + 600);
+}
+
+TEST(each_further_node_of_a_graph_costs_the_device)
+{
+    launch_with_delay(1, 3000, 11);
+    assert_int_equal(final_overhead(), 300 + 1500 + 10 * 600);
+}
+
 TEST(random_records_leave_a_readable_trace)
 {
     uint64_t seed = 7;
@@ -323,6 +364,9 @@ int main(void)
         WITH_JOINER(a_node_keeps_the_regions_from_inside_its_capture),
         WITH_JOINER(a_long_call_is_announced_once_and_carried_over),
         WITH_JOINER(a_free_takes_its_size_from_the_allocation),
+        WITH_JOINER(the_hosts_overhead_counts_while_the_device_keeps_up),
+        WITH_JOINER(behind_a_busy_device_only_its_own_overhead_counts),
+        WITH_JOINER(each_further_node_of_a_graph_costs_the_device),
         WITH_JOINER(random_records_leave_a_readable_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
