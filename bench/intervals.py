@@ -89,3 +89,14 @@ def paired_slowdown(on: Sequence[float], off: Sequence[float]) -> Interval:
     """From the times of turns that were taken in pairs. As a mean, it includes rare delays."""
     usual = fmean(off)
     return weighted_sum({"added": [(a - b) / usual for a, b in zip(on, off)]}, {"added": 1})
+
+
+def factor(quotient: Interval) -> Interval:
+    """How far a ratio is from 1, in either direction."""
+
+    def off(value: float) -> float:
+        return max(value, 1 / value) if value > 0 else math.inf
+
+    ends = off(quotient.low), off(quotient.high)
+    least = 1 if quotient.low <= 1 <= quotient.high else min(ends)
+    return Interval(off(quotient.value), least, max(ends))

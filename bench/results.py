@@ -59,6 +59,8 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 class Results:
     raw: dict[str, object] = field(default_factory=dict)
     findings: dict[Target, Finding] = field(default_factory=dict)
+    # What each profiler adds: by workload, then by profiler.
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
     skips: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
@@ -73,6 +75,15 @@ class Results:
     def fail(self, message: str) -> None:
         self.failures.append(message)
         print(f"FAILED {message}")
+
+    def print_added(self) -> None:
+        if not self.columns:
+            return
+        columns = self.columns.values()
+        names = dict.fromkeys(name for column in columns for name in column)
+        rows = [[name, *(column.get(name, "") for column in columns)] for name in names]
+        print("\nAdded time (95%)")
+        print_table([["", *self.columns], *rows])
 
     def print_targets(self) -> None:
         print("\nTargets")

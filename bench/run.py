@@ -102,6 +102,7 @@ def main() -> int:
         except KeyboardInterrupt:
             session.results.fail("interrupted")
     results = session.results
+    results.print_added()
     results.print_targets()
     missed = any(finding.verdict() == "missed" for finding in results.findings.values())
     return 1 if missed or results.failures else 0

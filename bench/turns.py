@@ -7,7 +7,7 @@ one figure, the median of its turns, and intervals come from the spread between 
 import random
 import time
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 from typing import Collection, Optional, Sequence
 
 import intervals
@@ -28,6 +28,10 @@ class Workload:
     # The unit of the table, and its nanoseconds.
     unit: str = "ns"
     unit_ns: float = 1
+
+    @property
+    def form(self) -> str:
+        return ".0f" if self.unit_ns == 1 else ".2f"
 
 
 def line_up(profilers: Sequence[Profiler], judged: Collection[str], count: int) -> list[Profiler]:
@@ -58,8 +62,20 @@ class Comparison:
             return None
         return intervals.ratio(self.samples, {name: 1, UNTRACED: -1}, {peer: 1, UNTRACED: -1})
 
+    def column(self, workload: Workload) -> dict[str, str]:
+        """By profiler: what it adds, as a time if that is in nanoseconds and else as a share."""
+        cells = {}
+        for name, times in self.samples.items():
+            if name == UNTRACED:
+                each = fmean(times) / workload.unit_ns
+                cells[f"{name}, in all"] = f"{each:{workload.form}} {workload.unit}"
+            elif slowdown := self.slowdown(name):
+                is_time = workload.unit_ns == 1
+                cells[name] = show(self.added(name), ".0f") if is_time else show(slowdown, ".1%")
+        return cells
+
     def print(self, workload: Workload) -> None:
-        form = ".0f" if workload.unit_ns == 1 else ".2f"
+        form = workload.form
         scaled = Comparison({n: [t / workload.unit_ns for t in s] for n, s in self.samples.items()})
         rows = [["", "processes", "median", "range", "added (95%)", "slowdown (95%)"]]
         for name, times in scaled.samples.items():

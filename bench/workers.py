@@ -103,6 +103,18 @@ class Worker:
         self.ask(workload, untimed, count)
         return self.answer(TURN_S + count * 10e-6) / count
 
+    def pin(self) -> None:
+        """Binds the threads that launch to one core, the same for all workers.
+
+        A turn that wakes on another core is slower at random. The main thread and autograd's never
+        run together, and a profiler's own threads stay free.
+        """
+        core = max(os.sched_getaffinity(0))
+        for tid in map(int, os.listdir(f"/proc/{self.pid}/task")):
+            name = _read_process_file(self.pid, f"task/{tid}/comm")
+            if tid == self.pid or name.startswith(b"pt_autograd"):
+                os.sched_setaffinity(tid, {core})
+
     def family(self) -> list[int]:
         """The worker and every process that its profiler started."""
         mark = f"{FAMILY_VARIABLE}={self.folder}".encode()
@@ -122,8 +134,10 @@ class Worker:
     def wait(self) -> None:
         """Ends the worker in the normal way."""
         self.dismiss()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(EXIT_S)
+        deadline = time.monotonic() + EXIT_S
+        # Popen.wait() with a time limit would notice the end up to 50 ms late.
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.002)
         if self._process.returncode != 0:
             raise self._failure(f"the worker's exit status is {self._process.returncode}")
 

@@ -5,12 +5,11 @@ device's magnifies that. So each round has a recording of every slow twin, for t
 one more process that runs all twins and is not recorded.
 """
 
-import math
 import re
 import subprocess
 from typing import Sequence
 
-from intervals import Interval, ratio, weighted_sum
+from intervals import Interval, factor, ratio, weighted_sum
 from results import Target, print_table, show
 from session import Failure, Session
 
@@ -37,17 +36,6 @@ def run_program(command: Sequence[object]) -> str:
     if result.returncode:
         raise Failure(f"{' '.join(words)}: {result.stderr.strip()}")
     return result.stdout
-
-
-def factor(quotient: Interval) -> Interval:
-    """How far a ratio is from 1, in either direction."""
-
-    def off(value: float) -> float:
-        return max(value, 1 / value) if value > 0 else math.inf
-
-    ends = off(quotient.low), off(quotient.high)
-    least = 1 if quotient.low <= 1 <= quotient.high else min(ends)
-    return Interval(off(quotient.value), least, max(ends))
 
 
 def predict_ms(session: Session, twins: str, id: str, size: int) -> float:

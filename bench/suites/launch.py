@@ -1,27 +1,45 @@
 """What each profiler adds to an empty kernel, launched alone or as a node of a graph."""
 
+import estimates
 import profilers
-from profilers import KERNPATH, NSYS_STACKS, UNTRACED
+from profilers import KERNPATH, KERNPATH_NO_STACKS, NSYS, NSYS_STACKS, UNTRACED
 from results import Target
 from session import Session
 from turns import Workload, audit, compare, line_up
 from workers import started
 
-LAUNCH = Workload("An empty launch", "launch", untimed=1_000, timed=10_000)
+LAUNCH = Workload("An empty launch", "launch", untimed=300, timed=3_000)
 NODE = Workload("A node of a 100-node graph", "node", untimed=2_000, timed=20_000)
+JUDGED = (UNTRACED, KERNPATH, KERNPATH_NO_STACKS, NSYS)
 
-AGAINST_NSYS = Target("empty launch: added time / nsys's with stacks", 0.5, ".2f")
-TARGETS = [AGAINST_NSYS]
+# The time that the first profiler adds, over what the second does.
+LAUNCH_RATIOS = {
+    Target("empty launch, no stacks: added time / nsys's", 1, ".2f"): (KERNPATH_NO_STACKS, NSYS),
+    Target("empty launch: added time / nsys's without stacks", 1.15, ".2f"): (KERNPATH, NSYS),
+    Target("empty launch: added time / nsys's with stacks", 1 / 3, ".2f"): (KERNPATH, NSYS_STACKS),
+}
+NODE_RATIO = Target("graph node: added time / nsys's", 1, ".2f")
+LAUNCH_ESTIMATE = estimates.target_for("empty launch")
+NODE_ESTIMATE = estimates.target_for("graph node")
+TARGETS = [*LAUNCH_RATIOS, NODE_RATIO, LAUNCH_ESTIMATE, NODE_ESTIMATE]
 
 
 def run(session: Session) -> None:
-    available = profilers.available(session, in_python=False)
-    chosen = line_up(available, (UNTRACED, KERNPATH, NSYS_STACKS), session.processes)
+    chosen = line_up(profilers.available(session, in_python=False), JUDGED, session.processes)
     with started(session, chosen, session.launch_program()) as workers:
-        launches = compare(session, workers, LAUNCH, session.rounds)
+        for worker in workers:
+            worker.pin()
+        launches = compare(session, workers, LAUNCH, 3 * session.rounds)
+        figures = {target: launches.added_against(*pair) for target, pair in LAUNCH_RATIOS.items()}
+        session.results.columns["empty launch, ns"] = launches.column(LAUNCH)
         if session.gpu:
-            compare(session, workers, NODE, session.rounds)
+            figures[LAUNCH_ESTIMATE] = estimates.check(session, workers, LAUNCH, launches)
+            nodes = compare(session, workers, NODE, session.rounds)
+            figures[NODE_RATIO] = nodes.added_against(KERNPATH, NSYS)
+            figures[NODE_ESTIMATE] = estimates.check(session, workers, NODE, nodes)
+            session.results.columns["graph node, ns"] = nodes.column(NODE)
         else:
             session.results.skip("graph nodes: no NVIDIA GPU")
         doubt = audit(session, workers)
-    session.results.judge(AGAINST_NSYS, launches.added_against(KERNPATH, NSYS_STACKS), doubt)
+    for target, figure in figures.items():
+        session.results.judge(target, figure, doubt)

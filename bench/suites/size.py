@@ -16,7 +16,7 @@ from workers import started
 GPT2_RUNS = {"launch-bound": (5, 105), "gpu-bound": (2, 32)}
 EMPTY_RUNS = {"launch": (10_000, 110_000)}
 
-LIMITS = {name: Target(f"{name} GPT-2: bytes of trace a launch", 16) for name in GPT2_RUNS}
+LIMITS = {name: Target(f"{name} GPT-2: bytes of trace a launch", 12) for name in GPT2_RUNS}
 TARGETS = list(LIMITS.values())
 
 

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 
+import estimates
 import profilers
 from profilers import FLOOR, KERNPATH, NSYS, PROTON_STACKS, TORCH_STACKS, UNTRACED
 from results import Target
@@ -10,7 +11,7 @@ from session import Failure, Session
 from turns import Workload, audit, compare, drop_profiler, line_up
 from workers import NEXT_START_S, Worker, kill, started
 
-LAUNCH_BOUND = Workload("A launch-bound GPT-2 step", "launch-bound", 1, 4, "ms", 1e6)
+LAUNCH_BOUND = Workload("A launch-bound GPT-2 step", "launch-bound", 1, 1, "ms", 1e6)
 GPU_BOUND = Workload("A GPU-bound GPT-2 step", "gpu-bound", 1, 3, "ms", 1e6)
 # GPU-bound steps are long, so fewer profilers take part, for fewer rounds.
 GPU_BOUND_PROCESSES = {
@@ -22,9 +23,18 @@ GPU_BOUND_PROCESSES = {
     TORCH_STACKS: 2,
 }
 
-AGAINST_NSYS = Target("launch-bound GPT-2: added time / nsys's without stacks", 1, ".2f")
-SLOWDOWN = Target("GPU-bound GPT-2: slowdown", 0.03, ".1%")
-TARGETS = [AGAINST_NSYS, SLOWDOWN]
+LAUNCH_BOUND_SLOWDOWN = Target("launch-bound GPT-2: slowdown", 0.2, ".1%")
+AGAINST_NSYS = Target("launch-bound GPT-2: added time / nsys's without stacks", 0.6, ".2f")
+GPU_BOUND_SLOWDOWN = Target("GPU-bound GPT-2: slowdown", 0.02, ".1%")
+LAUNCH_BOUND_ESTIMATE = estimates.target_for("launch-bound GPT-2")
+GPU_BOUND_ESTIMATE = estimates.target_for("GPU-bound GPT-2")
+TARGETS = [
+    LAUNCH_BOUND_SLOWDOWN,
+    AGAINST_NSYS,
+    GPU_BOUND_SLOWDOWN,
+    LAUNCH_BOUND_ESTIMATE,
+    GPU_BOUND_ESTIMATE,
+]
 
 
 def choose_for_gpu_bound(workers: list[Worker]) -> list[Worker]:
@@ -57,7 +67,15 @@ def run(session: Session) -> None:
     available = profilers.available(session, in_python=True)
     chosen = line_up(available, (UNTRACED, KERNPATH, NSYS), session.processes)
     with started(session, chosen, session.train_program()) as workers:
-        launch_bound = compare(session, workers, LAUNCH_BOUND, session.rounds)
+        for worker in workers:
+            worker.pin()
+        launch_bound = compare(session, workers, LAUNCH_BOUND, 3 * session.rounds)
+        session.results.columns["launch-bound GPT-2"] = launch_bound.column(LAUNCH_BOUND)
+        figures = {
+            LAUNCH_BOUND_SLOWDOWN: launch_bound.slowdown(KERNPATH),
+            AGAINST_NSYS: launch_bound.added_against(KERNPATH, NSYS),
+            LAUNCH_BOUND_ESTIMATE: estimates.check(session, workers, LAUNCH_BOUND, launch_bound),
+        }
 
         staying = choose_for_gpu_bound(workers)
         leaving = [worker for worker in workers if worker not in staying]
@@ -65,6 +83,9 @@ def run(session: Session) -> None:
         kill(leaving)
         rehearse(session, staying)
         gpu_bound = compare(session, staying, GPU_BOUND, (session.rounds + 1) // 2)
+        session.results.columns["GPU-bound GPT-2"] = gpu_bound.column(GPU_BOUND)
+        figures[GPU_BOUND_SLOWDOWN] = gpu_bound.slowdown(KERNPATH)
+        figures[GPU_BOUND_ESTIMATE] = estimates.check(session, staying, GPU_BOUND, gpu_bound)
         doubt = doubt or audit(session, staying)
-    session.results.judge(AGAINST_NSYS, launch_bound.added_against(KERNPATH, NSYS), doubt)
-    session.results.judge(SLOWDOWN, gpu_bound.slowdown(KERNPATH), doubt)
+    for target, figure in figures.items():
+        session.results.judge(target, figure, doubt)

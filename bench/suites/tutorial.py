@@ -2,11 +2,11 @@
 
 import json
 
-from intervals import weighted_sum
+from intervals import factor, weighted_sum
 from results import Target, print_table, show
 from session import ROOT, Failure, Session
 
-from .findings import factor, run_program
+from .findings import run_program
 
 IDS = ["host-bound", "sync-in-loop", "pageable-copy"]
 ALL = "all three"

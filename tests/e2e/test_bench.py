@@ -69,7 +69,7 @@ def test_run_on_pocl_measures_what_it_can_and_says_what_it_skipped(kp):
     results = json.loads((kp.folder / "out.json").read_text())
     assert results["failures"] == []
     turns = {name: [len(t) for t in each] for name, each in results["launch"]["turns_ns"].items()}
-    assert turns == {"untraced": [2], "kernpath, no stacks": [2], "kernpath": [2]}
+    assert turns == {"untraced": [6], "kernpath, no stacks": [6], "kernpath": [6]}
     assert [trace["kernels"] for trace in results["size of launch"]] == [10_000, 110_000]
     assert "GPT-2: no NVIDIA GPU" in results["skips"]
     targets = {entry["target"]["title"]: entry for entry in results["targets"]}
