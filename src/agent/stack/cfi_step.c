@@ -116,9 +116,13 @@ static void jump(struct evaluation *evaluation, bool is_taken)
         code->position += distance;
 }
 
-static uint64_t register_value(const struct registers *registers, uint64_t number)
+static uint64_t use_register(const struct stack_memory *memory, const struct registers *registers,
+                             uint64_t number)
 {
-    return number < MACHINE_REGISTER_COUNT ? registers->values[number] : 0;
+    if (number >= MACHINE_REGISTER_COUNT)
+        return 0;
+    trail_add(memory->trail, registers->origins[number], registers->values[number]);
+    return registers->values[number];
 }
 
 static uint64_t read_constant(struct cursor *code, uint8_t operation)
@@ -130,7 +134,7 @@ static uint64_t read_constant(struct cursor *code, uint8_t operation)
 
 static uint64_t read_memory(struct evaluation *evaluation, size_t size)
 {
-    uint64_t word = stack_memory_read(evaluation->memory, pop(evaluation));
+    uint64_t word = stack_memory_use(evaluation->memory, pop(evaluation));
     return size < sizeof(word) ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
 }
 
@@ -191,7 +195,8 @@ static uint64_t compute(struct evaluation *evaluation, uint8_t operation)
     if ((operation >= DW_OP_breg0 && operation <= DW_OP_breg31) || operation == DW_OP_bregx) {
         uint64_t number =
             operation == DW_OP_bregx ? cursor_uleb(code) : (uint64_t)operation - DW_OP_breg0;
-        return register_value(evaluation->registers, number) + (uint64_t)cursor_sleb(code);
+        return use_register(evaluation->memory, evaluation->registers, number) +
+               (uint64_t)cursor_sleb(code);
     }
     switch (operation) {
     case DW_OP_addr:
@@ -259,18 +264,22 @@ static uint64_t evaluate(const struct cfi_column *column, struct stack_memory *m
     return evaluation.code.failed || cursor_left(&evaluation.code) > 0 ? 0 : pop(&evaluation);
 }
 
+/* A saved register is not used yet by being restored: most hold what no walk cares about. */
 static uint64_t recover(const struct cfi_column *column, struct stack_memory *memory,
-                        const struct registers *callee, uint64_t cfa)
+                        const struct registers *callee, uint64_t cfa, uint64_t *origin)
 {
+    *origin = 0;
     switch (column->recipe) {
     case CFI_AT_OFFSET:
-        return stack_memory_read(memory, cfa + column->operand);
+        *origin = cfa + column->operand;
+        return stack_memory_read(memory, *origin);
     case CFI_IS_OFFSET:
         return cfa + column->operand;
     case CFI_IN_REGISTER:
-        return register_value(callee, column->operand);
+        return use_register(memory, callee, column->operand);
     case CFI_AT_EXPRESSION:
-        return stack_memory_read(memory, evaluate(column, memory, callee, cfa));
+        *origin = evaluate(column, memory, callee, cfa);
+        return stack_memory_read(memory, *origin);
     case CFI_IS_EXPRESSION:
         return evaluate(column, memory, callee, cfa);
     default:
@@ -281,7 +290,8 @@ static uint64_t recover(const struct cfi_column *column, struct stack_memory *me
 void cfi_step(const struct cfi_row *row, struct stack_memory *memory,
               const struct registers *callee, struct registers *caller)
 {
-    uint64_t cfa = recover(&row->cfa, memory, callee, 0);
+    uint64_t origin, cfa = recover(&row->cfa, memory, callee, 0, &origin);
+    trail_add(memory->trail, origin, cfa);
     if (row->cfa.recipe == CFI_IN_REGISTER)
         cfa += row->cfa_offset;
 
@@ -290,6 +300,10 @@ void cfi_step(const struct cfi_row *row, struct stack_memory *memory,
     caller->values[MACHINE_PC] = 0;
     for (size_t i = 0; i < MACHINE_REGISTER_COUNT; i++) {
         if (row->columns[i].recipe != CFI_UNCHANGED)
-            caller->values[i] = recover(&row->columns[i], memory, callee, cfa);
+            caller->values[i] = recover(&row->columns[i], memory, callee, cfa, &caller->origins[i]);
     }
+    /* These two lead to the next frame. */
+    use_register(memory, caller, MACHINE_SP);
+    use_register(memory, caller, MACHINE_PC);
+    caller->origins[MACHINE_SP] = caller->origins[MACHINE_PC] = 0;
 }

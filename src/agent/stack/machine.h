@@ -34,6 +34,8 @@ static const uint8_t machine_preserved[MACHINE_PRESERVED_COUNT] = {6, 3, 12, 13,
 /* A register whose value is unknown is 0. */
 struct registers {
     uint64_t values[MACHINE_REGISTER_COUNT];
+    /* Where each was read from, for trail_add() once it is used. */
+    uint64_t origins[MACHINE_REGISTER_COUNT];
 };
 
 /* Stores the preserved registers, the stack pointer and the address of this very code. */

@@ -202,5 +202,6 @@ uint16_t rules_find(uint64_t address, uint32_t *hint)
         }
         position = atomic_load_explicit(&slots[slot], memory_order_acquire);
     }
+    *hint = 0;
     return learn(address);
 }

@@ -40,6 +40,6 @@ uint32_t rules_refresh(void);
 
 /*
  * The id of the rule for an instruction. The first time, it also defines that code's module. `hint`
- * starts at 0 and is kept from one frame to the next.
+ * starts at 0 and is kept from one frame to the next. It becomes 0 for an address that was new.
  */
 uint16_t rules_find(uint64_t address, uint32_t *hint);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "agent/stack/peek.h"
+#include "agent/stack/trail.h"
 #include "base/macros.h"
 
 struct stack_memory {
@@ -18,6 +19,8 @@ struct stack_memory {
     uint64_t foreign_page;
     /* For other threads' stacks, which can go away even between a test and a read; else NULL. */
     struct peeker *peeker;
+    /* Where the words that are made use of are noted, or NULL. */
+    struct trail *trail;
 };
 
 /* For the calling thread. */
@@ -33,15 +36,28 @@ static inline void stack_memory_begin_walk(struct stack_memory *memory)
 /* Whether the word at an address outside `low` to `high` is readable. May change errno. */
 bool stack_memory_probe(struct stack_memory *memory, uint64_t address);
 
+static inline bool stack_memory_is_own(const struct stack_memory *memory, uint64_t address)
+{
+    return address >= memory->low && address <= memory->high - sizeof(uint64_t);
+}
+
 /* Returns 0 for a word that is not readable. */
 static inline __attribute__((no_sanitize("address"))) uint64_t
 stack_memory_read(struct stack_memory *memory, uint64_t address)
 {
     typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
 
-    bool is_own = address >= memory->low && address <= memory->high - sizeof(uint64_t);
+    bool is_own = stack_memory_is_own(memory, address);
     if (UNLIKELY(!is_own) && memory->peeker)
         return peek_word(memory->peeker, address);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): neither test passes for address 0. */
     return LIKELY(is_own) || stack_memory_probe(memory, address) ? *(const any_word *)address : 0;
+}
+
+/* The same, for a word that the walk depends on. */
+static inline uint64_t stack_memory_use(struct stack_memory *memory, uint64_t address)
+{
+    uint64_t value = stack_memory_read(memory, address);
+    trail_add(memory->trail, address, value);
+    return value;
 }

@@ -6,11 +6,8 @@
  * registers are not restored on the way: when a frame does need one, the frames already walked say
  * where it was last saved.
  *
- * Looking a rule up makes each frame wait for the one before it. But consecutive walks mostly share
- * their inner frames (the driver's) and their outer ones (the interpreter's), so the last walk
- * serves as a guess of the next return address and its rule. The processor runs ahead on the
- * guess, and reads many frames at once. Every return address is still read from the stack and
- * compared, so a guess cannot change the result.
+ * A thread's own walks leave a trail of the words that they made use of. A stack that was walked
+ * before is known by that trail, and not walked again; see walk_cache.c.
  */
 #include "agent/stack/unwind.h"
 
@@ -19,6 +16,7 @@
 #include "agent/stack/cfi_step.h"
 #include "agent/stack/frame_pointer.h"
 #include "agent/stack/rules.h"
+#include "agent/stack/walk_cache.h"
 #include "base/hash.h"
 
 enum {
@@ -27,32 +25,29 @@ enum {
     MAX_CAPACITY = WIRE_MAX_NATIVE_FRAMES + 1,
 };
 
-struct step {
-    uint64_t rule : 64 - MACHINE_ADDRESS_BITS;
-    uint64_t sp : MACHINE_ADDRESS_BITS;
-};
-
-/* Both arrays have an item for each frame, innermost first. */
-struct walk {
-    uint64_t *frames;
-    struct step *steps;
-    uint32_t count, capacity;
-};
-
 struct unwinder {
-    struct walk walk, last;
-    uint32_t generation;
+    /* NULL for other threads' stacks, and when there was no memory for it. */
+    struct walk_cache *cache;
+    /* The latest: `walk`, or one of the cache's. */
+    const struct walk *result;
+    struct walk walk;
+    uint32_t capacity;
     /* The frame that `registers` belong to: the first, or the last to follow a general rule. */
     uint32_t anchor;
     struct stack_memory memory;
     struct registers registers;
+    struct trail trail;
 };
 
 struct unwinder *unwinder_create(void)
 {
     struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
-    if (unwinder)
-        stack_memory_init(&unwinder->memory);
+    if (!unwinder)
+        return NULL;
+    unwinder->cache = walk_cache_create();
+    stack_memory_init(&unwinder->memory);
+    unwinder->memory.trail = &unwinder->trail;
+    unwinder->result = &unwinder->walk;
     return unwinder;
 }
 
@@ -69,36 +64,44 @@ void unwinder_destroy(struct unwinder *unwinder)
     if (!unwinder)
         return;
     free(unwinder->walk.frames);
-    free(unwinder->last.frames);
+    free(unwinder->cache);
     free(unwinder);
 }
 
 /* For a full walk. Its two arrays share one allocation. */
-static __attribute__((noinline, cold)) bool grow(struct walk *walk)
+static __attribute__((noinline, cold)) bool grow(struct unwinder *unwinder)
 {
-    uint32_t old = walk->capacity, capacity = MIN_OF(MAX_OF(2 * old, FIRST_CAPACITY), MAX_CAPACITY);
+    struct walk *walk = &unwinder->walk;
+    uint32_t old = unwinder->capacity;
+    uint32_t capacity = MIN_OF(MAX_OF(2 * old, FIRST_CAPACITY), MAX_CAPACITY);
     if (capacity == old)
         return false;
     uint64_t *frames = realloc(walk->frames, capacity * (sizeof(*frames) + sizeof(*walk->steps)));
-    if (!frames)
+    if (!frames) {
+        unwinder->trail.is_broken = true;
         return false;
+    }
     walk->frames = frames;
     walk->steps = memmove(frames + capacity, frames + old, old * sizeof(*walk->steps));
-    walk->capacity = capacity;
+    unwinder->capacity = capacity;
     return true;
 }
 
-/* The value of machine_preserved[index] in a frame of this walk. */
-static inline uint64_t preserved_value(struct unwinder *unwinder, uint32_t frame, size_t index)
+/* The value of machine_preserved[index] in a frame of this walk, and where it is from. */
+static inline uint64_t preserved_value(struct unwinder *unwinder, uint32_t frame, size_t index,
+                                       uint64_t *origin)
 {
-    const struct step *steps = unwinder->walk.steps;
+    const struct walk_step *steps = unwinder->walk.steps;
     for (; frame > unwinder->anchor; frame--) {
         int8_t words = rules[steps[frame - 1].rule].saved[index];
         /* A frame's stack pointer is its callee's CFA. */
         uint64_t cfa = steps[frame].sp;
-        if (words)
-            return stack_memory_read(&unwinder->memory, cfa + (uint64_t)words * sizeof(uint64_t));
+        if (words) {
+            *origin = cfa + (uint64_t)words * sizeof(uint64_t);
+            return stack_memory_read(&unwinder->memory, *origin);
+        }
     }
+    *origin = unwinder->registers.origins[machine_preserved[index]];
     return unwinder->registers.values[machine_preserved[index]];
 }
 
@@ -112,8 +115,10 @@ static __attribute__((noinline)) struct position
 follow_general_rule(struct unwinder *unwinder, uint32_t frame, const struct cfi_row *row)
 {
     struct registers callee = unwinder->registers;
-    for (size_t i = 0; i < MACHINE_PRESERVED_COUNT; i++)
-        callee.values[machine_preserved[i]] = preserved_value(unwinder, frame, i);
+    for (size_t i = 0; i < MACHINE_PRESERVED_COUNT; i++) {
+        uint8_t number = machine_preserved[i];
+        callee.values[number] = preserved_value(unwinder, frame, i, &callee.origins[number]);
+    }
     callee.values[MACHINE_SP] = unwinder->walk.steps[frame].sp;
     callee.values[MACHINE_PC] = unwinder->walk.frames[frame] & ~WIRE_FRAME_EXACT;
 
@@ -126,7 +131,7 @@ follow_general_rule(struct unwinder *unwinder, uint32_t frame, const struct cfi_
 
 static inline struct position caller_at(struct unwinder *unwinder, uint64_t cfa)
 {
-    uint64_t address = stack_memory_read(&unwinder->memory, cfa + (uint64_t)MACHINE_RETURN_OFFSET);
+    uint64_t address = stack_memory_use(&unwinder->memory, cfa + (uint64_t)MACHINE_RETURN_OFFSET);
     return (struct position){address, cfa};
 }
 
@@ -136,55 +141,46 @@ static inline uint64_t instruction_of(uint64_t address)
     return address & WIRE_FRAME_EXACT ? address & ~WIRE_FRAME_EXACT : address - 1;
 }
 
-struct guess {
-    /* The frame of the last walk that is expected next. */
-    uint32_t next;
-    /* Its first frame that is further out on the stack than the last wrong guess. */
-    uint32_t outer;
-    /* For rules_find(). */
-    uint32_t hint;
-};
-
-static inline uint16_t rule_at(struct position position, const struct walk *last,
-                               struct guess *guess)
+static inline uint64_t base_of(struct unwinder *unwinder, uint32_t frame, const struct rule *rule,
+                               struct position position)
 {
-    if (guess->next < last->count && last->frames[guess->next] == position.address)
-        return last->steps[guess->next++].rule;
-    while (guess->outer < last->count && last->steps[guess->outer].sp <= position.sp)
-        guess->outer++;
-    guess->next = guess->outer;
-    return rules_find(instruction_of(position.address), &guess->hint);
+    uint64_t origin, base = preserved_value(unwinder, frame, rule->base, &origin);
+    trail_add(unwinder->memory.trail, origin, base);
+    if (UNLIKELY(!base) && unwinder->memory.peeker)
+        return frame_pointer_find(unwinder->memory.peeker, rule, instruction_of(position.address),
+                                  position.sp);
+    return base;
 }
 
-/* Fills unwinder->walk from unwinder->registers, and mixes each frame into stack->hash. */
-static inline __attribute__((always_inline)) void follow_frames(struct unwinder *unwinder,
-                                                                struct native_stack *stack)
+/* Fills unwinder->walk from unwinder->registers. */
+static void follow_frames(struct unwinder *unwinder, uint32_t generation)
 {
     const uint64_t *start = unwinder->registers.values;
     struct position position = {start[MACHINE_PC] | WIRE_FRAME_EXACT, start[MACHINE_SP]};
     struct walk *walk = &unwinder->walk;
-    struct guess guess = {0};
-    uint64_t hash = stack->hash;
-    uint32_t count = 0;
+    uint64_t hash = hash_mix(1, generation);
+    uint32_t count = 0, hint = 0;
+    walk->truncated = true;
+    unwinder->anchor = 0;
+    stack_memory_begin_walk(&unwinder->memory);
 
-    while (LIKELY(count < walk->capacity) || grow(walk)) {
-        uint16_t id = rule_at(position, &unwinder->last, &guess);
+    while (LIKELY(count < unwinder->capacity) || grow(unwinder)) {
+        uint16_t id = rules_find(instruction_of(position.address), &hint);
+        /* Its module's definition may have been lost, which only a walk can make up for. */
+        unwinder->trail.is_broken |= !hint;
         const struct rule *rule = &rules[id];
         if (UNLIKELY(rule->kind == RULE_NO_MODULE))
             break;
         uint32_t frame = count++;
         uint64_t sp = position.sp;
         walk->frames[frame] = position.address;
-        walk->steps[frame] = (struct step){id, sp};
+        walk->steps[frame] = (struct walk_step){id, sp};
         hash = hash_mix(hash, position.address);
 
         if (LIKELY(rule->kind == RULE_FROM_SP)) {
             position = caller_at(unwinder, sp + (uint64_t)rule->cfa_offset);
         } else if (rule->kind == RULE_FROM_PRESERVED) {
-            uint64_t base = preserved_value(unwinder, frame, rule->base);
-            if (UNLIKELY(!base) && unwinder->memory.peeker)
-                base = frame_pointer_find(unwinder->memory.peeker, rule,
-                                          instruction_of(position.address), sp);
+            uint64_t base = base_of(unwinder, frame, rule, position);
             position = caller_at(unwinder, base + (uint64_t)rule->cfa_offset);
             /* A damaged frame pointer can point at itself. */
             if (UNLIKELY(position.sp == sp))
@@ -192,45 +188,63 @@ static inline __attribute__((always_inline)) void follow_frames(struct unwinder 
         } else if (rule->kind == RULE_GENERAL) {
             position = follow_general_rule(unwinder, frame, rule->row);
         } else {
-            stack->truncated = rule->kind != RULE_OUTERMOST;
+            walk->truncated = rule->kind != RULE_OUTERMOST;
             break;
         }
     }
     walk->count = count;
-    stack->hash = hash;
+    walk->hash = hash;
 }
 
-static inline void begin_walk(struct unwinder *unwinder, struct native_stack *stack)
+static __attribute__((noinline)) const struct walk *
+walk_anew(struct unwinder *unwinder, const struct registers *captured, struct walk_start start)
 {
-    uint32_t generation = rules_refresh();
-    struct walk spare = unwinder->last;
-    unwinder->last = unwinder->walk;
-    unwinder->walk = spare;
-    if (generation != unwinder->generation)
-        unwinder->last.count = 0;
-    unwinder->generation = generation;
-    unwinder->anchor = 0;
-    stack_memory_begin_walk(&unwinder->memory);
+    /* Of the registers, the cache compares only the stack pointer and the frame pointer. */
+    unwinder->registers = (struct registers){0};
+    for (size_t i = 0; i < MACHINE_PRESERVED_COUNT; i++) {
+        uint8_t number = machine_preserved[i];
+        unwinder->registers.values[number] = captured->values[number];
+        unwinder->registers.origins[number] = number == MACHINE_FRAME_POINTER ? 0 : TRAIL_ELSEWHERE;
+    }
+    unwinder->registers.values[MACHINE_SP] = start.sp;
+    unwinder->registers.values[MACHINE_PC] = captured->values[MACHINE_PC];
 
-    *stack = (struct native_stack){
-        .truncated = true, .generation = generation, .hash = hash_mix(1, generation)};
+    struct trail *trail = &unwinder->trail;
+    trail->sp = start.sp;
+    trail->end = unwinder->memory.high;
+    trail->count = 0;
+    trail->is_broken = false;
+    follow_frames(unwinder, start.generation);
+    /* Not on a fiber's stack, which may be freed. */
+    if (unwinder->cache && !trail->is_broken &&
+        stack_memory_is_own(&unwinder->memory, start.frame_pointer))
+        walk_cache_add(unwinder->cache, start, trail, &unwinder->walk);
+    return &unwinder->walk;
 }
 
 __attribute__((noinline)) void unwinder_walk(struct unwinder *unwinder, struct native_stack *stack)
 {
-    begin_walk(unwinder, stack);
-    machine_capture(&unwinder->registers);
-    follow_frames(unwinder, stack);
+    struct registers captured;
+    uint32_t generation = rules_refresh();
+    machine_capture(&captured);
+    struct walk_start start = {captured.values[MACHINE_SP], (uintptr_t)__builtin_frame_address(0),
+                               generation};
+    const struct walk *walk = unwinder->cache ? walk_cache_find(unwinder->cache, start) : NULL;
+    if (UNLIKELY(!walk))
+        walk = walk_anew(unwinder, &captured, start);
+    unwinder->result = walk;
 
-    bool has_own_frame = unwinder->walk.count > 0;
-    stack->frames = has_own_frame ? unwinder->walk.frames + 1 : NULL;
-    stack->count = unwinder->walk.count - has_own_frame;
+    bool has_own_frame = walk->count > 0;
+    *stack =
+        (struct native_stack){has_own_frame ? walk->frames + 1 : NULL, walk->count - has_own_frame,
+                              walk->truncated, generation, walk->hash};
 }
 
 uint32_t unwinder_count_inside(const struct unwinder *unwinder, uint64_t address)
 {
+    const struct walk *walk = unwinder->result;
     uint32_t count = 0;
-    while (count + 1 < unwinder->walk.count && unwinder->walk.steps[count + 1].sp <= address)
+    while (count + 1 < walk->count && walk->steps[count + 1].sp <= address)
         count++;
     return count;
 }
@@ -238,10 +252,11 @@ uint32_t unwinder_count_inside(const struct unwinder *unwinder, uint64_t address
 void unwinder_walk_other(struct unwinder *unwinder, uint64_t sp, uint64_t pc,
                          struct native_stack *stack)
 {
-    begin_walk(unwinder, stack);
+    uint32_t generation = rules_refresh();
     unwinder->registers = (struct registers){.values = {[MACHINE_SP] = sp, [MACHINE_PC] = pc}};
-    follow_frames(unwinder, stack);
-    stack->frames = unwinder->walk.frames;
-    stack->count = MIN_OF(unwinder->walk.count, (uint32_t)WIRE_MAX_NATIVE_FRAMES);
-    stack->truncated |= stack->count < unwinder->walk.count;
+    follow_frames(unwinder, generation);
+    const struct walk *walk = &unwinder->walk;
+    uint32_t count = MIN_OF(walk->count, (uint32_t)WIRE_MAX_NATIVE_FRAMES);
+    *stack = (struct native_stack){walk->frames, count, walk->truncated || count < walk->count,
+                                   generation, walk->hash};
 }

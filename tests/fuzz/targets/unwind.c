@@ -23,7 +23,7 @@ static void run(struct cursor input)
         return;
 
     uint64_t stack[32] = {0};
-    struct registers callee, caller;
+    struct registers callee = {0}, caller;
     for (size_t i = 0; i < MACHINE_REGISTER_COUNT; i++)
         callee.values[i] = stack[i] = (uintptr_t)&stack[i];
     struct stack_memory memory;

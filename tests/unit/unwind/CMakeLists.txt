@@ -1,5 +1,5 @@
 set(sources cfi.c cfi_step.c eh_frame.c frame_pointer.c loader.c machine.c modules.c peek.c
-  rules.c stack_memory.c unwind.c)
+  rules.c stack_memory.c unwind.c walk_cache.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/agent/stack/)
 add_library(unwind_under_test OBJECT ${sources})
 target_link_libraries(unwind_under_test PUBLIC kernpath_options)

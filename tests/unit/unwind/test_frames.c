@@ -75,7 +75,7 @@ static void follow_chain(void)
         shapes[chain.choices[chain.next++]](follow_chain);
 }
 
-/* Each chain differs from the last in one place, so that guesses are nearly right. */
+/* Each chain differs from the last in one place, so that cached walks are nearly right. */
 TEST(similar_stacks_in_turn_are_told_apart)
 {
     enum {
@@ -88,6 +88,69 @@ TEST(similar_stacks_in_turn_are_told_apart)
         chain.length = ARRAY_LENGTH(chain.choices) - next_random(&seed) % 3;
         chain.next = 0;
         follow_chain();
+    }
+    assert_whole_walks(WALKS);
+}
+
+static unsigned cache_hits;
+
+/* A walk that is made anew has its frames in one place, and one from the cache in another. */
+static void walk_thrice(void)
+{
+    const uint64_t *frames[3];
+    for (volatile size_t i = 0; i < ARRAY_LENGTH(frames); i++) {
+        walk_and_compare();
+        frames[i] = observed.stack.frames;
+    }
+    cache_hits += frames[2] != frames[0];
+}
+
+TEST(a_stack_that_comes_again_is_not_walked_again)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(shapes); i++) {
+        cache_hits = 0;
+        shapes[i](walk_and_compare);
+        shapes[i](walk_thrice);
+        if (cache_hits != 1)
+            fail_msg("%s was not cached", names[i]);
+        assert_whole_walks(4);
+    }
+}
+
+/*
+ * Two frames share a fixed amount of alloca, so the innermost stack pointer stays the same. Their
+ * return addresses from earlier splits are still in the room that nobody writes.
+ */
+static size_t outer_share;
+
+static __attribute__((noinline)) void take_inner_share(void)
+{
+    void *room = __builtin_alloca(4096 - outer_share);
+    walk_and_compare();
+    __asm__ volatile("" : : "r"(room) : "memory");
+}
+
+static __attribute__((noinline)) void take_outer_share(bool is_first_call)
+{
+    void *room = __builtin_alloca(outer_share);
+    if (is_first_call) {
+        take_inner_share();
+        __asm__ volatile("# first" : : "r"(room) : "memory");
+    } else {
+        take_inner_share();
+        __asm__ volatile("# second" : : "r"(room) : "memory");
+    }
+}
+
+TEST(stale_return_addresses_do_not_pass_for_a_known_stack)
+{
+    enum {
+        WALKS = 16
+    };
+    for (volatile size_t i = 0; i < WALKS; i++) {
+        bool is_first_call = i % 4 < 3;
+        outer_share = is_first_call ? 1024 : 3072;
+        take_outer_share(is_first_call);
     }
     assert_whole_walks(WALKS);
 }
@@ -157,6 +220,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_instruction_can_be_interrupted),
         cmocka_unit_test(similar_stacks_in_turn_are_told_apart),
+        cmocka_unit_test(a_stack_that_comes_again_is_not_walked_again),
+        cmocka_unit_test(stale_return_addresses_do_not_pass_for_a_known_stack),
         cmocka_unit_test(the_hash_follows_the_frames),
         cmocka_unit_test(deep_stacks_keep_their_inner_frames),
         cmocka_unit_test(interrupted_frames_are_marked_exact),
