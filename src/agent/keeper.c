@@ -81,6 +81,7 @@ static void serve_collector(void)
         window_obey(order);
     sources_poll();
     own_cost_report();
+    link_prepare_rings();
 }
 
 static void *keep(void *unused)

@@ -25,12 +25,16 @@ enum {
     FEWEST_RINGS = 4,
     /* The rest of a limit on address space is the program's. */
     SHARE_OF_SPACE = 16,
+    BUSY_RING_BYTES = 16 * 1024,
+    /* MADV_POPULATE_WRITE, which older headers lack. */
+    POPULATE_WRITE = 23,
 };
 
 struct wire_shared *agent_shared;
 
 static _Atomic(char *) executable;
 static pid_t collector_pid;
+static bool is_prepared[WIRE_LARGE_RINGS];
 
 void link_find_executable(void)
 {
@@ -117,6 +121,7 @@ int link_create(void)
     shared->rings_used = WIRE_DEFINITION_RING + 1;
     init_robust_mutex(&shared->agent_alive);
     init_robust_mutex(&shared->collector_alive);
+    memset(is_prepared, 0, sizeof(is_prepared));
     agent_shared = shared;
     return memory;
 }
@@ -197,6 +202,18 @@ bool link_check_collector(void)
     else
         return true;
     return false;
+}
+
+void link_prepare_rings(void)
+{
+    for (uint32_t index = WIRE_DEFINITION_RING + 1;
+         index < MIN_OF(agent_shared->ring_count, (uint32_t)WIRE_LARGE_RINGS); index++) {
+        if (is_prepared[index] || agent_shared->rings[index].head < BUSY_RING_BYTES)
+            continue;
+        is_prepared[index] = true;
+        /* Before Linux 5.14 it fails, and the pages come one by one. */
+        madvise((uint8_t *)agent_shared + ring_offset(index), ring_size(index), POPULATE_WRITE);
+    }
 }
 
 void link_close(void)

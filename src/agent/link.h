@@ -23,5 +23,11 @@ bool link_is_collecting(void);
 /* False once the collector has failed or died. */
 bool link_check_collector(void);
 
+/*
+ * Has the kernel fill in the pages of each ring that has come into real use, which would otherwise
+ * stop its thread at every page. Only the keeper calls it.
+ */
+void link_prepare_rings(void);
+
 /* After `agent_finished` was set: waits a bounded time for the collector to close the trace. */
 void link_close(void);
