@@ -122,6 +122,7 @@ struct overhead {
     uint64_t calls_at_last_issue;
     /* What CUPTI's records of work have cost. */
     uint64_t record_ns;
+    uint64_t device_busy_until;
     bool has_cuda;
 };
 
@@ -256,7 +257,7 @@ bool work_is_settled(const struct joiner *joiner);
 /* At a call's return; then, if it issued work; and for each piece of that work. */
 void overhead_note_call(struct joiner *joiner, const struct trace_call *call);
 void overhead_note_issue(struct joiner *joiner, struct issue *issue);
-void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_span *work);
+void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_work *work);
 /* In nanoseconds, so far. */
 uint64_t overhead_estimate(const struct overhead *overhead);
 

@@ -6,7 +6,7 @@
  *
  * Time that the host loses counts only while the device keeps up with it. When a call's work starts
  * late, the host was ahead and would have waited anyway. Then what counts is the device's own time
- * for stamping that work, as it does for each node of a graph.
+ * for stamping that work.
  */
 #include "collector/join.h"
 
@@ -22,7 +22,9 @@ enum {
     RECORD_PERCENT = 30,
     /* The rest of a longer call is a wait, or a module's load. */
     LONGEST_ISSUE_NS = 20000,
-    DEVICE_STAMP_NS = 600,
+    /* For the device to stamp work that was queued. */
+    WORK_STAMP_NS = 600,
+    NODE_STAMP_NS = 200,
 };
 
 void overhead_note_call(struct joiner *joiner, const struct trace_call *call)
@@ -40,20 +42,41 @@ void overhead_note_issue(struct joiner *joiner, struct issue *issue)
     overhead->calls_at_last_issue = overhead->calls;
 }
 
-void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_span *work)
+static uint64_t cost_of_record(const struct issue *issue, bool is_prompt)
+{
+    uint64_t call_ns = MIN_OF(issue->returned_at - issue->span.start, (uint64_t)LONGEST_ISSUE_NS);
+    return is_prompt ? call_ns * RECORD_PERCENT / 100 : WORK_STAMP_NS;
+}
+
+/* Nearly all of a replay's call goes to its nodes' records, and counts where the device was idle.
+ */
+static uint64_t cost_of_replay(const struct overhead *overhead, const struct issue *issue,
+                               const struct trace_span *first_node)
+{
+    uint64_t idle_from = MAX_OF(issue->span.start, overhead->device_busy_until);
+    uint64_t idle_until = MIN_OF(issue->returned_at, first_node->start);
+    return idle_until - MIN_OF(idle_from, idle_until);
+}
+
+void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_work *work)
 {
     struct overhead *overhead = &joiner->overhead;
-    if (work->state != EVENT_DONE)
+    const struct trace_span *span = &work->span;
+    if (span->state != EVENT_DONE)
         return;
-    uint64_t leading_calls = issue->leading_calls;
+    bool is_first = issue->leading_calls > 0;
+    bool is_prompt = is_first && span->start < issue->returned_at + QUEUED_NS;
+    overhead->hidden_calls += is_prompt ? 0 : issue->leading_calls;
     issue->leading_calls = 0;
-    bool is_prompt = leading_calls && work->start < issue->returned_at + QUEUED_NS;
-    if (!is_prompt)
-        overhead->hidden_calls += leading_calls;
     if (wire_correlation_source(issue->correlation) != SOURCE_CUDA)
         return;
-    uint64_t issue_ns = MIN_OF(issue->returned_at - issue->span.start, (uint64_t)LONGEST_ISSUE_NS);
-    overhead->record_ns += is_prompt ? issue_ns * RECORD_PERCENT / 100 : DEVICE_STAMP_NS;
+
+    if (work->graph && work->kind != WORK_GRAPH)
+        overhead->record_ns +=
+            NODE_STAMP_NS + (is_first ? cost_of_replay(overhead, issue, span) : 0);
+    else
+        overhead->record_ns += cost_of_record(issue, is_prompt);
+    overhead->device_busy_until = MAX_OF(overhead->device_busy_until, span->end);
 }
 
 uint64_t overhead_estimate(const struct overhead *overhead)

@@ -144,10 +144,10 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
         joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
     }
     set_times(joiner, record, &event.span);
-    if (issue)
-        overhead_note_work(joiner, issue, &event.span);
     if (record->graph)
         graphs_place(joiner, record, &event.work);
+    if (issue)
+        overhead_note_work(joiner, issue, &event.work);
     if (record->awaits_counters)
         counters_hold(joiner, record->correlation, &event.work);
     else

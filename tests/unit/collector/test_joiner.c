@@ -297,39 +297,49 @@ static uint64_t final_overhead(void)
     return trace_reader_process(reader)->overhead_ns;
 }
 
-/* A CUDA launch that takes 5 us, and whose `count` kernels begin `delay` after it. */
-static void launch_with_delay(uint32_t id, uint64_t delay, int count)
+/* A CUDA launch that takes 5 us. */
+static uint64_t launch(uint32_t id)
 {
     uint64_t correlation = wire_correlation(SOURCE_CUDA, id);
     begin_call(LAUNCH, correlation);
     now += 5000 - 10;
     SEND(MAIN, WIRE_CALL_END, wire_call_end, .outcome = OUTCOME_OK);
-    for (uint64_t start = now + delay; count > 0; count--, start++)
-        work(correlation, start, start + 1);
+    return correlation;
+}
+
+static void launch_with_delay(uint32_t id, uint64_t delay)
+{
+    uint64_t correlation = launch(id);
+    work(correlation, now + delay, now + delay + 1);
 }
 
 TEST(the_hosts_overhead_counts_while_the_device_keeps_up)
 {
     call(COPY, 0, OUTCOME_OK);
-    launch_with_delay(1, 3000, 1);
+    launch_with_delay(1, 3000);
     joiner_set_hook_time(joiner, 1000);
     assert_int_equal(final_overhead(), 1000 + 2 * 300 + 1500);
 }
 
 TEST(behind_a_busy_device_only_its_own_overhead_counts)
 {
-    launch_with_delay(1, 3000, 1);
+    launch_with_delay(1, 3000);
     call(COPY, 0, OUTCOME_OK);
     call(COPY, 0, OUTCOME_OK);
-    launch_with_delay(2, NS_PER_MS, 1);
+    launch_with_delay(2, NS_PER_MS);
     joiner_set_hook_time(joiner, 1000);
     assert_int_equal(final_overhead(), 1000 / 4 + 300 + 1500 + 600);
 }
 
-TEST(each_further_node_of_a_graph_costs_the_device)
+TEST(a_replay_costs_the_part_of_its_call_that_left_the_device_idle)
 {
-    launch_with_delay(1, 3000, 11);
-    assert_int_equal(final_overhead(), 300 + 1500 + 10 * 600);
+    uint64_t first = launch(1), second = launch(2), returned = now;
+    SEND(OTHER, WIRE_WORK, wire_work, .correlation = first, .start = returned - 5000,
+         .end = returned - 1000, .graph = 7);
+    for (uint64_t start = returned; start < returned + 10; start++)
+        SEND(OTHER, WIRE_WORK, wire_work, .correlation = second, .start = start, .end = start + 1,
+             .graph = 7);
+    assert_int_equal(final_overhead(), 2 * 300 + 5000 + 1000 + 11 * 200);
 }
 
 TEST(random_records_leave_a_readable_trace)
@@ -366,7 +376,7 @@ int main(void)
         WITH_JOINER(a_free_takes_its_size_from_the_allocation),
         WITH_JOINER(the_hosts_overhead_counts_while_the_device_keeps_up),
         WITH_JOINER(behind_a_busy_device_only_its_own_overhead_counts),
-        WITH_JOINER(each_further_node_of_a_graph_costs_the_device),
+        WITH_JOINER(a_replay_costs_the_part_of_its_call_that_left_the_device_idle),
         WITH_JOINER(random_records_leave_a_readable_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
