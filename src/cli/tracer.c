@@ -173,13 +173,20 @@ static bool print_round(struct tracer *tracer, bool is_last)
     return !is_last;
 }
 
+/* By the wall clock, whose steps only delay a round: sem_clockwait() needs glibc 2.30. */
+static bool await_end(struct tracer *tracer, uint64_t patience)
+{
+    struct timespec deadline = timespec_of(clock_read(CLOCK_REALTIME) + patience);
+    return sem_timedwait(&tracer->has_ended, &deadline) == 0;
+}
+
 static void *follow(void *argument)
 {
     struct tracer *tracer = argument;
     for (uint64_t busy_until = 0;;) {
-        uint64_t now = clock_now(), count = tracer->call_count;
-        struct timespec next = timespec_of(now + (now < busy_until ? BUSY_POLL_NS : POLL_NS));
-        if (!print_round(tracer, sem_clockwait(&tracer->has_ended, CLOCK_MONOTONIC, &next) == 0))
+        uint64_t count = tracer->call_count;
+        uint64_t patience = clock_now() < busy_until ? BUSY_POLL_NS : POLL_NS;
+        if (!print_round(tracer, await_end(tracer, patience)))
             return NULL;
         if (tracer->call_count - count >= BUSY_CALLS)
             busy_until = clock_now() + POLL_NS;

@@ -88,6 +88,20 @@ int wrapper_exit_status(int wait_status)
                                   : EXIT_SIGNAL_BASE + WTERMSIG(wait_status);
 }
 
+/* Of the signals that can kill. sigabbrev_np() needs glibc 2.32. */
+static char *name_signal(int number)
+{
+#define NAME(signal) [signal] = #signal
+    static const char *const names[NSIG] = {
+        NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
+        NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+        NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGVTALRM),
+        NAME(SIGPROF), NAME(SIGPOLL), NAME(SIGPWR),  NAME(SIGSYS),
+    };
+#undef NAME
+    return names[number] ? xstrdup(names[number]) : xasprintf("signal %d", number);
+}
+
 int wrapper_report_ending(const char *name, int wait_status, bool quiet)
 {
     if (WIFEXITED(wait_status)) {
@@ -96,9 +110,7 @@ int wrapper_report_ending(const char *name, int wait_status, bool quiet)
         return wrapper_exit_status(wait_status);
     }
     int number = WTERMSIG(wait_status);
-    const char *abbreviation = sigabbrev_np(number);
-    AUTO_FREE char *signal =
-        abbreviation ? xasprintf("SIG%s", abbreviation) : xasprintf("signal %d", number);
+    AUTO_FREE char *signal = name_signal(number);
     message_print("%s was killed by %s (%s%s)", name, signal, strsignal(number),
                   WCOREDUMP(wait_status) ? ", core dumped" : "");
     return wrapper_exit_status(wait_status);

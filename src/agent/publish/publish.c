@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/publish/dispatcher.h"
@@ -199,11 +200,17 @@ static void open_api(enum publish_api which)
     atexit(finalize_ours);
 }
 
+/* glibc has gettid() only from 2.30. */
+static pid_t thread_id(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
 /* Bounded: the first thread may need the loader's lock, or a subscriber may wait for this one. */
 static void await_first_thread(const struct api *api)
 {
     uint64_t deadline = clock_now() + OPEN_WAIT_NS;
-    while (!api->is_settled && api->first_thread != gettid() && clock_now() < deadline)
+    while (!api->is_settled && api->first_thread != thread_id() && clock_now() < deadline)
         sleep_for(NS_PER_MS);
 }
 
@@ -213,7 +220,7 @@ bool publish_open(enum publish_api api)
         return publish_is_heard(api);
     int saved_errno = errno;
     pid_t none = 0;
-    if (atomic_compare_exchange_strong(&apis[api].first_thread, &none, gettid())) {
+    if (atomic_compare_exchange_strong(&apis[api].first_thread, &none, thread_id())) {
         struct agent_visit visit = agent_visit_begin();
         open_api(api);
         agent_visit_end(visit);
