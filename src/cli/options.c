@@ -10,11 +10,14 @@
 #include "base/buffer.h"
 #include "base/distance.h"
 #include "base/units.h"
+#include "cli/usage_json.h"
 
 enum {
     HELP_COLUMN = 28,
     HELP_WIDTH = 80,
 };
+
+const struct option_spec help_option = {.name = "help", .letter = 'h', .help = "show this help"};
 
 struct parser {
     const char *command;
@@ -222,7 +225,7 @@ static void print_help(const struct parser *parser, const struct usage *usage)
            usage->description);
     for (size_t i = 0; i < parser->options.count; i++)
         print_option(&parser->options.items[i]);
-    print_option(&(struct option_spec){.name = "help", .letter = 'h', .help = "show this help"});
+    print_option(&help_option);
     printf("\nExamples:\n%s", usage->examples);
 }
 
@@ -239,6 +242,10 @@ static struct error *parse(struct parser *parser, const struct usage *usage, voi
             options_ended = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             print_help(parser, usage);
+            operands->helped = true;
+            return NULL;
+        } else if (strcmp(word, "--help=json") == 0) {
+            usage_print_json(usage);
             operands->helped = true;
             return NULL;
         } else {

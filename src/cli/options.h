@@ -1,6 +1,6 @@
 /*
  * Command lines. A command describes itself once, in a struct usage; parsing, the KERNPATH_*
- * variables, error messages and --help all come from that.
+ * variables, error messages, --help, its manual page and its completions all come from that.
  *
  *     static const struct option_spec options[] = {
  *         OPTION("top", OPTION_COUNT, struct request, top, .value = "N", .help = "at most N rows"),
@@ -56,6 +56,9 @@ struct option_spec {
     {                                                                                              \
         .name = (long_name), .kind = (option_kind), .offset = offsetof(type, member), __VA_ARGS__  \
     }
+
+/* Every command has it, after its own. */
+extern const struct option_spec help_option;
 
 struct usage {
     /* What follows "kernpath NAME", such as "[OPTIONS] [VIEW] [TRACE...]". */
