@@ -57,8 +57,8 @@ static const struct option_spec own_options[] = {
 /* Those of record's options that say where a trace goes or what it holds besides calls. */
 static bool is_only_for_recording(const struct option_spec *option)
 {
-    static const char *const names[] = {"output", "run-id",    "force", "share",
-                                        "api",    "stacks-of", "graphs"};
+    static const char *const names[] = {"output", "run-id",    "force",  "share",
+                                        "api",    "stacks-of", "graphs", "ring-size"};
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         if (strcmp(option->name, names[i]) == 0)
             return true;
