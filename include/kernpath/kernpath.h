@@ -72,7 +72,7 @@ static __inline__ const struct kernpath_agent_ *kernpath_load_(void)
         return KERNPATH_NULL_;
     if (!kernpath_dlopen_ || !kernpath_dlsym_) {
         fputs("kernpath: this program's regions, starts and stops are not recorded, because it has "
-              "no dlopen(); link it dynamically, with -ldl\n",
+              "no dlopen(); link it dynamically, with -Wl,--no-as-needed -ldl\n",
               stderr);
         return KERNPATH_NULL_;
     }
