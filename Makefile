@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 CHECK = $(PYTHON) tools/check.py --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)'
 
-.PHONY: all setup demo test lint fuzz install bench clean
+.PHONY: all setup demo test lint fuzz install dist bench clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS) || \
@@ -22,11 +22,11 @@ demo:
 	@tools/demo $(BUILD)
 
 test:
-	@tools/install-packages build demo test fuzz
+	@tools/install-packages build demo dist test fuzz
 	@FUZZ_SECONDS= $(CHECK) lint plain sanitized fuzz
 
 lint:
-	@tools/install-packages build demo test
+	@tools/install-packages build demo dist test
 	@$(CHECK) lint
 
 # Seconds for each target. With none, it is the short run that `make test` has.
@@ -38,6 +38,11 @@ fuzz:
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+dist:
+	@tools/install-packages build dist
+	@PYTHONPATH=tools $(PYTHON) -m shipping.dist --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)' \
+		$(DIST_FLAGS)
 
 bench:
 	@tools/install-packages build demo

@@ -137,7 +137,8 @@ def test(stage: str, tree: Path, tally: Tally) -> None:
     pytest = [sys.executable, "-m", "pytest", "-q", "-ra", "tests/e2e", f"--junitxml={results}"]
     pytest += [f"--prefix={prefix}", f"--build={tree}"]
     workers = f"-n{min(JOBS, MOST_TEST_WORKERS)}"
-    tally.add_suite(f"end-to-end tests, {stage}", [*pytest, workers, "-m", "not gpu"], results)
+    chosen = "not gpu" if stage == "plain" else "not gpu and not packaging"
+    tally.add_suite(f"end-to-end tests, {stage}", [*pytest, workers, "-m", chosen], results)
     # One at a time: kernels' durations and the GPU's counters do not survive company.
     tally.add_suite(f"GPU tests, {stage}", [*pytest, "-m", "gpu"], results)
 

@@ -93,9 +93,13 @@ SPARK = Environment(
     with_dependencies=False,
 )
 
+# glibc's headers and libraries, as RHEL 8 has them.
+GLIBC_2_28 = Environment("glibc 2.28", "sysroot-2.28", ("sysroot_linux-64=2.28",))
+
 # tools/check.py installs these before the tests start.
 FOR_TESTS = [
     DUCKDB,
+    GLIBC_2_28,
     NVDISASM,
     NVIDIA_OPENCL,
     PERFETTO,

@@ -62,6 +62,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a real NVIDIA GPU, and is skipped without one")
+    config.addinivalue_line("markers", "packaging: tests no code that sanitizers could watch")
 
 
 def pytest_collection_modifyitems(items):
