@@ -82,6 +82,20 @@ def oddly_named():
     return process
 
 
+def nonsense():
+    """Ids that name nothing or repeat, kinds from a later version, and times far away."""
+    process, generator = Process(pid=0), random.Random(2)
+    verbs = ["call", "work", "region", "mark", "window", "host_sample", "collective", "counter"]
+    numbers = ["id", "call", "kind", "direction", "operation", "outcome", "address", "bytes"]
+    for verb in (verbs + ["allocation", "free", "gpu_metric"]) * 40:
+        values = {key: generator.choice([0, 1, 2, 99, 2**32 - 1, 2**64 - 2]) for key in numbers}
+        values["function"] = generator.choice([0, process.define("function", kind=1, source=0)])
+        start = generator.choice([-scripted.S, 0, 5, 7, 2**61])
+        duration = generator.choice([None, 0, 3, 2**60])
+        process.event(verb, start, duration, state=generator.randrange(5), **values)
+    return process.end(state=scripted.RUNNING)
+
+
 def ranks():
     """On different hosts, with the same pids, tids and call ids."""
     for rank in range(3):
@@ -290,6 +304,16 @@ def test_odd_names_stay_text(kp, draw):
     for category in ("kernel", "region"):
         assert [piece.name for piece in timeline.of(category)] == list(ODD_NAMES.values())
     assert timeline.slices[0].process == './a \\x1b[31m\\xff ("host", pid 100)'
+
+
+def test_nonsense_still_makes_a_whole_file(kp):
+    trace = scripted.write(kp, nonsense())
+    timelines = [read(export(trace, name)) for name, read in READERS.items()]
+    categories = [Counter(piece.category for piece in each.slices) for each in timelines]
+    assert categories[0] == categories[1]
+    assert {"call", "kernel", "untimed", "region", "warning"} < set(categories[0])
+    for name in ("pprof", "folded"):
+        export(trace, name)
 
 
 def test_a_trace_of_many_batches_and_more_names_than_are_kept(kp, draw):

@@ -17,6 +17,9 @@
     (1U << TRACE_CALL | 1U << TRACE_REGION | 1U << TRACE_MARK | 1U << TRACE_COLLECTIVE |           \
      1U << TRACE_HOST_SAMPLE | 1U << TRACE_WINDOW)
 
+/* JSON's readers keep no larger number exactly. */
+#define LARGEST_ARROW (UINT64_C(1) << 53)
+
 enum {
     /* Work lies fewer calls than 64 times this behind its launch. */
     LAUNCH_WORDS = 1 << 16,
@@ -84,9 +87,11 @@ static uint64_t arrow_from(const struct scene *scene, uint64_t call)
 
 static uint64_t start_arrow(struct scene *scene, uint64_t call)
 {
-    if (!call || arrow_from(scene, call))
-        return 0;
     struct launch_word *word = &scene->launches[call / 64 % LAUNCH_WORDS];
+    /* Only a damaged trace has ids that repeat, fall that far, or are that large. */
+    if (!call || arrow_from(scene, call) || word->number > call / 64 ||
+        call > LARGEST_ARROW - scene->arrow_base)
+        return 0;
     if (word->number != call / 64)
         *word = (struct launch_word){.number = call / 64};
     word->bits |= UINT64_C(1) << call % 64;
