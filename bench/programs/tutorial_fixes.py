@@ -6,11 +6,12 @@
 import gc
 import json
 import sys
+from functools import partialmethod
 from pathlib import Path
 from typing import Any
 
 ROUNDS = 4
-STEPS = 8
+STEPS = 6
 SLOW: dict[str, Any] = {"steps": STEPS, "readers": 0, "pin": False, "log_every": 1}
 FIXES: dict[str, dict[str, Any]] = {
     "nothing": {},
@@ -23,8 +24,11 @@ FIXES: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples" / "python"))
+    import torch
     from tutorial import train
 
+    # Making the weights on the host would take longer than all the steps.
+    torch.nn.Linear.__init__ = partialmethod(torch.nn.Linear.__init__, device="cuda")
     # With PyTorch loaded, a full collection takes as long as a step.
     gc.disable()
     samples: dict[str, list[float]] = {name: [] for name in FIXES}

@@ -57,6 +57,8 @@ def measure_ms(twins: str) -> list[float]:
 
 def take_samples(session: Session, twins: str) -> list[dict[str, list[float]]]:
     cases: list[dict[str, list[float]]] = [{"predicted": [], "measured": []} for _ in CASES]
+    # It fills the driver's cache of compiled code.
+    measure_ms(twins)
     for _ in range(ROUNDS):
         for samples, case, measured in zip(cases, CASES, measure_ms(twins)):
             samples["measured"].append(measured)
