@@ -40,7 +40,9 @@ static const char *const plumbing_python_files[] = {
     "<generated *",
     /* PyTorch when it runs from a checkout. */
     "*/torch/nn/*", "*/torch/autograd/*", "*/torch/optim/*", "*/torch/utils/*", "*/torch/cuda/*",
-    "*/torch/_*", NULL};
+    "*/torch/_*",
+    /* torch.profiler leaves out the folders of sys.path. */
+    "torch/*", "triton/*", "contextlib.py", "threading.py", "runpy.py", "functools.py", NULL};
 
 static const char *const plumbing_native_files[] = {
     "/usr/include/*",

@@ -30,7 +30,10 @@ static struct amount amount_change(double change)
 {
     struct amount amount = {NOT_MEASURED};
     if (isfinite(change))
-        snprintf(amount.text, sizeof(amount.text), fabs(change) < 10 ? "%+.1f%%" : "%+.3g%%",
+        snprintf(amount.text, sizeof(amount.text),
+                 fabs(change) < 10 ? "%+.1f%%"
+                 : change < 1e4    ? "%+.0f%%"
+                                   : "%+.2g%%",
                  change * 100);
     return amount;
 }

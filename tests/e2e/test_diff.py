@@ -73,6 +73,11 @@ def test_a_slower_kernel_is_named_and_fails_the_gate(kp, run):
     assert "gemm" not in text and "train.py:12" in text
 
 
+def test_a_large_change_is_written_out(kp, run):
+    text = kp.run("diff", run(training()), run(training([("gemm", 11, 18 * MS)]))).stdout
+    assert "+2900%" in text
+
+
 def test_the_rows_add_up_to_the_step(kp, run):
     def log(program):
         program.copy(D2H, 14, 50 * US, to_memory=scripted.PAGEABLE)

@@ -169,6 +169,20 @@ def test_two_callers_of_backward_get_none_of_its_work(kp):
     assert paths(imported(kp, document([*steps(1), other])))["gemm_back"] == ["AddmmBackward0"]
 
 
+def test_pytorchs_own_frames_are_folded_though_their_folders_are_left_out(kp):
+    frames = ["train.py(3): step", "torch/_tensor.py(9): backward", "contextlib.py(7): inner"]
+    events = [span("python_function", name, 10 + n, 50 - 2 * n) for n, name in enumerate(frames)]
+    text = imported(kp, events + launch("k", 20, 1)).text("tree")
+    assert "train.py:3" in text and "_tensor.py" not in text and "contextlib" not in text
+
+
+def test_a_view_names_the_profilers_option_that_it_lacks(kp):
+    on_cpu = imported(kp, [span("cpu_op", "aten::mm", 10, 20)])
+    assert "ProfilerActivity.CUDA" in kp.run("report", "idle", on_cpu.path).stderr
+    memory = kp.run("report", "memory", imported(kp, document(steps())).path)
+    assert "profile_memory=True" in memory.stderr and "ProfilerActivity" not in memory.stderr
+
+
 def test_ranges_need_not_nest(kp):
     events = [span("cpu_op", "a", 10, 20), span("cpu_op", "b", 20, 30)]
     events += launch("both", 25, 1) + launch("second", 30, 2) + launch("none", 50, 3)

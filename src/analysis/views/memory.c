@@ -273,6 +273,10 @@ static void explain_missing(const struct sheet *sheet)
         if (process->is_light)
             warnings_add(&run->warnings, "no-allocations", false,
                          "--light records no allocations. Record without it.");
+        else if (process->lacks_results && !sheet->sites->rows.count)
+            warnings_add(&run->warnings, "no-allocations", false,
+                         "the import has no allocations on a device. torch.profiler records them "
+                         "with profile_memory=True.");
     }
     if (sheet->unmatched_frees)
         warnings_add(&run->warnings, "unmatched-frees", false,

@@ -38,6 +38,7 @@ struct importer {
     struct trace_span outer_call;
     uint64_t outer_correlation;
     uint32_t open_captures;
+    bool has_work;
     enum source source;
     struct map devices, graphs;
     uint64_t losses[LOSS_CAUSE_COUNT];
@@ -241,6 +242,7 @@ static void write_work(struct importer *importer, const struct torch_event *give
     struct issuer issuer = {.span.start = profile->base_time + profile->first_start};
     if (place)
         issuer = importer->issuers.items[place - 1];
+    importer->has_work = true;
     importer->losses[LOSS_WORK_WITHOUT_CALL] += !place;
     importer->losses[LOSS_UNTIMED_WORK] += given->is_untimed;
 
@@ -307,6 +309,13 @@ static void write_doubts(struct importer *importer, const char *path,
         "torch.profiler gives the line where each Python function begins, not that of its call. "
         "`kernpath record` gives the call's.",
         SEVERITY_WARNING};
+    static const struct trace_notice no_work = {
+        "import-no-work",
+        "the profile has no kernels or copies. torch.profiler records them with "
+        "ProfilerActivity.CUDA or XPU among its activities.",
+        SEVERITY_WARNING};
+    if (!importer->has_work && !importer->profile->is_cut)
+        trace_writer_add_notice(importer->writer, &no_work);
     if (importer->profile->is_cut) {
         trace_writer_add_notice(importer->writer, &cut);
         target->warn(path, cut.message);
