@@ -14,6 +14,7 @@ import pytest
 from behaviours import unshare
 from environments import conda_forge, installed
 from harness import ROOT, Kernpath, line_of
+from page_data import served
 from test_capture import USES_ALL
 from test_installed import assert_regions_of_uses_all, need, pkg_config
 
@@ -97,6 +98,8 @@ def assert_records_and_reports(kp, prefix):
     (row,) = (row for row in trace.rows("tree") if row["name"] == "increment")
     line = line_of(ROOT / "tests/programs/opencl/launch.c", "the launch")
     assert row["count"] == 5 and line in [frame["line"] for frame in row["stack"]]
+    with served(trace) as server:
+        assert server["manifest"]["complete"]
 
 
 def pip_install(kp, *arguments, env=None):
@@ -141,6 +144,19 @@ def test_the_tarball_records_regions_on_glibc_2_28(kp, dist, sysroot):
     assert "version 2.28" in in_sysroot(kp, sysroot, "/lib64/libc.so.6").stdout
     in_sysroot(kp, sysroot, "/new place/bin/kernpath", "record", "-o", "old.kpath", "/program")
     assert_regions_of_uses_all(kp.open(kp.folder / "old.kpath"))
+
+
+def test_the_tarball_serves_the_page_on_glibc_2_28(kp, dist, sysroot):
+    assert (unpack_tarball(kp, dist) / "share/doc/kernpath/licenses/civetweb.txt").exists()
+    shutil.copytree(ROOT / "tests/fixtures/heat-cuda.kpath", kp.folder / "heat.kpath")
+    # With no fork, so that the server gets the signal that ends it.
+    namespace = [word for word in unshare("--mount") if word not in ("--fork", "--kill-child")]
+    command = [*namespace, "sh", "-c", IN_SYSROOT, str(sysroot), "/new place/bin/kernpath"]
+    kp.executable = kp.folder / "in-sysroot"
+    kp.executable.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    kp.executable.chmod(0o755)
+    with served(kp.open("heat.kpath"), env={"TMPDIR": "/tmp"}) as server:
+        assert server["manifest"]["complete"]
 
 
 def test_the_tarball_records_and_reports_kernels_on_glibc_2_28(kp, dist, sysroot):

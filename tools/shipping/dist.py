@@ -19,65 +19,44 @@ from pathlib import Path
 
 import conda_forge
 
-from . import ROOT, debian, licenses
+from . import ROOT, Refusal, civetweb, debian, licenses, run
 
 MACHINE = platform.machine()
 C_LIBRARY = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*")
 
 
-class Refusal(Exception):
-    """Says why no packages were made."""
+def find_sysroot() -> list[str]:
+    """The compiler's flags for the old glibc, or none where it cannot be had."""
+    try:
+        sysroot = conda_forge.GLIBC_2_28.install() / f"{MACHINE}-conda-linux-gnu/sysroot"
+    except conda_forge.Unavailable as reason:
+        print(f"{reason}, so the packages are built against this system's glibc.", flush=True)
+        return []
+    # The system's headers come last, for the other libraries.
+    own = ["/usr/include", f"/usr/include/{run('cc', '-print-multiarch').strip()}"]
+    return [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", *(f"-idirafter{f}" for f in own)]
 
 
-def run(*command: str | Path, environment: dict[str, str] | None = None) -> str:
-    """Shows the output only of a command that fails."""
-    result = subprocess.run(
-        command,
-        cwd=ROOT,
-        env=os.environ | (environment or {}),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    if result.returncode:
-        raise Refusal(f"{shlex.join(map(str, command))} failed:\n{result.stdout}")
-    return result.stdout
-
-
-def sysroot_flags(sysroot: Path) -> str:
-    """The system's headers come last, for the other libraries."""
-    multiarch = run("gcc", "-print-multiarch").strip()
-    flags = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64"]
-    return shlex.join([*flags, "-idirafter/usr/include", f"-idirafter/usr/include/{multiarch}"])
-
-
-def portable_options() -> list[str]:
-    """CMake's options for a build against the old glibc. Raises conda_forge.Unavailable."""
-    sysroot = conda_forge.GLIBC_2_28.install() / f"{MACHINE}-conda-linux-gnu/sysroot"
-    return [
-        f"-DCMAKE_C_FLAGS={sysroot_flags(sysroot)}",
-        "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DNDEBUG",
-        # level-zero-check links with this system's loader, and runs with the user's.
-        "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined",
-    ]
-
-
-def build(folder: Path, flags: list[str], is_portable: bool) -> Path:
-    """Returns the build tree."""
-    if is_portable:
-        try:
-            flags, folder = portable_options() + flags, folder / "portable"
-        except conda_forge.Unavailable as reason:
-            print(f"{reason}, so the packages are built against this system's glibc.", flush=True)
-    configure = ["cmake", "-S", str(ROOT), "-B", str(folder), "-G", "Ninja", *flags]
-    subprocess.run(configure, check=True)
-    subprocess.run(["cmake", "--build", str(folder), "--target", "product"], check=True)
-    return folder
+def build(folder: Path, options: list[str], sysroot_flags: list[str]) -> list[str]:
+    """Returns what CMake says that it left out."""
+    if sysroot_flags:
+        options = [
+            f"-DCMAKE_C_FLAGS={shlex.join(sysroot_flags)}",
+            "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DNDEBUG",
+            # level-zero-check links with this system's loader, and runs with the user's.
+            "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined",
+            *options,
+        ]
+    said = run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *options)
+    if subprocess.run(["cmake", "--build", str(folder), "--target", "product"]).returncode:
+        hint = "; DIST_FLAGS=--native builds against this system's glibc" if sysroot_flags else ""
+        raise Refusal(f"the build failed{hint}")
+    return re.findall(r"^-- kernpath: (.*)", said, re.MULTILINE)
 
 
 def check(tree: Path) -> None:
     """The packages promise to need the C library alone, and to carry the others' licences."""
-    for binary in (tree / "bin/kernpath", *tree.glob("lib/kernpath/*.so")):
+    for binary in (tree / "bin/kernpath", *tree.glob("lib/kernpath/*.so*")):
         for library in re.findall(r"NEEDED +(\S+)", run("objdump", "--private-headers", binary)):
             if not C_LIBRARY.fullmatch(library):
                 raise Refusal(f"{binary.name} needs {library}; install its static library")
@@ -110,14 +89,15 @@ def write_wheel(tree: Path, glibc: str, folder: Path) -> None:
     run(*backend, "--directory", folder, environment=environment)
 
 
-def package(built: Path, output: Path) -> None:
-    """The packages that are there stay until all the new ones are whole."""
+def package(built: Path, sysroot_flags: list[str], output: Path) -> str:
+    """Returns the glibc that they need. The old packages stay until all the new ones are whole."""
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as name:
         scratch = Path(name)
         tree, packages = scratch / "tree", scratch / "packages"
         packages.mkdir()
         run("cmake", "--install", built, "--prefix", tree, "--strip", environment={"DESTDIR": ""})
+        civetweb.bundle(tree, sysroot_flags)
         check(tree)
         version, glibc = run(tree / "bin/kernpath", "--version").split()[1], needed_glibc(tree)
         write_tarball(tree, f"kernpath-{version}-linux-{MACHINE}", packages)
@@ -130,7 +110,7 @@ def package(built: Path, output: Path) -> None:
         for file in sorted(packages.iterdir()):
             file.chmod(0o644)
             print(shutil.move(file, output))
-    print(f"These need glibc {glibc} or later.")
+    return glibc
 
 
 def main() -> int:
@@ -142,17 +122,18 @@ def main() -> int:
     arguments = parser.parse_args()
 
     os.umask(0o022)
+    folder = arguments.build.resolve()
     try:
-        built = build(arguments.build.resolve(), arguments.cmake_flags, not arguments.native)
-        package(built, (arguments.output or arguments.build / "dist").resolve())
-    except Refusal as refusal:
-        print(f"No packages were made: {refusal}", file=sys.stderr)
+        sysroot_flags = [] if arguments.native else find_sysroot()
+        built = folder / "portable" if sysroot_flags else folder
+        left_out = build(built, arguments.cmake_flags, sysroot_flags)
+        glibc = package(built, sysroot_flags, (arguments.output or folder / "dist").resolve())
+    except (Refusal, subprocess.CalledProcessError) as reason:
+        print(f"No packages were made: {reason}", file=sys.stderr)
         return 1
-    except subprocess.CalledProcessError as error:
-        print(f"No packages were made: {error.cmd[0]} failed.", file=sys.stderr)
-        if not arguments.native:
-            print("For this system's glibc, try: make dist DIST_FLAGS=--native", file=sys.stderr)
-        return 1
+    for note in left_out:
+        print(f"Note: {note}")
+    print(f"These need glibc {glibc} or later.")
     return 0
 
 

@@ -10,8 +10,8 @@ COMMON = Path("/usr/share/common-licenses")
 UNKNOWN = "no licence was found"
 INTRODUCTION = """\
 kernpath is under the Apache License 2.0, in ../LICENSE. These libraries are linked into it
-unchanged, each under its own terms. `apt-get source NAME=VERSION` fetches one's source, and
-`make` in kernpath's source links it with other builds of them.
+or lie beside it, each under its own terms. `apt-get source NAME=VERSION` fetches one's
+source, and `make` in kernpath's source links it with other builds of them.
 
 Where a file here refers to /usr/share/common-licenses, that text is in this folder too.
 
@@ -36,13 +36,13 @@ def collect(archive: Path, folder: Path) -> str:
     """Returns the archive's line in the list."""
     found = source_package(archive)
     if not found:
-        return f"{archive.name:16}{UNKNOWN}\n"
+        return f"{archive.name:18}{UNKNOWN}\n"
     terms, name, version = found
     shutil.copyfile(terms, folder / f"{name}.txt")
     for common in re.findall(rf"{COMMON}/([\w.-]*\w)", terms.read_text(errors="replace")):
         if (COMMON / common).exists():
             shutil.copyfile(COMMON / common, folder / common)
-    return f"{archive.name:16}{name}={version}, see {name}.txt\n"
+    return f"{archive.name:18}{name}={version}, see {name}.txt\n"
 
 
 def main() -> None:
