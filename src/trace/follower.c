@@ -178,6 +178,11 @@ static struct error *admit(struct trace_follower *follower, const char *folder)
     struct trace_reader *reader;
     TRY(trace_reader_open(folder, &reader));
     intern_add(&follower->folders, folder, strlen(folder), NULL);
+    const struct follow_options *options = &follower->options;
+    if (options->has_rank && trace_reader_process(reader)->identity.rank != options->rank) {
+        trace_reader_close(reader);
+        return NULL;
+    }
 
     struct member *member = xcalloc(1, sizeof(*member));
     member->reader = reader;
@@ -189,6 +194,14 @@ static struct error *admit(struct trace_follower *follower, const char *folder)
     return NULL;
 }
 
+static void keep_first(struct error **first, struct error *next)
+{
+    if (*first)
+        error_destroy(next);
+    else
+        *first = next;
+}
+
 static struct error *admit_newcomers(struct trace_follower *follower)
 {
     char **folders;
@@ -196,7 +209,7 @@ static struct error *admit_newcomers(struct trace_follower *follower)
     TRY(trace_list_processes(follower->trace, &folders, &count));
     struct error *error = NULL;
     for (size_t i = 0; i < count; i++) {
-        error = error ? error : admit(follower, folders[i]);
+        keep_first(&error, admit(follower, folders[i]));
         free(folders[i]);
     }
     free(folders);
@@ -253,13 +266,14 @@ static void set_horizon(struct trace_follower *follower, bool is_last)
 struct error *trace_follower_poll(struct trace_follower *follower, bool is_last)
 {
     let_go_of_the_past(follower);
+    struct error *error = NULL;
     for (size_t i = 0; i < follower->members.count; i++) {
         if (is_running(follower->members.items[i]))
-            TRY(read_news(follower, follower->members.items[i]));
+            keep_first(&error, read_news(follower, follower->members.items[i]));
     }
-    TRY(admit_newcomers(follower));
+    keep_first(&error, admit_newcomers(follower));
     set_horizon(follower, is_last);
-    return NULL;
+    return error;
 }
 
 /* The index of the due batch that starts first, or the count. */

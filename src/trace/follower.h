@@ -33,6 +33,9 @@ struct follow_options {
     uint32_t kinds;
     /* Delete each segment when all its events have been yielded. */
     bool consume;
+    /* Follow only the processes of `rank`. */
+    bool has_rank;
+    uint32_t rank;
 };
 
 struct trace_follower;
@@ -40,7 +43,10 @@ struct trace_follower;
 struct trace_follower *trace_follower_create(const char *trace, struct follow_options options);
 void trace_follower_destroy(struct trace_follower *follower);
 
-/* Reads what has been appended. After the last poll nothing is held back. */
+/*
+ * Reads what has been appended. After the last poll nothing is held back. A process that cannot be
+ * read gives the error, and is tried again; the others are read all the same.
+ */
 struct error *trace_follower_poll(struct trace_follower *follower, bool is_last);
 
 /* NULL when no more is due before the next poll. The event is valid until the next call. */
