@@ -8,18 +8,22 @@ enum {
     LONGEST_PERIOD = 31
 };
 
-const char *recorded_property(const struct open_process *process, const char *key)
+static const char *property_of(const struct trace_process *found, const char *key)
 {
-    const struct trace_process *found = trace_reader_process(process->reader);
     for (size_t i = found->property_count; i-- > 0;)
         if (strcmp(found->properties[i].key, key) == 0)
             return found->properties[i].value;
     return NULL;
 }
 
-static bool has_value(const struct open_process *process, const char *key, const char *value)
+const char *recorded_property(const struct open_process *process, const char *key)
 {
-    const char *found = recorded_property(process, key);
+    return property_of(trace_reader_process(process->reader), key);
+}
+
+static bool has_value(const struct trace_process *process, const char *key, const char *value)
+{
+    const char *found = property_of(process, key);
     return found && strcmp(found, value) == 0;
 }
 
@@ -84,41 +88,46 @@ static void count_windows(const struct open_process *process, struct run_process
     free(windows.list.items);
 }
 
-void recorded_read(struct run *run, const struct open_process *process)
+void recorded_read_options(struct run *run, const struct trace_process *found,
+                           struct run_process *record)
 {
-    struct run_process *record = process->record;
-    record->has_arguments = has_value(process, "api", "args");
-    record->has_all_calls = record->has_arguments || has_value(process, "api", "all");
+    record->has_arguments = has_value(found, "api", "args");
+    record->has_all_calls = record->has_arguments || has_value(found, "api", "all");
     record->is_idle_worker =
-        has_value(process, PROPERTY_WORKER, "1") && has_value(process, PROPERTY_SETTLED, "1");
-    record->is_light = has_value(process, PROPERTY_LIGHT, "1");
-    record->has_counters = recorded_property(process, PROPERTY_COUNTERS) != NULL;
-    record->has_gpu_metrics = recorded_property(process, PROPERTY_GPU_METRICS_HZ) != NULL;
-    record->lacks_results = has_value(process, PROPERTY_NO_RESULTS, "1");
-    record->has_estimated_regions = has_value(process, PROPERTY_REGIONS_ESTIMATED, "1");
+        has_value(found, PROPERTY_WORKER, "1") && has_value(found, PROPERTY_SETTLED, "1");
+    record->is_light = has_value(found, PROPERTY_LIGHT, "1");
+    record->has_counters = property_of(found, PROPERTY_COUNTERS) != NULL;
+    record->has_gpu_metrics = property_of(found, PROPERTY_GPU_METRICS_HZ) != NULL;
+    record->lacks_results = has_value(found, PROPERTY_NO_RESULTS, "1");
+    record->has_estimated_regions = has_value(found, PROPERTY_REGIONS_ESTIMATED, "1");
 
-    const char *period = recorded_property(process, PROPERTY_PC_PERIOD);
+    const char *period = property_of(found, PROPERTY_PC_PERIOD);
     unsigned long exponent = period ? strtoul(period, NULL, 10) : 0;
     if (exponent > 0 && exponent <= LONGEST_PERIOD)
         record->sample_period_cycles = UINT64_C(1) << exponent;
 
     /* The estimate knows nothing of replayed kernels, or of waits for the device. */
     bool is_serialized =
-        record->has_counters || (recorded_property(process, PROPERTY_PC_MODE) &&
-                                 !has_value(process, PROPERTY_PC_MODE, "continuous"));
-    record->overhead_ns =
-        is_serialized ? NONE64 : trace_reader_process(process->reader)->overhead_ns;
+        record->has_counters ||
+        (property_of(found, PROPERTY_PC_MODE) && !has_value(found, PROPERTY_PC_MODE, "continuous"));
+    record->overhead_ns = is_serialized ? NONE64 : found->overhead_ns;
 
-    const char *ranks = recorded_property(process, PROPERTY_RANKS);
+    const char *ranks = property_of(found, PROPERTY_RANKS);
     record->rank_count = ranks ? (uint32_t)MIN_OF(strtoull(ranks, NULL, 10), NONE32) : 0;
 
-    const char *capture = recorded_property(process, PROPERTY_CAPTURE);
+    const char *capture = property_of(found, PROPERTY_CAPTURE);
     if (capture) {
-        const char *schedule = recorded_property(process, PROPERTY_SCHEDULE);
+        const char *schedule = property_of(found, PROPERTY_SCHEDULE);
         record->capture = run_keep_text(run, capture);
         record->schedule = schedule ? run_keep_text(run, schedule) : NULL;
-        count_windows(process, record);
     }
+}
+
+void recorded_read(struct run *run, const struct open_process *process)
+{
+    recorded_read_options(run, trace_reader_process(process->reader), process->record);
+    if (process->record->capture)
+        count_windows(process, process->record);
 }
 
 struct coverage recorded_coverage(const struct run *run)

@@ -7,6 +7,10 @@
 /* Fills in those members of the process's record. */
 void recorded_read(struct run *run, const struct open_process *process);
 
+/* The same for its options alone. */
+void recorded_read_options(struct run *run, const struct trace_process *found,
+                           struct run_process *record);
+
 /* The value, which lasts as long as the reader, or NULL. */
 const char *recorded_property(const struct open_process *process, const char *key);
 

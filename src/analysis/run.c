@@ -63,8 +63,8 @@ struct listing {
     struct error *failure;
 };
 
-static struct run_process describe(struct run *run, const char *trace, const char *folder,
-                                   const struct trace_process *found)
+struct run_process run_describe_process(struct run *run, const char *trace, const char *folder,
+                                        const struct trace_process *found)
 {
     struct run_process process = {
         .folder = xstrdup(folder),
@@ -112,10 +112,10 @@ static void list_folder(struct run *run, struct listing *listing, const char *tr
     bool is_new;
     intern_add(&listing->names, found->name, strlen(found->name), &is_new);
     if (is_new && intern_find(&listing->run_ids, run_id, strlen(run_id))) {
-        ARRAY_PUSH(&run->processes, describe(run, trace, folder, found));
+        ARRAY_PUSH(&run->processes, run_describe_process(run, trace, folder, found));
         run->base_time = MIN_OF(run->base_time, found->identity.start_time);
     } else if (is_new && has_rank(run, &found->identity)) {
-        ARRAY_PUSH(&run->guests, describe(run, trace, folder, found));
+        ARRAY_PUSH(&run->guests, run_describe_process(run, trace, folder, found));
     }
     trace_reader_close(reader);
 }
@@ -217,10 +217,9 @@ static void load_process(struct open_process *process, void *result)
         ((struct loaded *)result)->scanned = select_totals(process);
 }
 
-static void merge_status(struct run *run, const struct open_process *process)
+void run_update_process(struct run *run, struct run_process *record,
+                        const struct trace_process *found)
 {
-    const struct trace_process *found = trace_reader_process(process->reader);
-    struct run_process *record = process->record;
     record->status = found->status;
     record->stop_code = found->stop_code;
     record->missing_segments = found->missing_segments;
@@ -234,7 +233,6 @@ static void merge_status(struct run *run, const struct open_process *process)
         warnings_add(&run->warnings, notice->id, incomplete, "%s", notice->message);
         record->lacks_data |= incomplete;
     }
-    recorded_read(run, process);
 }
 
 struct merging {
@@ -260,7 +258,8 @@ static void merge_process(struct open_process *process, void *result, void *cont
     struct run *run = merging->run;
     if (!is_wanted(run, process->record))
         return;
-    merge_status(run, process);
+    run_update_process(run, process->record, trace_reader_process(process->reader));
+    recorded_read(run, process);
 
     struct totals *scanned = ((struct loaded *)result)->scanned;
     const struct totals *totals = scanned ? scanned : trace_reader_totals(process->reader);

@@ -112,6 +112,16 @@ struct error *run_open(const char *const *traces, size_t trace_count, const stru
 struct run *run_create_empty(void);
 void run_close(struct run *run);
 
+struct trace_process;
+
+/* A record with only the process's identity. `folder` is copied. */
+struct run_process run_describe_process(struct run *run, const char *trace, const char *folder,
+                                        const struct trace_process *found);
+
+/* Takes in how it stands now, and adds its notices to the run's warnings. */
+void run_update_process(struct run *run, struct run_process *record,
+                        const struct trace_process *found);
+
 /* A copy of `text` that lives as long as the run. */
 const char *run_keep_text(struct run *run, const char *text);
 
