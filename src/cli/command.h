@@ -22,4 +22,5 @@ struct command {
 };
 
 extern const struct command ctl_command, diff_command, doctor_command, env_command, export_command,
-    import_command, list_command, record_command, report_command, trace_command, view_command;
+    import_command, list_command, record_command, report_command, top_command, trace_command,
+    view_command;

@@ -8,9 +8,9 @@
 #include "wire/ring.h"
 
 static const struct command *const commands[] = {
-    &record_command, &env_command,  &trace_command,  &ctl_command,
-    &report_command, &view_command, &diff_command,   &export_command,
-    &import_command, &list_command, &doctor_command,
+    &record_command, &env_command,    &trace_command, &ctl_command,
+    &top_command,    &report_command, &view_command,  &diff_command,
+    &export_command, &import_command, &list_command,  &doctor_command,
 };
 
 static void print_overview(void)

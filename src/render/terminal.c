@@ -9,7 +9,6 @@
 #include "base/units.h"
 
 #define DEFAULT_WIDTH 100
-#define MIN_WIDTH 40
 #define MAX_WIDTH 1000
 #define RESET "\033[0m"
 
@@ -22,7 +21,7 @@ static size_t detect_width(int descriptor)
         width = size.ws_col;
     else if (!variable || !units_parse_count(variable, &width) || !width)
         width = DEFAULT_WIDTH;
-    return MIN_OF(MAX_OF(width, MIN_WIDTH), MAX_WIDTH);
+    return MIN_OF(MAX_OF(width, TERMINAL_LEAST_WIDTH), MAX_WIDTH);
 }
 
 /* By name: containers often name a locale that they have not installed. */

@@ -6,6 +6,9 @@
 
 #include "base/buffer.h"
 
+/* Tables are laid out for no fewer columns. */
+#define TERMINAL_LEAST_WIDTH 40
+
 struct terminal {
     size_t width;
     bool color, unicode;
