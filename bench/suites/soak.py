@@ -1,6 +1,7 @@
 """Five minutes of CUDA graph replays at full rate into a flight recorder: does anything grow?"""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import profilers
@@ -55,20 +56,32 @@ def judge_growth(session: Session, sizes: dict[str, list[int]], doubt: str) -> N
     print_table(rows)
 
 
+def replay_until(worker: Worker, end: float) -> int:
+    nodes = 0
+    while time.monotonic() < end:
+        worker.run("mixture", NODES_PER_TURN)
+        nodes += NODES_PER_TURN
+    return nodes
+
+
 def soak(session: Session, worker: Worker) -> None:
     collector = worker.collector()
     sizes: dict[str, list[int]] = {who: [] for who in (*GROWTH, "trace")}
-    faults, nodes, start = [], 0, time.monotonic()
-    for leg in range(1, LEGS + 1):
-        while time.monotonic() < start + session.soak_s * leg / LEGS:
-            worker.run("mixture", NODES_PER_TURN)
-            nodes += NODES_PER_TURN
-        resident = [memory_of(pid, "VmRSS") for pid in (worker.pid, collector)]
-        for who, size in zip(sizes, (*resident, device_bytes(worker), trace_bytes(worker))):
-            sizes[who].append(size)
-        faults.append(faults_of(session, worker))
+    faults, start = [], time.monotonic()
+    # The replays go on while the sizes are read: a pause would let a backlog drain.
+    with ThreadPoolExecutor() as pool:
+        replays = pool.submit(replay_until, worker, start + session.soak_s)
+        for leg in range(1, LEGS + 1):
+            time.sleep(max(0, start + session.soak_s * leg / LEGS - time.monotonic()))
+            resident = [memory_of(pid, "VmRSS") for pid in (worker.pid, collector)]
+            for who, size in zip(sizes, (*resident, device_bytes(worker), trace_bytes(worker))):
+                sizes[who].append(size)
+            # In a short soak a report can take longer than a leg.
+            if time.monotonic() < start + session.soak_s * (leg + 1) / LEGS:
+                faults.append(faults_of(session, worker))
+    nodes = replays.result()
     session.results.raw["soak"] = {"nodes": nodes, "bytes": sizes, "faults": faults}
-    print(f"  {nodes:,} nodes in {session.soak_s} s")
+    print(f"  {nodes:,} nodes in {session.soak_s} s, and {len(faults)} reports")
 
     doubt = f"only {session.soak_s} s" if session.soak_s < FULL_S else ""
     judge_growth(session, sizes, doubt)
