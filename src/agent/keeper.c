@@ -64,6 +64,7 @@ static bool is_last_thread(void)
 /* The sources go first: until the recording has ended, an exit waits for them. */
 static void leave(void)
 {
+    sources_poll();
     sources_detach();
     atomic_store(&agent_shared->agent_finished, 1);
     threads_stop();

@@ -112,6 +112,9 @@ void recorded_read_options(struct run *run, const struct trace_process *found,
         (property_of(found, PROPERTY_PC_MODE) && !has_value(found, PROPERTY_PC_MODE, "continuous"));
     record->overhead_ns = is_serialized ? NONE64 : found->overhead_ns;
 
+    const char *delay = property_of(found, PROPERTY_DELAY);
+    record->work_delay = delay ? run_keep_text(run, delay) : NULL;
+
     const char *ranks = property_of(found, PROPERTY_RANKS);
     record->rank_count = ranks ? (uint32_t)MIN_OF(strtoull(ranks, NULL, 10), NONE32) : 0;
 

@@ -41,6 +41,8 @@ struct run_process {
      */
     bool is_trimmed;
     uint64_t kept_from, gap_until;
+    /* The value of PROPERTY_DELAY, or NULL. */
+    const char *work_delay;
     /* A notice says that something is missing. */
     bool lacks_data;
     /* How many ranks its launcher started; 0 when that is unknown. */

@@ -9,8 +9,6 @@
 #include "base/stop_note.h"
 #include "trace/directory.h"
 
-#define PROMISED_NS (250 * NS_PER_MS)
-
 static const char *advice_for(int code)
 {
     switch (code) {
@@ -67,7 +65,27 @@ static double seconds(uint64_t ns)
 static bool breaks_promise(const struct run_process *process)
 {
     uint64_t unknown = process_unknown_ns(process);
-    return process->status.state != PROCESS_ENDED && unknown != NONE64 && unknown > PROMISED_NS;
+    return process->status.state != PROCESS_ENDED && unknown != NONE64 &&
+           unknown > WORK_PROMISED_NS;
+}
+
+static const char *cause_of_delay(const struct run_process *process)
+{
+    static const struct {
+        const char *value, *text;
+    } causes[] = {
+        {DELAY_HELD_BACK, " CUPTI holds records back: those that a thread issues to other streams "
+                          "after a kernel that still runs, or those it has not caught up with."},
+        {DELAY_UNANSWERED,
+         " The agent has not reported since: its process gets no processor, or the driver holds it "
+         "up, as during cudaFree or a lazy load behind a running kernel."},
+        {DELAY_SUSPENDED, " The process was suspended then, by a signal or a debugger."},
+    };
+    for (size_t i = 0; process->work_delay && i < ARRAY_LENGTH(causes); i++) {
+        if (strcmp(process->work_delay, causes[i].value) == 0)
+            return causes[i].text;
+    }
+    return "";
 }
 
 void stops_warn_of_unknown_completions(struct run *run)
@@ -86,11 +104,9 @@ void stops_warn_of_unknown_completions(struct run *run)
         return;
     uint64_t since = worst->status.work_known_until;
     AUTO_FREE char *others = count > 1 ? xasprintf(" and %zu more", count - 1) : xstrdup("");
-    warnings_add(
-        &run->warnings, "completions-unknown", false,
-        "pid %" PRIu32 "%s: which GPU work finished is unknown from %.3f s on, %.3f s "
-        "before the trace stops. Work that is listed as `unknown` may have finished. CUPTI "
-        "can hold records back behind a running kernel, above all those of other streams.",
-        worst->identity.pid, others, seconds(since - MIN_OF(since, run->base_time)),
-        seconds(process_unknown_ns(worst)));
+    warnings_add(&run->warnings, "completions-unknown", false,
+                 "pid %" PRIu32 "%s: which GPU work finished is unknown from %.3f s on, %.3f s "
+                 "before the trace stops. Work that is listed as `unknown` may have finished.%s",
+                 worst->identity.pid, others, seconds(since - MIN_OF(since, run->base_time)),
+                 seconds(process_unknown_ns(worst)), cause_of_delay(worst));
 }

@@ -39,6 +39,7 @@ bool process_stat_read(const char *path, struct process_stat *stat)
     *stat = (struct process_stat){
         .is_exiting = flags & FLAG_EXITING,
         .has_ended = *fields[FIELD_STATE] == 'Z' || *fields[FIELD_STATE] == 'X',
+        .is_suspended = *fields[FIELD_STATE] == 'T' || *fields[FIELD_STATE] == 't',
         .was_forked_without_exec = flags & FLAG_FORKED_WITHOUT_EXEC,
         .parent = (uint32_t)strtoul(fields[FIELD_PARENT], NULL, 10),
         .start_ticks = strtoull(fields[FIELD_START_TIME], NULL, 10),

@@ -7,6 +7,8 @@
 struct process_stat {
     /* It has begun to end, or has ended and was not reaped. */
     bool is_exiting, has_ended;
+    /* By a signal or a debugger. */
+    bool is_suspended;
     bool was_forked_without_exec;
     uint32_t parent;
     /* In clock ticks since the boot; 0 where a sandbox does not say. */

@@ -33,6 +33,12 @@
 #define PROPERTY_WORKER "worker"
 /* "1" for a process that was cut when all the work that it had issued was stored. */
 #define PROPERTY_SETTLED "settled"
+/* Why completions were last unknown for longer than WORK_PROMISED_NS: one of the three below. */
+#define PROPERTY_DELAY "work-delay"
+#define DELAY_HELD_BACK "held-back"
+#define DELAY_UNANSWERED "unanswered"
+#define DELAY_SUSPENDED "suspended"
+#define WORK_PROMISED_NS UINT64_C(250000000)
 #define CAPTURE_REGION_PREFIX "region:"
 /* --paused, --delay and --duration, as flags, if any was given. */
 #define PROPERTY_SCHEDULE "schedule"

@@ -77,6 +77,8 @@ enum standing {
 struct process {
     char *folder;
     enum standing standing;
+    /* It has answered that its last window is past. */
+    bool is_over;
 };
 
 struct job {
@@ -118,7 +120,7 @@ static struct error *job_init(struct job *job, const char *trace)
     TRY(trace_list_processes(trace, &folders, &count));
     for (size_t i = 0; i < count; i++) {
         enum standing standing = is_running(folders[i]) ? STANDING_AWAITED : STANDING_WAS_OVER;
-        ARRAY_PUSH(&job->processes, (struct process){folders[i], standing});
+        ARRAY_PUSH(&job->processes, (struct process){.folder = folders[i], .standing = standing});
     }
     free(folders);
     return NULL;
@@ -136,7 +138,9 @@ static void job_await(struct job *job, uint64_t request, uint64_t timeout)
             struct process *process = &job->processes.items[i];
             if (process->standing != STANDING_AWAITED)
                 continue;
-            if (control_answered(process->folder) >= request)
+            struct control_answer answer = control_answered(process->folder);
+            process->is_over = answer.request >= request && answer.is_over;
+            if (answer.request >= request)
                 process->standing = STANDING_ANSWERED;
             else if (!is_running(process->folder))
                 process->standing = STANDING_LEFT;
@@ -159,6 +163,19 @@ static struct error *describe_timeout(const struct job *job)
                         "that is gone. The request stands; see 'kernpath report inflight', or wait "
                         "longer with --timeout",
                         buffer_text(&names));
+}
+
+static struct error *check_started(const struct job *job, const char *trace)
+{
+    size_t over = 0;
+    for (size_t i = 0; i < job->processes.count; i++)
+        over += job->processes.items[i].is_over;
+    if (!over)
+        return NULL;
+    return error_create(
+        "no window opened in %zu of the %zu running processes of %s: --duration has "
+        "run out, which ends a recording. For several windows, add --paused",
+        over, job_count(job, STANDING_ANSWERED), trace);
 }
 
 static struct error *check_snapshot(const struct request *request, const char *trace)
@@ -231,6 +248,8 @@ static struct error *steer(const struct request *request, const struct action *a
         *status = EXIT_TIMED_OUT;
         return describe_timeout(&job);
     }
+    if (action->order == CONTROL_START)
+        TRY(check_started(&job, trace));
     if (!request->quiet)
         tell_outcome(action, &job, trace);
     return NULL;

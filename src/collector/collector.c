@@ -38,6 +38,8 @@ struct collector {
     /* What the agent's counters read at the last flush. */
     uint64_t agent_losses[LOSS_CAUSE_COUNT];
     uint64_t flushed_until, unflushed_records;
+    /* The program was seen to be suspended, and its agent has not been heard of since. */
+    bool is_suspended;
 };
 
 static bool map_memory(struct collector *collector)
@@ -154,6 +156,19 @@ static struct error *start(struct collector *collector)
     return watch_start(shared, collector->inbox);
 }
 
+static void explain_unknown_work(struct collector *collector, uint64_t until)
+{
+    enum work_delay delay = joiner_work_delay(collector->joiner, until);
+    collector->is_suspended =
+        delay == WORK_UNANSWERED && (collector->is_suspended || watch_is_suspended());
+    if (delay == WORK_TIMELY)
+        return;
+    const char *cause = delay == WORK_HELD_BACK   ? DELAY_HELD_BACK
+                        : collector->is_suspended ? DELAY_SUSPENDED
+                                                  : DELAY_UNANSWERED;
+    trace_writer_add_property(collector->writer, &(struct trace_property){PROPERTY_DELAY, cause});
+}
+
 static struct error *flush(struct collector *collector, uint64_t until, enum process_state state)
 {
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
@@ -164,6 +179,7 @@ static struct error *flush(struct collector *collector, uint64_t until, enum pro
     joiner_count_loss(collector->joiner, LOSS_UNREADABLE_RECORD,
                       inbox_take_unreadable(collector->inbox));
     joiner_set_hook_time(collector->joiner, atomic_load(&collector->shared->hook_ns));
+    explain_unknown_work(collector, until);
     return joiner_flush(collector->joiner, until, state);
 }
 
@@ -179,12 +195,12 @@ static struct error *flush_if_due(struct collector *collector, uint64_t until)
 
 static struct error *answer_if_due(struct collector *collector, uint64_t until)
 {
-    uint64_t request = steering_take_due(collector->steering, collector->joiner, until);
-    if (!request)
+    struct control_answer answer;
+    if (!steering_take_due(collector->steering, collector->joiner, until, &answer))
         return NULL;
     joiner_announce_all(collector->joiner);
     TRY(flush(collector, until, PROCESS_RUNNING));
-    return trace_writer_answer(collector->writer, request);
+    return trace_writer_answer(collector->writer, answer);
 }
 
 static struct error *collect(struct collector *collector)

@@ -158,6 +158,8 @@ struct joiner {
     struct map measured;
     struct pending pending;
     uint64_t work_known_until[SOURCE_COUNT], work_listed_until[SOURCE_COUNT];
+    /* Host times: when each source last said what it knows, and when work was last stored. */
+    uint64_t work_answered_at[SOURCE_COUNT], last_work_time;
 
     /* From an address to its struct trace_memory. */
     struct map allocations;
@@ -289,6 +291,7 @@ void sampling_deinit(struct sampling *sampling);
 void counters_hold(struct joiner *joiner, uint64_t correlation, const struct trace_work *work);
 bool counters_take(struct joiner *joiner, struct thread *thread, const void *record);
 bool counters_take_gpu_metrics(struct joiner *joiner, struct thread *thread, const void *record);
+bool counters_hold_any_before(const struct joiner *joiner, uint64_t time);
 /* At the end: writes the work that is still held, untimed. */
 void counters_give_up_all(struct joiner *joiner);
 

@@ -94,6 +94,16 @@ bool counters_take_gpu_metrics(struct joiner *joiner, struct thread *thread, con
     return true;
 }
 
+bool counters_hold_any_before(const struct joiner *joiner, uint64_t time)
+{
+    size_t position = 0;
+    for (const struct map_entry *entry; (entry = map_next(&joiner->measured, &position));) {
+        if (((const struct trace_work *)map_pointer_of(entry->value))->span.start < time)
+            return true;
+    }
+    return false;
+}
+
 void counters_give_up_all(struct joiner *joiner)
 {
     size_t position = 0;

@@ -91,7 +91,8 @@ bool joiner_has_work_until(const struct joiner *joiner, uint64_t time)
     while (oldest && !oldest->is_launch)
         oldest = oldest->newer;
     return work_known_until(joiner) >= until && (!oldest || oldest->span.start >= until) &&
-           !pending_has_any_before(&joiner->pending, until);
+           !pending_has_any_before(&joiner->pending, until) &&
+           !counters_hold_any_before(joiner, until);
 }
 
 static bool has_open_call(const struct thread *thread)

@@ -143,6 +143,7 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
     } else {
         joiner_count_loss(joiner, LOSS_WORK_WITHOUT_CALL, 1);
     }
+    joiner->last_work_time = record->header.time;
     set_times(joiner, record, &event.span);
     if (record->graph)
         graphs_place(joiner, record, &event.work);
@@ -183,6 +184,7 @@ bool work_take_known(struct joiner *joiner, struct thread *thread, const void *d
         return false;
     uint64_t until = record->until == NONE64 ? NONE64 : join_time(joiner, record->until);
     const struct issue *hidden = issued_find(&joiner->issued, record->hidden);
+    joiner->work_answered_at[record->source] = record->header.time;
     if (record->header.kind == WIRE_WORK_LISTED)
         joiner->work_listed_until[record->source] = until;
     else if (!record->hidden || windows_precede(joiner, record->hidden))
@@ -198,6 +200,24 @@ uint64_t work_known_until(const struct joiner *joiner)
     for (size_t source = 0; source < SOURCE_COUNT; source++)
         until = MIN_OF(until, joiner->work_known_until[source]);
     return until;
+}
+
+uint64_t joiner_last_work_time(const struct joiner *joiner)
+{
+    return joiner->last_work_time;
+}
+
+enum work_delay joiner_work_delay(const struct joiner *joiner, uint64_t time)
+{
+    uint64_t now = join_time(joiner, time), known = work_known_until(joiner);
+    if (now - MIN_OF(now, known) <= WORK_PROMISED_NS)
+        return WORK_TIMELY;
+    size_t source = 0;
+    while (joiner->work_known_until[source] != known)
+        source++;
+    /* Whichever accounts for most of it. */
+    uint64_t silence = time - MIN_OF(time, joiner->work_answered_at[source]);
+    return silence > (now - known) / 2 ? WORK_UNANSWERED : WORK_HELD_BACK;
 }
 
 void work_report_open(struct joiner *joiner, const struct open_report *report)

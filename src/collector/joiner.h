@@ -25,6 +25,20 @@ bool joiner_has_work_until(const struct joiner *joiner, uint64_t time);
 /* The same, and no call that is to be stored is open. */
 bool joiner_is_idle_since(const struct joiner *joiner, uint64_t time);
 
+/* The host time at which work was last stored, or 0. */
+uint64_t joiner_last_work_time(const struct joiner *joiner);
+
+enum work_delay {
+    WORK_TIMELY,
+    /* A source says that it cannot see some of it. */
+    WORK_HELD_BACK,
+    /* A source has said nothing for some time. */
+    WORK_UNANSWERED,
+};
+
+/* Why it is unknown, at a host time, which work finished WORK_PROMISED_NS before. */
+enum work_delay joiner_work_delay(const struct joiner *joiner, uint64_t time);
+
 /* Gives all that is open a row at the next flush, however young it is. */
 void joiner_announce_all(struct joiner *joiner);
 

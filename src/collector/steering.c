@@ -4,7 +4,9 @@
  *
  * A request is answered once the agent has obeyed and the trace shows it. For all but a start, that
  * includes the work which was issued until then. After the last window the same wait leads to the
- * order to leave, which ends the recording while the program runs on.
+ * order to leave, which ends the recording while the program runs on. A schedule that runs out
+ * waits for ever, so that a hang can still be looked at. A final stop waits only while work keeps
+ * coming.
  */
 #include "collector/steering.h"
 
@@ -30,7 +32,9 @@
 /* What the agent has done. Times are host times. */
 struct obedience {
     uint64_t request, time;
-    bool waits_for_work, is_over;
+    bool waits_for_work, is_over, is_final;
+    /* It was told to leave, and goes on for its subscribers. */
+    bool stays;
 };
 
 struct steering {
@@ -49,7 +53,7 @@ struct steering {
     /* Guards `obeyed`. */
     pthread_mutex_t lock;
     struct obedience obeyed;
-    /* All work of the last window has come. */
+    /* The work of the last window has come, or was given up. */
     atomic_bool may_leave;
 
     /* The collector's own. */
@@ -85,10 +89,17 @@ static void note_obedience(struct steering *steering)
 {
     const struct control_state *state = &steering->state;
     bool is_start = state->order == CONTROL_START && state->order_request == state->request;
-    struct obedience now = {state->request, clock_now(), !is_start, steering->schedule.is_over};
+    struct obedience now = {
+        .request = state->request,
+        .time = clock_now(),
+        .waits_for_work = !is_start,
+        .is_over = steering->schedule.is_over,
+        .is_final = state->order == CONTROL_STOP_FOR_GOOD,
+    };
     pthread_mutex_lock(&steering->lock);
     if (now.request != steering->obeyed.request || now.is_over != steering->obeyed.is_over)
         steering->obeyed = now;
+    steering->obeyed.stays = steering->order == ORDER_LEAVE;
     pthread_mutex_unlock(&steering->lock);
 }
 
@@ -197,22 +208,37 @@ void steering_destroy(struct steering *steering)
     free(steering);
 }
 
-uint64_t steering_take_due(struct steering *steering, const struct joiner *joiner, uint64_t until)
+static bool has_waited_enough(const struct obedience *obeyed, const struct joiner *joiner,
+                              uint64_t until)
+{
+    uint64_t last_news = MAX_OF(obeyed->time, joiner_last_work_time(joiner));
+    return joiner_is_idle_since(joiner, obeyed->time) ||
+           (obeyed->is_final && until > last_news + PATIENCE_NS);
+}
+
+static bool is_answer_due(const struct obedience *obeyed, const struct joiner *joiner,
+                          uint64_t until)
+{
+    /* A process that leaves answers by its end. */
+    if (obeyed->is_final)
+        return obeyed->stays;
+    return !obeyed->waits_for_work || joiner_has_work_until(joiner, obeyed->time) ||
+           until > obeyed->time + PATIENCE_NS;
+}
+
+bool steering_take_due(struct steering *steering, const struct joiner *joiner, uint64_t until,
+                       struct control_answer *answer)
 {
     pthread_mutex_lock(&steering->lock);
     struct obedience obeyed = steering->obeyed;
     pthread_mutex_unlock(&steering->lock);
     if (until <= obeyed.time)
-        return 0;
-    if (obeyed.is_over && !steering->may_leave && joiner_is_idle_since(joiner, obeyed.time))
-        steering->may_leave = true;
-    if (obeyed.request == steering->answered)
-        return 0;
-
-    /* A process that leaves answers by its end. */
-    bool is_ready =
-        !obeyed.is_over && (!obeyed.waits_for_work || joiner_has_work_until(joiner, obeyed.time));
-    if (!is_ready && until < obeyed.time + PATIENCE_NS)
-        return 0;
-    return steering->answered = obeyed.request;
+        return false;
+    if (obeyed.is_over && !steering->may_leave)
+        steering->may_leave = has_waited_enough(&obeyed, joiner, until);
+    if (obeyed.request == steering->answered || !is_answer_due(&obeyed, joiner, until))
+        return false;
+    steering->answered = obeyed.request;
+    *answer = (struct control_answer){obeyed.request, obeyed.is_over};
+    return true;
 }

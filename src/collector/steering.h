@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "collector/joiner.h"
+#include "trace/control.h"
 #include "wire/ring.h"
 
 /* The wall time that --delay and --duration count from, if not from each process's own start. */
@@ -20,5 +21,6 @@ struct error *steering_create(struct wire_shared *shared, struct trace_writer *w
                               int64_t time_offset, struct steering **result);
 void steering_destroy(struct steering *steering);
 
-/* After each round, which joined all before host time `until`. Gives a request once; else 0. */
-uint64_t steering_take_due(struct steering *steering, const struct joiner *joiner, uint64_t until);
+/* After each round, which joined all before host time `until`. Gives each answer once. */
+bool steering_take_due(struct steering *steering, const struct joiner *joiner, uint64_t until,
+                       struct control_answer *answer);

@@ -20,13 +20,18 @@ static struct {
     enum process_state state;
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER, .state = PROCESS_CUT};
 
-/* Where the program's first stack starts, which an exec changes. False when it is exiting. */
-static bool read_stack_start(uint64_t *stack_start)
+static bool read_stat(struct process_stat *stat)
 {
     char path[32];
     snprintf(path, sizeof(path), "/proc/%u/stat", watch.pid);
+    return process_stat_read(path, stat);
+}
+
+/* Where the program's first stack starts, which an exec changes. False when it is exiting. */
+static bool read_stack_start(uint64_t *stack_start)
+{
     struct process_stat stat;
-    if (!process_stat_read(path, &stat) || stat.is_exiting)
+    if (!read_stat(&stat) || stat.is_exiting)
         return false;
     *stack_start = stat.stack_start;
     return true;
@@ -71,6 +76,12 @@ struct error *watch_start(struct wire_shared *shared, struct inbox *inbox)
         return error_from_errno("the collector cannot start a thread");
     pthread_detach(thread);
     return NULL;
+}
+
+bool watch_is_suspended(void)
+{
+    struct process_stat stat;
+    return read_stat(&stat) && stat.is_suspended;
 }
 
 enum process_state watch_finish(void)

@@ -17,6 +17,7 @@
 
 #define STATE_NAME "kernpath-control"
 #define ANSWER_NAME "answer"
+#define OVER_WORD "over"
 
 enum {
     /* Whoever may write to the trace may steer, and the owner's collectors must read the result. */
@@ -121,19 +122,21 @@ struct error *control_request(const char *trace, enum control_order order, uint6
     return error;
 }
 
-struct error *control_answer(const char *folder, mode_t file_mode, uint64_t request)
+struct error *control_answer(const char *folder, mode_t file_mode, struct control_answer answer)
 {
-    AUTO_FREE char *line = xasprintf("%" PRIu64 "\n", request);
+    AUTO_FREE char *line =
+        xasprintf("%" PRIu64 "%s\n", answer.request, answer.is_over ? " " OVER_WORD : "");
     return replace_line(folder, ANSWER_NAME, file_mode, line)
                ? NULL
                : error_from_errno("cannot write to %s", folder);
 }
 
-uint64_t control_answered(const char *folder)
+struct control_answer control_answered(const char *folder)
 {
     AUTO_BUFFER struct buffer line = {0};
+    char *rest = read_line(folder, ANSWER_NAME, &line) ? buffer_text(&line) : NULL;
     uint64_t request;
-    bool has_answer =
-        read_line(folder, ANSWER_NAME, &line) && units_parse_count(buffer_text(&line), &request);
-    return has_answer ? request : 0;
+    if (!take_number(&rest, &request))
+        return (struct control_answer){0};
+    return (struct control_answer){request, rest && strcmp(rest, OVER_WORD) == 0};
 }

@@ -32,8 +32,12 @@ bool control_read(const char *trace, const char *run_id, struct control_state *s
 
 struct error *control_request(const char *trace, enum control_order order, uint64_t *request);
 
-/* The process has acted on all requests up to this one, and its folder shows that. */
-struct error *control_answer(const char *folder, mode_t file_mode, uint64_t request);
+struct control_answer {
+    /* The process has acted on all requests up to this one, and its folder shows that; or 0. */
+    uint64_t request;
+    /* Its last window has closed, so it opens no other. */
+    bool is_over;
+};
 
-/* The last request that the process has answered, or 0. */
-uint64_t control_answered(const char *folder);
+struct error *control_answer(const char *folder, mode_t file_mode, struct control_answer answer);
+struct control_answer control_answered(const char *folder);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "trace/control.h"
 #include "trace/cubin_store.h"
 #include "trace/folder.h"
 #include "trace/notes.h"
@@ -405,14 +404,14 @@ struct error *trace_writer_flush(struct trace_writer *writer, const struct trace
     return failure_of(writer);
 }
 
-struct error *trace_writer_answer(struct trace_writer *writer, uint64_t request)
+struct error *trace_writer_answer(struct trace_writer *writer, struct control_answer answer)
 {
     write_all_that_waits(writer);
     if (writer->samples.total)
         write_samples(writer);
     segment_writer_sync(&writer->segment);
     TRY(failure_of(writer));
-    return control_answer(writer->folder, writer->segment.file_mode, request);
+    return control_answer(writer->folder, writer->segment.file_mode, answer);
 }
 
 bool trace_writer_segment_is_full(const struct trace_writer *writer)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "trace/control.h"
 #include "trace/definitions.h"
 #include "trace/model.h"
 #include "trace/retention.h"
@@ -59,8 +60,8 @@ void trace_writer_set_overhead(struct trace_writer *writer, uint64_t ns);
  */
 struct error *trace_writer_flush(struct trace_writer *writer, const struct trace_status *status);
 
-/* After a flush: writes out all that is left, and then answers a request of trace/control.h. */
-struct error *trace_writer_answer(struct trace_writer *writer, uint64_t request);
+/* After a flush: writes out all that is left, and then answers a request. */
+struct error *trace_writer_answer(struct trace_writer *writer, struct control_answer answer);
 
 /* After a flush. Once the next segment has begun, the caller adds what is open as EVENT_CARRIED. */
 bool trace_writer_segment_is_full(const struct trace_writer *writer);

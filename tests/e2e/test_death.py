@@ -163,10 +163,26 @@ def test_a_command_list_that_stops_halfway_names_its_command(kp):
 
 def test_work_that_cupti_hides_behind_another_stream_is_unknown(cuda):
     with running(cuda.kp, cuda.scenes, "hang-beside-work", long_ms(cuda)) as run:
-        eventually(run.trace.warnings, lambda warnings: "completions-unknown" in warnings)
+        eventually(run.trace.warnings, lambda warnings: "CUPTI holds" in str(warnings))
         live = eventually(lambda: run.trace.rows("inflight"), lambda rows: len(rows) == 4)
+        process = summary(run.trace)
+    first_hidden = min(row["issued_ns"] for row in live if row["name"] == "other")
+    assert process["wall_ns"] - process["unknown_ns"] == first_hidden
     states = [(row["name"], row["state"]) for row in live]
     assert sorted(states) == [("other", "unknown")] * 3 + [("spin", "unfinished")]
+
+
+def test_a_suspended_process_is_not_blamed_on_cupti(double):
+    def warning():
+        return run.trace.warnings().get("completions-unknown", "")
+
+    with running(double.kp, double.scenes, "hang", long_ms(double)) as run:
+        settled(run.trace, 5)
+        os.kill(run.pid, signal.SIGSTOP)
+        eventually(warning, lambda text: "suspended" in text)
+        os.kill(run.pid, signal.SIGKILL)
+        run.finish()
+    assert "suspended" in warning() and "CUPTI" not in warning()
 
 
 def test_an_untried_cupti_says_from_when_completions_are_unknown(double):
