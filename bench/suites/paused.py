@@ -10,13 +10,19 @@ changes from the first phase to a later one:
     detached    nothing     agent removed       after `stop --final`
 
 The control's agent is removed by `stop --final` and cuptiFinalize before it has had any window.
+
+A host's speed can halve from one second to the next, and differs between cores. So all steps run on
+one core, and a step is compared only with its neighbours: a round is one step from each group, in a
+random order.
 """
 
 import math
+import random
 import subprocess
 import time
 from dataclasses import replace
-from statistics import fmean, median
+from itertools import cycle
+from statistics import median
 from typing import Sequence
 
 import intervals
@@ -29,15 +35,15 @@ from workers import NEXT_START_S, Worker, started
 
 GROUP_SIZE = 2
 # A block's median is one sample, so that a stray slow step counts for little.
-BLOCK_ROUNDS = 5
+BLOCK_ROUNDS = 20
 # For each of --rounds.
-SECONDS = {"paused": 3, "between": 1, "detached": 3}
+SECONDS = {"paused": 5, "between": 1.5, "detached": 5}
 
 PAUSED = Target("launch-bound GPT-2: slowdown before the first window", 0.02, ".1%")
 DETACHED = Target("launch-bound GPT-2: slowdown after the last window", 0.02, ".1%")
 TARGETS = [PAUSED, DETACHED]
 
-# By group, the mean logarithm of its steps' times in each round.
+# By group, the logarithm of its step's time in each round.
 Phase = dict[str, list[float]]
 
 
@@ -58,15 +64,15 @@ def warm_up(workers: Sequence[Worker]) -> None:
 
 
 def time_phase(groups: dict[str, list[Worker]], seconds: float) -> Phase:
-    order = [(name, group[i]) for i in range(GROUP_SIZE) for name, group in groups.items()]
-    warm_up([worker for _, worker in order])
+    warm_up([worker for group in groups.values() for worker in group])
     phase: Phase = {name: [] for name in groups}
+    members, shuffler = cycle(range(GROUP_SIZE)), random.Random(0)
     end = time.monotonic() + seconds
-    while time.monotonic() < end or len(phase["untraced"]) % BLOCK_ROUNDS:
-        steps = [(name, math.log(worker.run(LAUNCH_BOUND.name, 1))) for name, worker in order]
-        for name, rounds in phase.items():
-            rounds.append(fmean(step for owner, step in steps if owner == name))
-    print(f"  {len(phase['untraced'])} rounds of single steps", flush=True)
+    while time.monotonic() < end:
+        for _, member in zip(range(BLOCK_ROUNDS), members):
+            for name in shuffler.sample(list(groups), len(groups)):
+                phase[name].append(math.log(groups[name][member].run(LAUNCH_BOUND.name, 1)))
+    print(f"  {len(phase['subject'])} rounds of single steps", flush=True)
     return phase
 
 
@@ -91,7 +97,8 @@ def time_phases(session: Session, groups: dict[str, list[Worker]]) -> dict[str, 
     control(session, groups["subject"], "start")
     warm_up(groups["subject"])
     control(session, groups["subject"], "stop")
-    phases["between"] = time_phase(groups, seconds["between"])
+    traced = {name: groups[name] for name in ("control", "subject")}
+    phases["between"] = time_phase(traced, seconds["between"])
 
     control(session, groups["subject"], "stop", "--final")
     phases["detached"] = time_phase(groups, seconds["detached"])
