@@ -30,10 +30,13 @@ class Server:
         )
         self.pid = self.do("")
 
-    def do(self, script):
-        """Returns the program's pid, once it has done the words."""
+    def begin(self, script):
         self.process.stdin.write(f"{script}\n")
         self.process.stdin.flush()
+
+    def do(self, script):
+        """Returns the program's pid, once it has done the words."""
+        self.begin(script)
         reply = self.process.stdout.readline()
         assert reply, self.process.stderr.read()
         return int(reply)

@@ -17,6 +17,7 @@ from region_scripts import by_region, is_at
 from steered import wait_until
 
 GRAPH_SERVER = ROOT / "tests/programs/frameworks/graph_server.py"
+COUNTED = ("-e", "sm__ctas_launched.sum")
 
 
 def end_recording(job):
@@ -166,7 +167,7 @@ def test_a_final_stop_keeps_the_warnings_of_an_exit(double_player, job):
 
 
 def test_counters_and_gpu_metrics_follow_the_windows(double_player, job):
-    counting = job.record(double_player, "--paused", "-e", "sm__ctas_launched.sum")
+    counting = job.record(double_player, "--paused", *COUNTED)
     job.record(double_player, "--paused", "--gpu-metrics=1000")
     for last in ([], ["--final"]):
         job.do("other=2 wait")
@@ -190,12 +191,77 @@ def test_a_final_stop_keeps_the_last_gpu_metrics(double_player, job):
 
 
 def test_a_final_stop_waits_for_the_windows_work_and_lets_go(cuda_player, job):
-    job.record(cuda_player).do("capture spin=600 replay=3")
+    job.record(cuda_player).do("sleeper capture spin=600 replay=3")
     end_recording(job)
     job.do("replay=50 await-parting replay=50 wait capture replay=50 launch=50")
     wait_until(lambda: summary(job.trace)["unknown_ns"] is None)
     kernels = job.finish().by("name", "kernels")
     assert kernels["increment"]["count"] == 3 and kernels["spin"]["max_ns"] >= 590_000_000
+
+
+@pytest.mark.parametrize("bystander", ["timed-sleeper", "reader"])
+def test_nothing_is_taken_from_cupti_while_a_thread_can_wake(double_player, job, bystander):
+    job.record(double_player).do(f"{bystander} launch=1")
+    end_recording(job)
+    job.do("expect-no-parting sleep=150 expect-no-parting expect-no-rest")
+    assert counts(job.finish()) == {"increment": 1}
+
+
+def test_a_final_stop_gives_the_counters_back(cuda_player, job, kp):
+    job.record(cuda_player, *COUNTED).do("launch=2")
+    end_recording(job)
+    job.do("await-free-counters launch=3 wait")
+    assert counts(cuda_player.play("open launch=4", *COUNTED)) == {"increment": 4}
+    assert counts(job.finish()) == {"increment": 2}
+
+
+def test_a_final_stop_does_not_wait_for_a_kernel_that_hangs(double_player, job):
+    server = job.record(double_player)
+    server.do("launch=2 wait spin-aside=600000")
+    assert "stopped 1 process" in job.ctl("stop", "--final").stderr
+    assert job.states() == ["ended"]
+    assert [row["name"] for row in job.trace.rows("inflight")] == ["spin"]
+    assert list(job.trace.warnings()) == ["launch-without-work"]
+    server.do("launch=1")
+    server.finish()
+
+
+def test_a_final_stop_waits_as_long_as_work_keeps_ending(double_player, job):
+    job.record(double_player).do("spin=300 " * 10)
+    job.ctl("stop", "--final")
+    assert job.states() == ["ended"]
+    assert counts(job.finish()) == {"spin": 10}
+
+
+def test_a_final_stop_is_answered_by_a_process_that_stays_for_subscribers(double_player, job, kp):
+    subscriber = kp.build / "examples" / "libcount_calls.so"
+    job.record(double_player, f"--subscriber={subscriber}").do("launch=1")
+    job.ctl("stop", "--final")
+    assert (job.states(), counts(job.trace)) == (["running"], {"increment": 1})
+
+
+def test_a_duration_that_ran_out_in_a_hang_opens_no_other_window(double_player, job):
+    job.record(double_player, "--delay=1h", "--duration=1500ms")
+    job.ctl("start")
+    job.do("spin-aside=600000")
+    wait_until(lambda: events(job.trace, "window"))
+    assert "--duration has run out" in job.ctl("start", status=2).stderr
+    assert job.states() == ["running"]
+    job.ctl("stop", "--final")
+    assert (job.states(), summary(job.trace)["windows"]) == (["ended"], 1)
+
+
+@pytest.mark.parametrize("final", [[], ["--final"]])
+def test_a_window_that_ends_in_a_hung_measurement_names_it(double_player, job, final):
+    server = job.record(double_player, *COUNTED)
+    server.begin("spin=600000")
+    try:
+        wait_until(lambda: summary(job.trace)["launches"])
+        job.ctl("stop", *final)
+        wait_until(lambda: "counters-stalled" in job.trace.warnings())
+    finally:
+        os.kill(server.pid, signal.SIGKILL)
+    assert "the measurement of spin" in job.trace.warnings()["counters-stalled"]
 
 
 @pytest.mark.parametrize("before", ["flood=1 flood=0", "spin-aside=600000"])

@@ -4,6 +4,7 @@
  */
 #include "agent/cuda/company.h"
 
+#include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,10 +12,15 @@
 #include <unistd.h>
 
 #include "agent/link.h"
+#include "agent/sleepers.h"
 #include "agent/stack/autograd.h"
+#include "base/clock.h"
 #include "base/macros.h"
 
 #define AGENT_THREAD_PREFIX "kernpath"
+#define DRIVER_THREADS "cuda@(-EvtHandlr|0+([0-9a-f]))"
+/* Looking at the other threads may take one part in so many of the time. */
+#define LOOKING_SHARE 500
 
 /* The program's threads that have ever used CUDA, and the helpers that are in a call. */
 static _Atomic uint32_t users, busy_helpers;
@@ -52,7 +58,26 @@ bool cuda_company_exit(void)
     return !self.is_helper && users == 1;
 }
 
-bool cuda_company_is_away(void)
+bool cuda_company_is_idle(void)
 {
     return !busy_helpers && users == 1 && (uint32_t)getpid() == agent_shared->pid;
+}
+
+/* They make no call of the program's. */
+static bool is_service_thread(const char *name)
+{
+    return fnmatch(AGENT_THREAD_PREFIX "*", name, 0) == 0 ||
+           fnmatch(DRIVER_THREADS, name, FNM_EXTMATCH) == 0;
+}
+
+bool cuda_company_is_away(void)
+{
+    /* Only the one thread gets here. */
+    static uint64_t next_look;
+    uint64_t began = clock_now();
+    if (began < next_look || !cuda_company_is_idle())
+        return false;
+    bool is_away = sleepers_are_all_others(is_service_thread) && cuda_company_is_idle();
+    next_look = began + (clock_now() - began) * LOOKING_SHARE;
+    return is_away;
 }

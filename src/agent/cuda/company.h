@@ -3,7 +3,8 @@
  * anything away is safe only when no other thread can be in a call. On release 13.0, a hook that
  * goes off under another thread can abort the process, or leave all that thread's later calls with
  * one correlation id. cuptiFinalize() beside another thread's launches makes their kernels fault,
- * even from an exit callback as its header advises.
+ * even from an exit callback as its header advises. Nor can a hook hold a thread up meanwhile: it
+ * would return into what was taken away. So no other thread may be able to make a call at all.
  */
 #pragma once
 
@@ -16,4 +17,7 @@ void cuda_company_enter(void);
 bool cuda_company_exit(void);
 
 /* For that thread: no helper is in a hooked call, and this is not a forked child. */
+bool cuda_company_is_idle(void);
+
+/* The same, and the program's other threads sleep until this one wakes them. */
 bool cuda_company_is_away(void);

@@ -33,6 +33,9 @@
 /* What a kill can cost. */
 #define LONGEST_BATCH_NS NS_PER_S
 #define LOCK_PATIENCE_NS NS_PER_S
+/* When a measurement is named as stalled; and the same at the end, which is the last chance. */
+#define HUNG_AFTER_NS (5 * NS_PER_S)
+#define HUNG_AT_END_NS NS_PER_S
 
 struct device {
     pthread_rwlock_t gate;
@@ -352,29 +355,47 @@ void cuda_counters_abandon(void)
     is_on = false;
 }
 
-/* A launch that is opening a batch now will see that the window is closed. */
-void cuda_counters_stop(void)
+/* Returns false if a measurement kept a device until `give_up`. */
+static bool close_all(struct agent_thread *thread, struct timespec give_up)
 {
-    struct agent_visit visit = agent_visit_begin();
+    bool are_closed = true;
     EACH_DEVICE
     {
-        if (device->open_since != NONE64 && is_on)
-            close_batch(device, visit.thread);
+        if (pthread_mutex_timedlock(&device->lock, &give_up) != 0) {
+            are_closed = false;
+            continue;
+        }
+        if (device->ranges)
+            ranges_close(device->ranges, thread);
+        unlock_device(device);
     }
+    return are_closed;
+}
+
+bool cuda_counters_stop(bool may_wait)
+{
+    if (!is_on)
+        return true;
+    struct agent_visit visit = agent_visit_begin();
+    bool are_closed = close_all(visit.thread, may_wait ? patience() : (struct timespec){0});
     agent_visit_end(visit);
+    return are_closed;
 }
 
 /* A launch that is being measured needs the hook at its exit to stop the counters. */
 void cuda_counters_detach(void)
 {
-    if (!atomic_exchange(&is_on, false))
-        return;
+    if (atomic_exchange(&is_on, false))
+        close_all(NULL, patience());
+}
+
+void cuda_counters_release(void)
+{
     EACH_DEVICE
     {
-        if (pthread_mutex_timedlock(&device->lock, (struct timespec[]){patience()}) != 0)
+        if (pthread_mutex_trylock(&device->lock) != 0)
             continue;
-        if (device->ranges)
-            ranges_close(device->ranges, NULL);
+        release_context(device, NULL);
         unlock_device(device);
     }
 }
@@ -411,7 +432,7 @@ void cuda_counters_poll(void)
 {
     if (!is_on)
         return;
-    watchdog_check();
+    watchdog_check(HUNG_AFTER_NS);
     close_older_than(clock_now() - LONGEST_BATCH_NS);
 }
 
@@ -443,6 +464,7 @@ void cuda_counters_finish(uint64_t deadline)
     while (close_older_than(began) && clock_now() < deadline)
         sleep_for(NS_PER_MS);
     is_on = false;
+    watchdog_check(HUNG_AT_END_NS);
     tell_of_skipped();
     cuda_choice_finish();
 }

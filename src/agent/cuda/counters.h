@@ -31,8 +31,16 @@ void cuda_counters_remove_context(struct agent_thread *thread, CUcontext context
 /* CUPTI has shut down or the recording has failed: no further launch is measured. */
 void cuda_counters_abandon(void);
 
+/*
+ * The window has closed. False while a measurement goes on, for which it waits a second at most:
+ * launches must then stay hooked.
+ */
+bool cuda_counters_stop(bool may_wait);
+
+/* After the recording, where parting.h allows it: gives the GPU's counters back. */
+void cuda_counters_release(void);
+
 /* The namesakes of a struct agent_source's. */
-void cuda_counters_stop(void);
 void cuda_counters_detach(void);
 void cuda_counters_poll(void);
 void cuda_counters_finish(uint64_t deadline);

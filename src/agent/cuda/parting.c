@@ -1,7 +1,8 @@
 /*
  * cuptiFinalize() waits for every kernel, also for one that never ends, and it must have no
- * company. So it is called only when all streams are seen to be idle and stay so for a moment. A
- * program that never is in that state keeps CUPTI, and with it what it costs between windows.
+ * company. Giving the counters back is held to the same rules. So either is done only when all
+ * streams are seen to be idle. A program that never is in that state stays as it is between
+ * windows.
  */
 #include "agent/cuda/parting.h"
 
@@ -10,14 +11,11 @@
 
 #include "agent/cuda/buffers.h"
 #include "agent/cuda/company.h"
+#include "agent/settings.h"
 #include "base/clock.h"
 #include "base/map.h"
 
-/* Earlier releases have crashed on graphs, then or when a profiler started them again. */
-#define FIRST_SAFE_VERSION 130000
 #define RETRY_NS (100 * NS_PER_MS)
-/* In which a helper that is between two launches would make the next. */
-#define QUIET_NS (10 * NS_PER_MS)
 
 /* Guards the streams. Only calls that have succeeded take it, so no forked child does. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,7 +25,8 @@ static _Atomic uint32_t contexts;
 static _Atomic int32_t open_captures;
 
 static __typeof__(&cuStreamQuery) query_stream;
-/* 0 unless it is wanted. */
+static void (*part)(void);
+/* 0 unless it is wanted. `part` is set before it. */
 static _Atomic uint64_t next_try;
 
 void cuda_parting_note_context(void)
@@ -58,10 +57,10 @@ void cuda_parting_note_call(const struct cuda_function *function, const CUpti_Ca
         note_stream(function->watch, call->functionParams);
 }
 
-void cuda_parting_begin(void)
+void cuda_parting_begin(void (*action)(void))
 {
-    if (cupti.version >= FIRST_SAFE_VERSION)
-        next_try = clock_now();
+    part = action;
+    next_try = clock_now();
 }
 
 /* Work from before the first window has no record, so only the streams can tell of it. */
@@ -78,28 +77,25 @@ static bool are_streams_idle(void)
     return are_idle;
 }
 
-static bool stays_idle(void)
+static bool is_device_idle(void)
 {
-    if (!are_streams_idle() || cupti.ActivityFlushAll(0) != CUPTI_SUCCESS ||
-        cuda_buffers_held_since() != NONE64)
-        return false;
-    sleep_for(QUIET_NS);
-    return cuda_buffers_held_since() == NONE64 && cuda_company_is_away();
+    return are_streams_idle() &&
+           (!settings_have_timeline(&agent_settings) ||
+            (cupti.ActivityFlushAll(0) == CUPTI_SUCCESS && cuda_buffers_held_since() == NONE64));
 }
 
-bool cuda_parting_try(void)
+void cuda_parting_try(void)
 {
     uint64_t due = next_try;
     if (LIKELY(!due) || clock_now() < due)
-        return false;
+        return;
     /* Also keeps the queries below from coming back here. */
     next_try = 0;
     if (contexts != 1 || has_lost_track)
-        return false;
-    if (open_captures || !cuda_company_is_away() || !stays_idle()) {
+        return;
+    /* The other threads are looked at last: a host function on a stream could still wake one. */
+    if (!open_captures && cuda_company_is_idle() && is_device_idle() && cuda_company_is_away())
+        part();
+    else
         next_try = clock_now() + RETRY_NS;
-        return false;
-    }
-    cupti.Finalize();
-    return true;
 }

@@ -31,6 +31,8 @@
 #define EXIT_WAIT_NS (2 * NS_PER_S)
 /* Left of the deadline for the last flush. */
 #define EXIT_RESERVE_NS (200 * NS_PER_MS)
+/* Earlier releases have crashed on graphs, then or when a profiler started them again. */
+#define FIRST_SAFE_SHUTDOWN 130000
 
 /* CUPTI reports its own state from 12.2 on; the headers before that lack these. */
 enum {
@@ -60,6 +62,8 @@ static bool is_sampling;
 static atomic_bool is_measuring;
 /* CUPTI has shut down or was given up. Another call could start it again. */
 static atomic_bool is_gone;
+/* A window has closed in the middle of a measurement. The sources' lock guards it. */
+static bool is_stopping;
 
 /* Returns whether that is news. */
 static bool note_gone(void)
@@ -122,10 +126,8 @@ static void use_solitude(const struct cuda_function *function)
 {
     int saved_errno = errno;
     cuda_rest_if_due();
-    if (function->function_class == CLASS_WAIT && cuda_parting_try()) {
-        note_gone();
-        cuda_activity_end();
-    }
+    if (function->function_class == CLASS_WAIT)
+        cuda_parting_try();
     errno = saved_errno;
 }
 
@@ -201,19 +203,40 @@ static void start_records(void)
 
 static void start(void)
 {
+    is_stopping = false;
     start_records();
     cuda_gpu_metrics_start();
     if (!is_gone)
         cuda_rest_start();
 }
 
+static void stop_taking_calls(bool may_wait)
+{
+    is_stopping = !cuda_counters_stop(may_wait);
+    if (!is_stopping && !is_gone)
+        cuda_rest_stop();
+}
+
 static void stop(void)
 {
     cuda_sampling_stop();
-    cuda_counters_stop();
     cuda_gpu_metrics_stop();
-    if (!is_gone)
-        cuda_rest_stop();
+    stop_taking_calls(true);
+}
+
+/* A sampler would have to be taken down first, which waits for kernels. */
+static bool can_shut_down(void)
+{
+    return cupti.version >= FIRST_SAFE_SHUTDOWN && is_measuring && !is_sampling &&
+           !agent_settings.counters.gpu_metrics_hz;
+}
+
+/* Nothing else removes the cost of CUPTI's records. */
+static void shut_down(void)
+{
+    cupti.Finalize();
+    note_gone();
+    cuda_activity_end();
 }
 
 static void detach(void)
@@ -229,9 +252,10 @@ static void detach(void)
     }
     cuda_sampling_detach();
     cuda_counters_detach();
-    /* A sampler would have to be taken down first, which waits for kernels. */
-    if (is_measuring && !is_sampling && !agent_settings.counters.gpu_metrics_hz)
-        cuda_parting_begin();
+    if (agent_settings.counters.list)
+        cuda_parting_begin(cuda_counters_release);
+    else if (can_shut_down())
+        cuda_parting_begin(shut_down);
 }
 
 /* Another profiler's cuptiFinalize() ends our subscription, and no callback says so. */
@@ -263,6 +287,8 @@ static void poll(void)
     cuda_activity_flush();
     cuda_sampling_poll();
     cuda_counters_poll();
+    if (is_stopping)
+        stop_taking_calls(false);
 }
 
 static void finish(uint64_t deadline)

@@ -6,10 +6,6 @@
 #include "agent/cuda/choice.h"
 #include "base/clock.h"
 
-enum {
-    PATIENCE_S = 5
-};
-
 /* Guards the list, which is oldest first. No other lock is taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watch *oldest;
@@ -37,11 +33,11 @@ void watchdog_end(struct watch *watch)
     pthread_mutex_unlock(&lock);
 }
 
-void watchdog_check(void)
+void watchdog_check(uint64_t patience_ns)
 {
     char name[512];
     pthread_mutex_lock(&lock);
-    bool is_late = oldest && clock_now() > oldest->since + PATIENCE_S * NS_PER_S;
+    bool is_late = oldest && clock_now() > oldest->since + patience_ns;
     if (is_late)
         cuda_kernel_name(oldest->symbol, name, sizeof(name));
     pthread_mutex_unlock(&lock);
@@ -50,5 +46,5 @@ void watchdog_check(void)
                     "the measurement of %s has not ended after %d s. A measured kernel runs alone, "
                     "after all earlier work, so kernels that wait for each other or for the host "
                     "hang. Leave them out with --kernel, or use --gpu-metrics.",
-                    name, PATIENCE_S);
+                    name, (int)(patience_ns / NS_PER_S));
 }

@@ -13,5 +13,5 @@ struct watch {
 void watchdog_begin(struct watch *watch, const char *symbol);
 void watchdog_end(struct watch *watch);
 
-/* Tells the user of the oldest watch, if it has lasted too long. */
-void watchdog_check(void);
+/* Tells the user of the oldest watch, if it has lasted longer than that. */
+void watchdog_check(uint64_t patience_ns);

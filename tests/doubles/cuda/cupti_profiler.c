@@ -50,6 +50,16 @@ void profiler_record(const struct operation *operation, CUstream stream, uint64_
     pthread_mutex_unlock(&lock);
 }
 
+/* For programs that test when the agent lets go. */
+bool double_counters_are_taken(uint32_t device);
+bool double_counters_are_taken(uint32_t device)
+{
+    pthread_mutex_lock(&lock);
+    bool are_taken = devices[device].is_enabled;
+    pthread_mutex_unlock(&lock);
+    return are_taken;
+}
+
 CUptiResult cuptiProfilerInitialize(struct profiler_start *call)
 {
     (void)call;

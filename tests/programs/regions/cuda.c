@@ -2,8 +2,10 @@
 #include <cupti_driver_cbid.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "gpu.h"
@@ -71,21 +73,61 @@ static void set_flood(bool is_on)
                     : pthread_join(flood_threads[i], NULL));
 }
 
+static void *sleep_until_woken(void *unused)
+{
+    static sem_t never_posted;
+    CHECK(sem_init(&never_posted, 0, 0) || sem_wait(&never_posted));
+    return unused;
+}
+
+static void *sleep_for_an_hour(void *unused)
+{
+    static sem_t never_posted;
+    struct timespec limit = timespec_of(clock_read(CLOCK_REALTIME) + 3600 * NS_PER_S);
+    CHECK(sem_init(&never_posted, 0, 0) || sem_timedwait(&never_posted, &limit));
+    return unused;
+}
+
+static void *read_pipe(void *unused)
+{
+    int ends[2];
+    CHECK(pipe(ends) || read(ends[0], ends, 1));
+    return unused;
+}
+
+/* A thread that has made no CUDA call yet. */
+static void add_bystander(void *(*wait)(void *))
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait, NULL) || pthread_detach(thread));
+}
+
 /* Only the double can tell. A GPU's CUPTI is given some time, and then taken to agree. */
-static bool is_hooked(uint32_t callback, bool on_gpu)
+static bool ask_double(const char *function, uint32_t argument, bool on_gpu)
 {
     void *cupti = dlopen("libcupti.so.13", RTLD_LAZY | RTLD_NOLOAD);
-    bool (*ask)(uint32_t) = cupti ? dlsym(cupti, "double_is_hooked") : NULL;
+    bool (*ask)(uint32_t) = cupti ? dlsym(cupti, function) : NULL;
     for (int i = 0; i < 3; i++) {
-        sleep_for((ask ? 5 : 50) * NS_PER_MS);
+        sleep_for((ask ? 5 : 100) * NS_PER_MS);
         CHECK(cuStreamSynchronize(gpu.stream));
     }
-    return ask ? ask(callback) : on_gpu;
+    return ask ? ask(argument) : on_gpu;
+}
+
+static bool is_hooked(uint32_t callback, bool on_gpu)
+{
+    return ask_double("double_is_hooked", callback, on_gpu);
 }
 
 static void await_unhooked(uint32_t callback)
 {
     while (is_hooked(callback, false))
+        continue;
+}
+
+static void await_free_counters(void)
+{
+    while (ask_double("double_counters_are_taken", 0, false))
         continue;
 }
 
@@ -117,6 +159,16 @@ static bool do_once(const char *word, long number)
         await_unhooked(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
     else if (strcmp(word, "expect-no-parting") == 0)
         CHECK(!is_hooked(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, true));
+    else if (strcmp(word, "expect-no-rest") == 0)
+        CHECK(!is_hooked(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, true));
+    else if (strcmp(word, "await-free-counters") == 0)
+        await_free_counters();
+    else if (strcmp(word, "sleeper") == 0)
+        add_bystander(sleep_until_woken);
+    else if (strcmp(word, "timed-sleeper") == 0)
+        add_bystander(sleep_for_an_hour);
+    else if (strcmp(word, "reader") == 0)
+        add_bystander(read_pipe);
     else if (strcmp(word, "spin-aside") == 0)
         spin_aside(number * NS_PER_MS);
     else if (strcmp(word, "profiler-start") == 0)
