@@ -61,11 +61,12 @@ static double seconds(uint64_t ns)
     return (double)ns / (double)NS_PER_S;
 }
 
-/* An exit has waited for the devices, and counted what they did not finish. */
+/* An exit gets all records out of CUPTI, and then may take its time. A final stop cannot. */
 static bool breaks_promise(const struct run_process *process)
 {
     uint64_t unknown = process_unknown_ns(process);
-    return process->status.state != PROCESS_ENDED && unknown != NONE64 &&
+    bool is_held_back = process->work_delay && strcmp(process->work_delay, DELAY_HELD_BACK) == 0;
+    return (process->status.state != PROCESS_ENDED || is_held_back) && unknown != NONE64 &&
            unknown > WORK_PROMISED_NS;
 }
 

@@ -172,10 +172,9 @@ static struct error *check_started(const struct job *job, const char *trace)
         over += job->processes.items[i].is_over;
     if (!over)
         return NULL;
-    return error_create(
-        "no window opened in %zu of the %zu running processes of %s: --duration has "
-        "run out, which ends a recording. For several windows, add --paused",
-        over, job_count(job, STANDING_ANSWERED), trace);
+    return error_create("no window opened in %zu %s of %s: --duration has "
+                        "run out, which ends a recording. For several windows, add --paused",
+                        over, over == 1 ? "process" : "processes", trace);
 }
 
 static struct error *check_snapshot(const struct request *request, const char *trace)

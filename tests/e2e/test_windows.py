@@ -217,11 +217,12 @@ def test_a_final_stop_gives_the_counters_back(cuda_player, job, kp):
 
 def test_a_final_stop_does_not_wait_for_a_kernel_that_hangs(double_player, job):
     server = job.record(double_player)
-    server.do("launch=2 wait spin-aside=600000")
+    server.do("launch=2 wait spin-aside=600000 other=1")
     assert "stopped 1 process" in job.ctl("stop", "--final").stderr
     assert job.states() == ["ended"]
-    assert [row["name"] for row in job.trace.rows("inflight")] == ["spin"]
-    assert list(job.trace.warnings()) == ["launch-without-work"]
+    states = {row["name"]: row["state"] for row in job.trace.rows("inflight")}
+    assert states == {"spin": "unfinished", "other": "unknown"}
+    assert set(job.trace.warnings()) == {"launch-without-work", "completions-unknown"}
     server.do("launch=1")
     server.finish()
 
