@@ -22,7 +22,7 @@ struct round {
     DIR *tasks;
     /* Our name among them. /proc may be of another namespace, where ids differ from ours. */
     const char *self;
-    bool (*is_exempt)(const char *name);
+    sleepers_exemption *is_exempt;
     /* Of the sleepers' ids and counts. */
     uint64_t hash;
     char text[4096];
@@ -42,22 +42,22 @@ static bool read_file(struct round *round, const char *task, const char *name)
     return size > 0;
 }
 
-/* The line has a system call's number and its arguments, or says "running". */
-static bool is_private_sleep(char *line)
+/* The file has these numbers, or says "running". */
+enum {
+    CALL_NUMBER,
+    FUTEX_WORD,
+    FUTEX_OPERATION,
+    FUTEX_EXPECTED,
+    FUTEX_TIMEOUT,
+    CALL_SP = 7,
+    CALL_PC,
+    CALL_FIELD_COUNT,
+};
+
+static bool is_private_sleep(const uint64_t *call)
 {
-    enum {
-        NUMBER,
-        WORD,
-        OPERATION,
-        EXPECTED,
-        TIMEOUT,
-        FIELD_COUNT
-    };
-    uint64_t fields[FIELD_COUNT];
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        fields[i] = strtoull(line, &line, 0);
-    uint32_t operation = (uint32_t)fields[OPERATION] & ~(uint32_t)FUTEX_CLOCK_REALTIME;
-    return fields[NUMBER] == SYS_futex && !fields[TIMEOUT] &&
+    uint32_t operation = (uint32_t)call[FUTEX_OPERATION] & ~(uint32_t)FUTEX_CLOCK_REALTIME;
+    return call[CALL_NUMBER] == SYS_futex && !call[FUTEX_TIMEOUT] &&
            (operation == FUTEX_WAIT_PRIVATE || operation == FUTEX_WAIT_BITSET_PRIVATE);
 }
 
@@ -65,18 +65,21 @@ static bool look_at(struct round *round, const char *task)
 {
     if (!read_file(round, task, "syscall"))
         return false;
-    bool is_asleep = is_private_sleep(round->text);
-    if (!read_file(round, task, "comm"))
+    uint64_t call[CALL_FIELD_COUNT];
+    char *rest = round->text;
+    for (size_t i = 0; i < CALL_FIELD_COUNT; i++)
+        call[i] = strtoull(rest, &rest, 0);
+
+    struct other_thread thread = {.sp = call[CALL_SP], .pc = call[CALL_PC]};
+    if (!read_file(round, task, "status") ||
+        sscanf(round->text, "Name: %15[^\n]", thread.name) != 1)
         return false;
-    round->text[strcspn(round->text, "\n")] = '\0';
-    if (round->is_exempt(round->text))
-        return true;
-    const char *sleeps =
-        is_asleep && read_file(round, task, "status") ? strstr(round->text, SLEEPS_LABEL) : NULL;
-    if (sleeps)
-        round->hash = hash_mix(hash_mix(round->hash, strtoull(task, NULL, 10)),
-                               strtoull(sleeps + strlen(SLEEPS_LABEL), NULL, 10));
-    return sleeps != NULL;
+    const char *sleeps = strstr(round->text, SLEEPS_LABEL);
+    if (!is_private_sleep(call) || !sleeps)
+        return round->is_exempt(&thread);
+    round->hash = hash_mix(hash_mix(round->hash, strtoull(task, NULL, 10)),
+                           strtoull(sleeps + strlen(SLEEPS_LABEL), NULL, 10));
+    return true;
 }
 
 static bool look_at_all(struct round *round)
@@ -91,7 +94,7 @@ static bool look_at_all(struct round *round)
     return true;
 }
 
-bool sleepers_are_all_others(bool (*is_exempt)(const char *name))
+bool sleepers_are_all_others(sleepers_exemption *is_exempt)
 {
     char link[64] = "";
     if (readlink("/proc/thread-self", link, sizeof(link) - 1) <= 0)

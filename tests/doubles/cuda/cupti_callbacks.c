@@ -1,8 +1,10 @@
 /* CUPTI's subscriber, callbacks and ids. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "cupti_double.h"
 
@@ -96,6 +98,22 @@ bool double_is_hooked(CUpti_CallbackId driver_callback);
 bool double_is_hooked(CUpti_CallbackId driver_callback)
 {
     return the_subscriber.enabled[CUPTI_CB_DOMAIN_DRIVER_API][driver_callback];
+}
+
+static void *wake_now_and_then(void *unused)
+{
+    for (;;)
+        sleep_for(NS_PER_S);
+    return unused;
+}
+
+/* The real libraries have such threads, under the program's name. */
+bool double_start_service(uint32_t unused);
+bool double_start_service(uint32_t unused)
+{
+    (void)unused;
+    pthread_t thread;
+    return pthread_create(&thread, NULL, wake_now_and_then, NULL) == 0;
 }
 
 CUptiResult cuptiGetVersion(uint32_t *version)
