@@ -78,8 +78,8 @@ static const char *cause_of_delay(const struct run_process *process)
         {DELAY_HELD_BACK, " CUPTI holds records back: those that a thread issues to other streams "
                           "after a kernel that still runs, or those it has not caught up with."},
         {DELAY_UNANSWERED,
-         " The agent has not reported since: its process gets no processor, or the driver holds it "
-         "up, as during cudaFree or a lazy load behind a running kernel."},
+         " The GPU's library has not answered since, as when the program is in cudaFree, or has "
+         "loaded a kernel lazily, behind a kernel that still runs."},
         {DELAY_SUSPENDED, " The process was suspended then, by a signal or a debugger."},
     };
     for (size_t i = 0; process->work_delay && i < ARRAY_LENGTH(causes); i++) {

@@ -191,7 +191,7 @@ def test_a_final_stop_keeps_the_last_gpu_metrics(double_player, job):
 
 
 def test_a_final_stop_waits_for_the_windows_work_and_lets_go(cuda_player, job):
-    job.record(cuda_player).do("sleeper capture spin=600 replay=3")
+    job.record(cuda_player).do("sleeper vendor-thread capture spin=600 replay=3")
     end_recording(job)
     job.do("replay=50 await-parting replay=50 wait capture replay=50 launch=50")
     wait_until(lambda: summary(job.trace)["unknown_ns"] is None)

@@ -14,6 +14,7 @@
 #include "agent/agent.h"
 #include "agent/cuda/buffers.h"
 #include "agent/cuda/library.h"
+#include "agent/cuda/pace.h"
 #include "agent/cuda/records.h"
 #include "agent/cuda/timestamps.h"
 #include "agent/emit.h"
@@ -39,6 +40,7 @@ static void CUPTIAPI on_buffer_wanted(uint8_t **records, size_t *size, size_t *m
     int saved_errno = errno;
     *records = cuda_buffer_lend(cupti.version >= VERSION_12_9, size);
     *max_records = 0;
+    cuda_pace_note_buffer();
     errno = saved_errno;
 }
 
@@ -129,8 +131,13 @@ static bool flush(bool is_forced)
 {
     uint64_t began = clock_now();
     uint64_t launched = newest_launched;
-    if (!CUPTI_TRY(ActivityFlushAll, is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0))
+    cuda_pace_flush_begins();
+    bool has_flushed =
+        CUPTI_TRY(ActivityFlushAll, is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    cuda_pace_flush_ends();
+    if (!has_flushed)
         return false;
+    cuda_buffers_trim(began);
     uint64_t held_since = cuda_buffers_held_since();
     count_dropped();
 
@@ -165,10 +172,10 @@ void cuda_activity_finish(uint64_t deadline)
     has_finished = true;
 }
 
-void cuda_activity_end(void)
+void cuda_activity_declare_known(uint64_t until)
 {
     struct agent_visit visit = agent_visit_begin();
     if (visit.thread)
-        emit_work_known(visit.thread, SOURCE_CUDA, NONE64);
+        emit_work_known(visit.thread, SOURCE_CUDA, until);
     agent_visit_end(visit);
 }

@@ -18,5 +18,5 @@ void cuda_activity_flush(void);
 /* Waits until `deadline` for the work issued so far, and leaves the rest unfinished. */
 void cuda_activity_finish(uint64_t deadline);
 
-/* CUPTI has been shut down with no work outstanding, so none will ever be in doubt. */
-void cuda_activity_end(void);
+/* No work is outstanding before this host time. With NONE64, none will ever be in doubt. */
+void cuda_activity_declare_known(uint64_t until);

@@ -14,11 +14,15 @@ enum {
     MAX_SPARE = 32,
 };
 
+/* So that a burst does not set the memory for good. */
+#define LONGEST_SPARE_NS NS_PER_S
+
 struct record_buffer {
     TAILQ_ENTRY(record_buffer) link;
     /* These three are under the lock. The loan belongs to the thread that set `is_read`. */
     bool is_read, is_returned;
     size_t returned_size;
+    uint64_t spare_since;
     struct cuda_loan loan;
     /* The first word is the first record's kind, and 0 while there is none. */
     _Alignas(64) uint32_t words[];
@@ -30,6 +34,7 @@ TAILQ_HEAD(buffer_list, record_buffer);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Oldest first. */
 static struct buffer_list held = TAILQ_HEAD_INITIALIZER(held);
+/* Newest first. */
 static struct buffer_list spare = TAILQ_HEAD_INITIALIZER(spare);
 static size_t held_count, spare_count;
 
@@ -99,6 +104,7 @@ static void retire(struct record_buffer *buffer)
     TAILQ_REMOVE(&held, buffer, link);
     held_count--;
     if (spare_count < MAX_SPARE) {
+        buffer->spare_since = clock_now();
         TAILQ_INSERT_HEAD(&spare, buffer, link);
         spare_count++;
     } else {
@@ -142,6 +148,26 @@ bool cuda_buffers_read_held(uint64_t lent_before, cuda_loan_reader *read, void *
     }
     unlock_lists();
     return has_read_all;
+}
+
+void cuda_buffers_trim(uint64_t now)
+{
+    lock_lists();
+    for (struct record_buffer *buffer; (buffer = TAILQ_LAST(&spare, buffer_list)) &&
+                                       buffer->spare_since + LONGEST_SPARE_NS < now;) {
+        TAILQ_REMOVE(&spare, buffer, link);
+        spare_count--;
+        munmap(buffer, CUDA_BUFFER_SIZE);
+    }
+    unlock_lists();
+}
+
+size_t cuda_buffers_held_count(void)
+{
+    lock_lists();
+    size_t count = held_count;
+    unlock_lists();
+    return count;
 }
 
 uint64_t cuda_buffers_held_since(void)

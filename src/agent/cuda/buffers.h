@@ -53,5 +53,10 @@ void cuda_buffer_take_back(uint8_t *records, size_t size, cuda_loan_reader *read
  */
 bool cuda_buffers_read_held(uint64_t lent_before, cuda_loan_reader *read, void *context);
 
+/* Frees the buffers that have not been lent for a while. */
+void cuda_buffers_trim(uint64_t now);
+
+size_t cuda_buffers_held_count(void);
+
 /* When the oldest buffer with a record in it was lent, or NONE64. */
 uint64_t cuda_buffers_held_since(void);

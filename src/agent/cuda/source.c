@@ -19,6 +19,7 @@
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
 #include "agent/cuda/library.h"
+#include "agent/cuda/pace.h"
 #include "agent/cuda/parting.h"
 #include "agent/cuda/rest.h"
 #include "agent/cuda/sampling.h"
@@ -143,6 +144,8 @@ static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId callback,
     if (UNLIKELY(function->watch))
         cuda_parting_note_call(function, call);
     record(domain, callback, call);
+    if (!is_entry && function->function_class == CLASS_LAUNCH)
+        cuda_pace_keep();
     if (!is_entry && cuda_company_exit() && !is_gone)
         use_solitude(function);
 }
@@ -236,7 +239,7 @@ static void shut_down(void)
 {
     cupti.Finalize();
     note_gone();
-    cuda_activity_end();
+    cuda_activity_declare_known(NONE64);
 }
 
 static void detach(void)
@@ -330,6 +333,9 @@ static void attach(void)
     if (is_sampling)
         start_records();
     agent_attach(&source);
+    /* The very first flush may be the one that never returns. */
+    if (!is_gone)
+        cuda_activity_declare_known(clock_now());
 }
 
 /* Always succeeds: whatever goes wrong, the program runs on. */

@@ -8,10 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "cupti_double.h"
 
 #define INCOMPLETE (UINT32_C(1) << 31)
+
+enum {
+    /* During a stall: the buffers after which it can end, and after which records are dropped. */
+    SHORTEST_STALL = 60,
+    LONGEST_STALL = 100,
+};
 
 struct hidden_times {
     CUpti_Activity *record;
@@ -39,6 +46,37 @@ static struct lent *buffers;
 static uint64_t passes_wanted, passes_done;
 static bool is_forced;
 static atomic_size_t dropped_count;
+
+/* A flush in which the worker does nothing, until no buffer has been asked for in `quiet_ns`. */
+static struct {
+    uint64_t quiet_ns, last_request;
+    size_t requests;
+    bool has_begun;
+} stall;
+
+/* For programs. Returns once a flush is stuck. */
+bool double_stall(uint32_t quiet_ms);
+bool double_stall(uint32_t quiet_ms)
+{
+    pthread_mutex_lock(&lock);
+    stall.quiet_ns = quiet_ms * NS_PER_MS;
+    while (!stall.has_begun)
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+static void sit_out_stall(void)
+{
+    stall.has_begun = true;
+    pthread_cond_broadcast(&changed);
+    while (stall.requests < SHORTEST_STALL || clock_now() < stall.last_request + stall.quiet_ns) {
+        pthread_mutex_unlock(&lock);
+        sleep_for(10 * NS_PER_MS);
+        pthread_mutex_lock(&lock);
+    }
+    memset(&stall, 0, sizeof(stall));
+}
 
 static void set_kind(CUpti_Activity *record, uint32_t kind)
 {
@@ -89,6 +127,8 @@ static void *work(void *unused)
     for (;;) {
         while (passes_done == passes_wanted)
             pthread_cond_wait(&changed, &lock);
+        if (stall.quiet_ns)
+            sit_out_stall();
         uint64_t pass = passes_wanted;
         for (struct lent *buffer; (buffer = take_finished());) {
             CUpti_BuffersCallbackCompleteFunc deliver = complete;
@@ -148,9 +188,15 @@ static struct lent *buffer_with_room(size_t size)
         buffer = buffer->next;
     if (buffer && buffer->used + size <= buffer->size)
         return buffer;
-    if (buffer) {
-        /* The wait stands for a real GPU's pace, which the worker can match. */
+    if (stall.requests == LONGEST_STALL)
+        return NULL;
+    if (buffer)
         buffer->is_open = false;
+    if (stall.has_begun) {
+        stall.requests++;
+        stall.last_request = clock_now();
+    } else if (buffer) {
+        /* The wait stands for a real GPU's pace, which the worker can match. */
         wait_for_pass();
     }
 

@@ -163,6 +163,10 @@ static bool do_once(const char *word, long number)
         CHECK(!is_hooked(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, true));
     else if (strcmp(word, "await-free-counters") == 0)
         await_free_counters();
+    else if (strcmp(word, "stall-cupti") == 0)
+        ask_double("double_stall", (uint32_t)number, false);
+    else if (strcmp(word, "vendor-thread") == 0)
+        CHECK(!ask_double("double_start_service", 0, true));
     else if (strcmp(word, "sleeper") == 0)
         add_bystander(sleep_until_woken);
     else if (strcmp(word, "timed-sleeper") == 0)
