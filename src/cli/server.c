@@ -10,6 +10,7 @@
 
 #include <civetweb.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -28,8 +29,8 @@
 enum {
     TOKEN_BYTES = 16,
     TOKEN_LENGTH = 2 * TOKEN_BYTES,
-    /* So that the summary need not wait for a slow report. */
-    REPORTS_AT_ONCE = 2,
+    /* A report of more keeps the cores busy by itself, and two would take much memory. */
+    MOST_PROCESSES_FOR_TWO_REPORTS = 2,
     ERRAND_NICENESS = 10,
     MOST_REPORT_BYTES = 8 << 20,
     MOST_KEPT_BYTES = 16 << 20,
@@ -173,6 +174,7 @@ static struct error *get_report(struct server *server, const char *name, struct 
     while (sem_wait(&server->report_slots) != 0)
         continue;
     struct error *error = get(server, name, answer);
+    malloc_trim(0);
     sem_post(&server->report_slots);
     if (!error && answer->exists)
         keep(server, name, &answer->packed.bytes);
@@ -281,7 +283,8 @@ struct error *server_start(const struct resources *resources, uint16_t port, str
     TRY(server_check());
     struct server *server = xmalloc(sizeof(*server));
     *server = (struct server){.resources = resources, .kept_lock = PTHREAD_MUTEX_INITIALIZER};
-    sem_init(&server->report_slots, 0, REPORTS_AT_ONCE);
+    sem_init(&server->report_slots, 0,
+             resources->run->processes.count > MOST_PROCESSES_FOR_TWO_REPORTS ? 1 : 2);
     struct error *error = make_token(server->token);
     if (!error)
         error = listen_on(server, port);

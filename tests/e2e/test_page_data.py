@@ -78,6 +78,8 @@ def test_a_base_adds_the_diff(kp):
     assert as_reported(page["diff"]) == wanted and wanted["verdict"] == "faster"
     assert page["manifest"]["base"] == base.path.name
     assert File(trace)["diff"] is None
+    other = fixture(kp, "triton")
+    assert set(File(trace, "--base", other.path)["names"]) > set(other.by("name", "kernels"))
     refused = ["export", "--format", "timemory", "-o", "x", "--base", base.path, trace.path]
     assert "--base" in kp.run(*refused, status=2).stderr
 

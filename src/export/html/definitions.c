@@ -50,12 +50,14 @@ static void add_kernels(struct short_names *names, const struct terminal *termin
     }
 }
 
-void short_names_append(struct buffer *out, const struct run *run)
+void short_names_append(struct buffer *out, const struct run *run, const struct run *base)
 {
     struct terminal terminal = {.unicode = true};
     AUTO_SHORT_NAMES struct short_names names = {0};
     add_kernels(&names, &terminal, run, &run->totals);
     add_kernels(&names, &terminal, run, &run->samples.charges.tally);
+    if (base)
+        add_kernels(&names, &terminal, base, &base->totals);
     short_names_fit(&names, &terminal, SHORT_NAME_WIDTH);
     buffer_append_byte(out, '{');
     for (uint32_t i = 0; i < names.wholes.count; i++) {

@@ -21,7 +21,8 @@ void stalls_pack(struct answer *answer);
 
 /* definitions.c */
 void source_append(struct buffer *out, const struct run *run);
-void short_names_append(struct buffer *out, const struct run *run);
+/* `base` may be NULL. */
+void short_names_append(struct buffer *out, const struct run *run, const struct run *base);
 void paths_append(struct buffer *out, const struct open_process *process);
 
 /* tile_json.c and selection.c */

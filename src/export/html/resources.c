@@ -10,17 +10,26 @@
 
 static const char *const layer_names[] = {[LAYER_EVENTS] = "events", [LAYER_DERIVED] = "derived"};
 
+static struct error *open_base(const char *base, const struct run *run, struct run **result)
+{
+    TRY(trace_directory_check(base));
+    return error_wrap(run_open(&base, 1, &run->filter, result), "--base");
+}
+
 struct error *resources_init(struct resources *resources, struct run *run, const char *trace,
                              const char *base)
 {
     TRY(document_check());
+    struct run *base_run = NULL;
     if (base)
-        TRY(trace_directory_check(base));
+        TRY(open_base(base, run, &base_run));
     *resources = (struct resources){
         .trace = trace, .base = base, .run = run, .extent = timeline_extent_of(run)};
     overview_init(&resources->overview, run, resources->extent.time);
     source_append(&resources->source, run);
-    short_names_append(&resources->short_names, run);
+    short_names_append(&resources->short_names, run, base_run);
+    if (base_run)
+        run_close(base_run);
     resources->manifest_start = manifest_begin(resources, run);
     const char *more[] = {"overview", "names", "source", REPORT_PREFIX "stalls", "diff"};
     for (size_t i = 0; i < ARRAY_LENGTH(more) - !base; i++)
