@@ -31,7 +31,7 @@ struct error *resources_init(struct resources *resources, struct run *run, const
     if (base_run)
         run_close(base_run);
     resources->manifest_start = manifest_begin(resources, run);
-    const char *more[] = {"overview", "names", "source", REPORT_PREFIX "stalls", "diff"};
+    const char *more[] = {"overview", "names", "source", "report/stalls", "diff"};
     for (size_t i = 0; i < ARRAY_LENGTH(more) - !base; i++)
         ARRAY_PUSH(&resources->names.list, xstrdup(more[i]));
     resources->timeline = timeline_create(run, trace);
