@@ -325,6 +325,16 @@ def test_a_trace_of_many_batches_and_more_names_than_are_kept(kp, draw):
     assert {kernel.origin.fields["line"] for kernel in kernels} == {"/work/train.py:12"}
 
 
+def test_a_long_loop_that_another_thread_reads_ahead(kp):
+    process = Process()
+    for number in range(4):
+        process.kernel("k", number * US, 100 + number, TRAINING, grid=1 + number, block=32)
+    process.repeat(5000, 10 * US)
+    kernels = READERS["chrome"](export(scripted.write(kp, process), "chrome")).of("kernel")
+    found = Counter((k.duration, k.fields["grid"], k.start - k.origin.start) for k in kernels)
+    assert found == {(100 + number, f"{1 + number},1,1", 0): 5001 for number in range(4)}
+
+
 def test_arguments_and_failures_of_recorded_calls(kp, draw, double):
     trace = kp.record(kp.built("bin/cuda_arguments_double"), "double", flags=["--api=args"])
     drawn, recorded = draw(trace).of("call"), events(trace, "call")

@@ -56,7 +56,7 @@ static void append_time(struct buffer *out, const char *before, uint64_t ns)
 }
 
 /* The caller closes the object. */
-static struct buffer *begin_event(struct chrome *chrome, char phase, const char *name)
+static struct buffer *begin_event(struct chrome *chrome, char phase)
 {
     struct buffer *out = &chrome->out;
     if (out->size >= FLUSH_BYTES)
@@ -64,8 +64,7 @@ static struct buffer *begin_event(struct chrome *chrome, char phase, const char 
     buffer_append_text(out, chrome->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     chrome->has_events = true;
     buffer_append_byte(out, (uint8_t)phase);
-    append_string(out, "\",\"name\":", name);
-    append_number(out, ",\"pid\":", chrome->process);
+    append_number(out, "\",\"pid\":", chrome->process);
     return out;
 }
 
@@ -73,15 +72,13 @@ static struct buffer *begin_event(struct chrome *chrome, char phase, const char 
 static void put_name(struct chrome *chrome, const char *subject, uint32_t id, const char *name,
                      uint32_t order)
 {
-    char key[32];
-    snprintf(key, sizeof(key), "%s_name", subject);
-    struct buffer *out = begin_event(chrome, 'M', key);
-    append_number(out, ",\"tid\":", id);
+    struct buffer *out = begin_event(chrome, 'M');
+    buffer_printf(out, ",\"tid\":%" PRIu32 ",\"name\":\"%s_name\"", id, subject);
     append_string(out, ",\"args\":{\"name\":", name);
     buffer_append_text(out, "}}");
-    snprintf(key, sizeof(key), "%s_sort_index", subject);
-    buffer_printf(begin_event(chrome, 'M', key),
-                  ",\"tid\":%" PRIu32 ",\"args\":{\"sort_index\":%" PRIu32 "}}", id, order);
+    out = begin_event(chrome, 'M');
+    buffer_printf(out, ",\"tid\":%" PRIu32 ",\"name\":\"%s_sort_index\"", id, subject);
+    buffer_printf(out, ",\"args\":{\"sort_index\":%" PRIu32 "}}", order);
 }
 
 static void put_process(struct canvas *canvas, uint32_t id, const char *name)
@@ -112,12 +109,20 @@ static void append_field(struct buffer *out, const char *before, const struct fi
         escape_json(out, field->type == FIELD_CAPTION ? field->caption->text : field->text);
 }
 
+static void make_look(const struct slice *slice)
+{
+    append_string(slice->look, ",\"cat\":", slice->category->text);
+    append_string(slice->look, ",\"name\":", slice->name->text);
+    for (size_t i = 0; i < slice->field_count; i++)
+        append_field(slice->look, i ? "," : ",\"args\":{", &slice->fields[i]);
+    buffer_append_text(slice->look, slice->field_count ? "}}" : "}");
+}
+
 static void put_slice(struct canvas *canvas, const struct slice *slice)
 {
     char phase = (char)(slice->is_instant ? 'i' : slice->end == NONE64 ? 'B' : 'X');
-    struct buffer *out = begin_event((struct chrome *)canvas, phase, slice->name->text);
+    struct buffer *out = begin_event((struct chrome *)canvas, phase);
     append_number(out, ",\"tid\":", slice->track);
-    append_string(out, ",\"cat\":", slice->category->text);
     append_time(out, ",\"ts\":", slice->start);
     if (phase == 'X')
         append_time(out, ",\"dur\":", slice->end - slice->start);
@@ -125,15 +130,16 @@ static void put_slice(struct canvas *canvas, const struct slice *slice)
         append_number(out, ",\"flow_out\":true,\"bind_id\":", slice->arrow_out);
     else if (slice->arrow_in)
         append_number(out, ",\"flow_in\":true,\"bind_id\":", slice->arrow_in);
-    for (size_t i = 0; i < slice->field_count; i++)
-        append_field(out, i ? "," : ",\"args\":{", &slice->fields[i]);
-    buffer_append_text(out, slice->field_count ? "}}" : "}");
+    if (!slice->look->size)
+        make_look(slice);
+    buffer_append(out, slice->look->data, slice->look->size);
 }
 
 static void put_counter(struct canvas *canvas, const struct track *track, uint64_t time,
                         double value)
 {
-    struct buffer *out = begin_event((struct chrome *)canvas, 'C', track->name);
+    struct buffer *out = begin_event((struct chrome *)canvas, 'C');
+    append_string(out, ",\"name\":", track->name);
     append_time(out, ",\"ts\":", time);
     append_string(out, ",\"args\":{", track->unit ? track->unit : "value");
     buffer_append_byte(out, ':');

@@ -74,7 +74,7 @@ void details_add_call(struct details *details, const struct trace_call *call)
         const char *result = definitions_string(details->captions->definitions, call->result);
         details_add_word(details, "result", result ? result : "failed");
     }
-    if (call->signature)
+    if (details->has_arguments && call->signature)
         add_arguments(details, call);
 }
 

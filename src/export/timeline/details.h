@@ -3,9 +3,10 @@
 
 #include "export/timeline/captions.h"
 
-/* Zeroed, but for `captions`. Keys are words for caption_of_word(). */
+/* Zeroed, but for the first two. Keys are words for caption_of_word(). */
 struct details {
     struct captions *captions;
+    bool has_arguments;
     ARRAY(struct field) list;
     /* For a call's arguments. */
     struct arguments_printer *printer;

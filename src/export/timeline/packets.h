@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 
 /* Compressing takes a few times as long as making the packets. */
-#define PACKETS_THREADS 4
+#define PACKETS_THREADS 6
 
 struct packet_batch {
     struct buffer plain, packed;

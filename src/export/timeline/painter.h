@@ -1,16 +1,16 @@
 /* What draws one process: slices.c has its events, and counters.c its values over time. */
 #pragma once
 
+#include "export/timeline/arrows.h"
 #include "export/timeline/captions.h"
 #include "export/timeline/tracks.h"
 
 struct painter {
     struct open_process *process;
     struct canvas *canvas;
+    struct arrows *arrows;
     struct tracks tracks;
     struct captions captions;
-    /* The highest id that an arrow of the run has so far. */
-    uint64_t last_arrow;
 };
 
 void paint_slices(struct painter *painter);

@@ -33,7 +33,7 @@ struct perfetto {
 };
 
 /* The result is for protobuf_close(). */
-static size_t open_packet(struct perfetto *perfetto)
+static inline size_t open_packet(struct perfetto *perfetto)
 {
     packets_send_if_full(&perfetto->packets);
     size_t packet = protobuf_open(&perfetto->packets.out, TRACE_PACKET);
@@ -46,8 +46,8 @@ struct open_event {
     uint64_t time;
 };
 
-static struct open_event open_event(struct perfetto *perfetto, uint32_t type, uint64_t track,
-                                    uint64_t time)
+static inline struct open_event open_event(struct perfetto *perfetto, uint32_t type, uint64_t track,
+                                           uint64_t time)
 {
     struct buffer *out = &perfetto->packets.out;
     size_t packet = open_packet(perfetto), event = protobuf_open(out, PACKET_TRACK_EVENT);
@@ -195,10 +195,10 @@ static void put_track(struct canvas *canvas, const struct track *track)
 }
 
 /* A caption's marks have a bit for each table of InternedData that it has been entered in. */
-static inline void put_caption(struct perfetto *perfetto, uint32_t field, uint32_t table,
-                               struct caption *caption)
+static void put_caption(struct perfetto *perfetto, struct buffer *out, uint32_t field,
+                        uint32_t table, struct caption *caption)
 {
-    protobuf_number(&perfetto->packets.out, field, caption->id);
+    protobuf_number(out, field, caption->id);
     if (LIKELY(caption->marks >> table & 1))
         return;
     caption->marks |= 1U << table;
@@ -208,13 +208,13 @@ static inline void put_caption(struct perfetto *perfetto, uint32_t field, uint32
     protobuf_close(&perfetto->interned, entry);
 }
 
-static void put_field(struct perfetto *perfetto, const struct field *field)
+static void put_field(struct perfetto *perfetto, struct buffer *out, const struct field *field)
 {
-    struct buffer *out = &perfetto->packets.out;
     size_t annotation = protobuf_open(out, TRACK_EVENT_ANNOTATIONS);
-    put_caption(perfetto, ANNOTATION_NAME_IID, INTERNED_ANNOTATION_NAMES, field->key);
+    put_caption(perfetto, out, ANNOTATION_NAME_IID, INTERNED_ANNOTATION_NAMES, field->key);
     if (field->type == FIELD_CAPTION)
-        put_caption(perfetto, ANNOTATION_STRING_IID, INTERNED_ANNOTATION_STRINGS, field->caption);
+        put_caption(perfetto, out, ANNOTATION_STRING_IID, INTERNED_ANNOTATION_STRINGS,
+                    field->caption);
     else if (field->type == FIELD_NUMBER)
         protobuf_number(out, ANNOTATION_UINT, field->number);
     else if (field->type == FIELD_REAL)
@@ -222,6 +222,15 @@ static void put_field(struct perfetto *perfetto, const struct field *field)
     else
         protobuf_text(out, ANNOTATION_STRING, field->text);
     protobuf_close(out, annotation);
+}
+
+static void make_look(struct perfetto *perfetto, const struct slice *slice)
+{
+    struct buffer *out = slice->look;
+    put_caption(perfetto, out, TRACK_EVENT_CATEGORY_IIDS, INTERNED_CATEGORIES, slice->category);
+    put_caption(perfetto, out, TRACK_EVENT_NAME_IID, INTERNED_EVENT_NAMES, slice->name);
+    for (size_t i = 0; i < slice->field_count; i++)
+        put_field(perfetto, out, &slice->fields[i]);
 }
 
 static void put_arrow(struct buffer *out, uint32_t direction, uint64_t id)
@@ -239,10 +248,9 @@ static void put_slice(struct canvas *canvas, const struct slice *slice)
     uint64_t track = map_get(&perfetto->uuids, slice->track);
     struct open_event event = open_event(
         perfetto, slice->is_instant ? TYPE_INSTANT : TYPE_SLICE_BEGIN, track, slice->start);
-    put_caption(perfetto, TRACK_EVENT_CATEGORY_IIDS, INTERNED_CATEGORIES, slice->category);
-    put_caption(perfetto, TRACK_EVENT_NAME_IID, INTERNED_EVENT_NAMES, slice->name);
-    for (size_t i = 0; i < slice->field_count; i++)
-        put_field(perfetto, &slice->fields[i]);
+    if (!slice->look->size)
+        make_look(perfetto, slice);
+    buffer_append(&perfetto->packets.out, slice->look->data, slice->look->size);
     if (slice->arrow_out)
         put_arrow(&perfetto->packets.out, FLOW_OUT, slice->arrow_out);
     else if (slice->arrow_in)

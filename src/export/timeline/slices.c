@@ -9,27 +9,20 @@
 
 #include "analysis/health.h"
 #include "analysis/inflight.h"
+#include "analysis/read_ahead.h"
 #include "analysis/select.h"
 #include "export/timeline/details.h"
+#include "export/timeline/looks.h"
 #include "export/timeline/painter.h"
 
 #define HOST_KINDS                                                                                 \
     (1U << TRACE_CALL | 1U << TRACE_REGION | 1U << TRACE_MARK | 1U << TRACE_COLLECTIVE |           \
      1U << TRACE_HOST_SAMPLE | 1U << TRACE_WINDOW)
 
-/* JSON's readers keep no larger number exactly. */
-#define LARGEST_ARROW (UINT64_C(1) << 53)
-
 enum {
-    /* Work lies fewer calls than 64 times this behind its launch. */
-    LAUNCH_WORDS = 1 << 16,
     MOST_WAITING = 256,
+    LEAST_WORK_TO_READ_AHEAD = 20000,
     EVENTS_PER_CHECK = 1 << 12,
-};
-
-/* Which of 64 successive calls were drawn with an arrow. */
-struct launch_word {
-    uint64_t number, bits;
 };
 
 struct scene {
@@ -37,22 +30,21 @@ struct scene {
     struct open_process *process;
     struct captions *captions;
     struct details details;
+    struct looks *looks;
     /* The calls that a filter by kernel or device keeps. */
     struct map marks;
-    /* An arrow's id is this plus its call's. */
-    uint64_t arrow_base;
-    struct launch_word *launches;
     ARRAY(struct trace_event) waiting;
     /* The values of measured launches, scanned alongside; and the first that is not used yet. */
     struct trace_scan *values;
     const struct trace_event *value;
     /* The collector has had the last word, so its notices say nothing more. */
     bool is_closed;
-    bool has_work_in_flight;
+    bool has_work_in_flight, has_failed;
+    size_t event_count;
 };
 
-static struct slice slice_of(struct scene *scene, const struct trace_span *span,
-                             const char *category)
+static struct slice slice_with(struct scene *scene, const struct trace_span *span,
+                               struct buffer *look)
 {
     const struct run *run = scene->process->run;
     captions_trim(scene->captions);
@@ -60,8 +52,17 @@ static struct slice slice_of(struct scene *scene, const struct trace_span *span,
     return (struct slice){
         .start = timeline_time(run, span->start),
         .end = trace_span_has_end(span) ? timeline_time(run, span->end) : NONE64,
-        .category = caption_of_word(scene->captions, category),
+        .look = look,
     };
+}
+
+/* For the kinds of events that are few. */
+static struct slice slice_of(struct scene *scene, const struct trace_span *span,
+                             const char *category)
+{
+    struct slice slice = slice_with(scene, span, look_of_other(scene->looks));
+    slice.category = caption_of_word(scene->captions, category);
+    return slice;
 }
 
 static void make_instant(struct slice *slice)
@@ -78,27 +79,6 @@ static void draw(struct scene *scene, enum row_kind row, uint32_t owner, struct 
     scene->painter->canvas->slice(scene->painter->canvas, slice);
 }
 
-/* 0 unless the call has been drawn: importers count an arrow from nowhere as an error. */
-static uint64_t arrow_from(const struct scene *scene, uint64_t call)
-{
-    const struct launch_word *word = &scene->launches[call / 64 % LAUNCH_WORDS];
-    return word->number == call / 64 && word->bits >> call % 64 & 1 ? scene->arrow_base + call : 0;
-}
-
-static uint64_t start_arrow(struct scene *scene, uint64_t call)
-{
-    struct launch_word *word = &scene->launches[call / 64 % LAUNCH_WORDS];
-    /* Only a damaged trace has ids that repeat, fall that far, or are that large. */
-    if (!call || arrow_from(scene, call) || word->number > call / 64 ||
-        call > LARGEST_ARROW - scene->arrow_base)
-        return 0;
-    if (word->number != call / 64)
-        *word = (struct launch_word){.number = call / 64};
-    word->bits |= UINT64_C(1) << call % 64;
-    scene->painter->last_arrow = MAX_OF(scene->painter->last_arrow, scene->arrow_base + call);
-    return scene->arrow_base + call;
-}
-
 static void draw_call(struct scene *scene, const struct trace_call *call)
 {
     static const struct trace_function unknown;
@@ -106,11 +86,15 @@ static void draw_call(struct scene *scene, const struct trace_call *call)
     const struct trace_function *function =
         definitions_get(definitions, TRACE_FUNCTION, call->function);
     function = function ? function : &unknown;
-    struct slice slice = slice_of(scene, &call->span, "call");
-    slice.name = caption_of_word(scene->captions, definitions_string(definitions, function->name));
+    struct slice slice = slice_with(scene, &call->span, look_of_call(scene->looks, call));
+    if (!slice.look->size) {
+        slice.category = caption_of_word(scene->captions, "call");
+        slice.name =
+            caption_of_word(scene->captions, definitions_string(definitions, function->name));
+        details_add_call(&scene->details, call);
+    }
     if (function->function_class == CLASS_LAUNCH || function->function_class == CLASS_COPY)
-        slice.arrow_out = start_arrow(scene, call->id);
-    details_add_call(&scene->details, call);
+        slice.arrow_out = arrows_start(scene->painter->arrows, call->id);
     draw(scene, ROW_CALLS, call->span.thread, &slice);
 }
 
@@ -184,13 +168,33 @@ static void add_values(struct scene *scene, const struct trace_work *work)
     }
 }
 
-static struct slice slice_of_work(struct scene *scene, const struct trace_work *work,
-                                  const char *category)
+static void describe_work(struct scene *scene, const struct trace_work *work, const char *category,
+                          struct slice *slice)
 {
-    struct slice slice = slice_of(scene, &work->span, category);
-    slice.name = caption_of_work(scene->captions, work);
+    slice->category = caption_of_word(scene->captions, category);
+    slice->name = caption_of_work(scene->captions, work);
     details_add_work(&scene->details, work);
-    return slice;
+}
+
+static void draw_untimed_work(struct scene *scene, const struct trace_work *work)
+{
+    struct slice slice = slice_with(scene, &work->span, look_of_work(scene->looks, work));
+    if (!slice.look->size)
+        describe_work(scene, work, "untimed", &slice);
+    make_instant(&slice);
+    draw(scene, ROW_UNTIMED_WORK, work->queue, &slice);
+}
+
+static void draw_work(struct scene *scene, const struct trace_work *work)
+{
+    struct buffer *look =
+        scene->value ? look_of_other(scene->looks) : look_of_work(scene->looks, work);
+    struct slice slice = slice_with(scene, &work->span, look);
+    if (!look->size)
+        describe_work(scene, work, work_kind_name(work->kind), &slice);
+    add_values(scene, work);
+    slice.arrow_in = arrows_find(scene->painter->arrows, work->call);
+    draw(scene, ROW_WORK, work->queue, &slice);
 }
 
 static void take_work(struct scene *scene, const struct trace_work *work)
@@ -200,16 +204,10 @@ static void take_work(struct scene *scene, const struct trace_work *work)
         state == EVENT_UNFINISHED || (state >= EVENT_OPEN && !scene->is_closed);
     if (!select_time(scene->process->run, work->span.start) || !select_work(scene->process, work))
         return;
-    if (state == EVENT_UNTIMED) {
-        struct slice slice = slice_of_work(scene, work, "untimed");
-        make_instant(&slice);
-        draw(scene, ROW_UNTIMED_WORK, work->queue, &slice);
-        return;
-    }
-    struct slice slice = slice_of_work(scene, work, work_kind_name(work->kind));
-    slice.arrow_in = arrow_from(scene, work->call);
-    add_values(scene, work);
-    draw(scene, ROW_WORK, work->queue, &slice);
+    if (state == EVENT_UNTIMED)
+        draw_untimed_work(scene, work);
+    else
+        draw_work(scene, work);
 }
 
 /* The oldest of each queue is drawn as never ending, and what waits behind it as instants. */
@@ -226,12 +224,13 @@ static void draw_work_in_flight(struct scene *scene)
             !select_time(scene->process->run, work->span.start) ||
             !select_work(scene->process, &as_run))
             continue;
-        struct slice slice = slice_of_work(scene, work, "unfinished");
+        struct slice slice = slice_with(scene, &work->span, look_of_other(scene->looks));
+        describe_work(scene, work, "unfinished", &slice);
         if (oldest && oldest->queue == work->queue) {
             make_instant(&slice);
         } else {
             oldest = work;
-            slice.arrow_in = arrow_from(scene, work->call);
+            slice.arrow_in = arrows_find(scene->painter->arrows, work->call);
         }
         draw(scene, ROW_UNFINISHED_WORK, work->queue, &slice);
     }
@@ -312,23 +311,46 @@ static struct trace_scan *scan_of(struct open_process *process, uint32_t kinds)
     return trace_scan_create(process->reader, &query);
 }
 
+static void take_event(struct scene *scene, const struct trace_event *event)
+{
+    size_t waiting = scene->waiting.count;
+    if (waiting == MOST_WAITING ||
+        (waiting && event->span.start != scene->waiting.items->span.start))
+        draw_waiting(scene);
+    if (scene->event_count++ % EVENTS_PER_CHECK == 0)
+        scene->has_failed = ferror(scene->painter->canvas->stream);
+    if (scene->has_failed)
+        return;
+    if (event->kind == TRACE_WORK)
+        take_work(scene, &event->work);
+    else
+        take_host_event(scene, event);
+}
+
+/* Arguments, counters and a flight recorder's gap each need the reader while events come. */
+static bool can_read_ahead(const struct scene *scene)
+{
+    const struct run_process *record = scene->process->record;
+    return record->all.work >= LEAST_WORK_TO_READ_AHEAD && !record->has_arguments &&
+           !scene->value &&
+           (scene->is_closed || !trace_reader_process(scene->process->reader)->trimmed_segments);
+}
+
 static void take_events(struct scene *scene)
 {
     struct trace_scan *scan = scan_of(scene->process, HOST_KINDS | 1U << TRACE_WORK);
-    size_t count = 0;
-    for (const struct trace_event *event; (event = trace_scan_next(scan));) {
-        size_t waiting = scene->waiting.count;
-        if (waiting == MOST_WAITING ||
-            (waiting && event->span.start != scene->waiting.items->span.start))
-            draw_waiting(scene);
-        if (event->kind == TRACE_WORK)
-            take_work(scene, &event->work);
-        else if (!trace_scan_is_outdated(scan))
-            take_host_event(scene, event);
-        if (++count % EVENTS_PER_CHECK == 0 && ferror(scene->painter->canvas->stream))
-            break;
+    const struct trace_event *event;
+    if (can_read_ahead(scene)) {
+        struct read_ahead *ahead = read_ahead_create(scan, true);
+        while ((event = read_ahead_next(ahead)))
+            take_event(scene, event);
+        read_ahead_destroy(ahead);
+    } else {
+        while ((event = trace_scan_next(scan)))
+            if (!trace_scan_is_outdated(scan))
+                take_event(scene, event);
+        trace_scan_destroy(scan);
     }
-    trace_scan_destroy(scan);
     if (scene->waiting.count)
         draw_waiting(scene);
 }
@@ -342,9 +364,9 @@ void paint_slices(struct painter *painter)
         .painter = painter,
         .process = process,
         .captions = &painter->captions,
-        .details = {.captions = &painter->captions},
-        .arrow_base = painter->last_arrow,
-        .launches = xcalloc(LAUNCH_WORDS, sizeof(struct launch_word)),
+        .details = {.captions = &painter->captions,
+                    .has_arguments = process->record->has_arguments},
+        .looks = looks_create(),
         .values = scan_of(process, 1U << TRACE_COUNTER),
         .is_closed = state == PROCESS_ENDED || state == PROCESS_REPLACED || state == PROCESS_CUT,
     };
@@ -357,7 +379,7 @@ void paint_slices(struct painter *painter)
 
     trace_scan_destroy(scene.values);
     details_deinit(&scene.details);
+    looks_destroy(scene.looks);
     map_deinit(&scene.marks);
-    free(scene.launches);
     free(scene.waiting.items);
 }

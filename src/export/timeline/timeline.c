@@ -8,7 +8,7 @@ struct drawing {
     const struct export_options *options;
     struct canvas *canvas;
     struct numbers numbers;
-    uint64_t last_arrow;
+    struct arrows arrows;
 };
 
 static void nothing_to_measure(struct open_process *process, void *result)
@@ -27,12 +27,12 @@ static void draw_process(struct open_process *process, void *result, void *conte
         .canvas = drawing->canvas,
         .tracks = {.process = process, .canvas = drawing->canvas, .numbers = &drawing->numbers},
         .captions = {.definitions = process->definitions, .is_full = drawing->options->full},
-        .last_arrow = drawing->last_arrow,
+        .arrows = &drawing->arrows,
     };
+    arrows_begin_process(&drawing->arrows);
     tracks_begin(&painter.tracks);
     paint_slices(&painter);
     paint_counters(&painter);
-    drawing->last_arrow = painter.last_arrow;
     tracks_deinit(&painter.tracks);
     captions_deinit(&painter.captions);
 }
@@ -65,10 +65,12 @@ static void draw_warnings(struct run *run, struct drawing *drawing)
                               .order = i,
                               .name = id->text};
         canvas->track(canvas, &track);
+        AUTO_BUFFER struct buffer look = {0};
         struct slice slice = {.track = track.id,
                               .start = time,
                               .end = time,
                               .is_instant = true,
+                              .look = &look,
                               .name = caption_of_word(&captions, warning->message),
                               .category = caption_of_word(&captions, "warning")};
         canvas->slice(canvas, &slice);
@@ -81,5 +83,6 @@ void timeline_draw(struct run *run, const struct export_options *options, struct
     struct drawing drawing = {.options = options, .canvas = canvas};
     pass_run(run, &pass, &drawing);
     draw_warnings(run, &drawing);
+    arrows_deinit(&drawing.arrows);
     map_deinit(&drawing.numbers.taken);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "export/export.h"
 
 /* A text that will come again. Neither it nor its id outlasts the process. */
@@ -63,9 +64,14 @@ struct slice {
     /* `end` is NONE64 if it never ended. */
     uint64_t start, end;
     bool is_instant;
-    struct caption *name, *category;
     /* Arrows with this id leave it, or one reaches it; or 0. The one that they leave came first. */
     uint64_t arrow_out, arrow_in;
+    /*
+     * If this is empty, the canvas writes the rest into it, in its own form. Otherwise it has done
+     * so for an earlier slice of the process that looks the same, and the rest is not given.
+     */
+    struct buffer *look;
+    struct caption *name, *category;
     const struct field *fields;
     size_t field_count;
 };
