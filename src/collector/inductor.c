@@ -101,7 +101,7 @@ static bool are_current(struct inductor *inductor, struct definitions *definitio
             if (!is_current(inductor, definitions, &traceback->frames.items[depth]))
                 return false;
     }
-    return tracebacks->list.count > 0;
+    return true;
 }
 
 static const struct model_frame *frame_at(const struct tracebacks *tracebacks, size_t index,
@@ -181,7 +181,7 @@ uint32_t inductor_extend_path(struct inductor *inductor, struct definitions *def
         tracebacks_parse(&tracebacks,
                          load_once(&inductor->tracebacks, definitions, file, tracebacks_load),
                          handle);
-    if (are_current(inductor, definitions, &tracebacks))
+    if (tracebacks.list.items && are_current(inductor, definitions, &tracebacks))
         return add_model_lines(definitions, path, &tracebacks);
     return sources ? add_note(definitions, path, "compiled", sources) : path;
 }
