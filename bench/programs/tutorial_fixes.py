@@ -29,7 +29,7 @@ def main() -> None:
 
     # Making the weights on the host would take longer than all the steps.
     torch.nn.Linear.__init__ = partialmethod(torch.nn.Linear.__init__, device="cuda")
-    # With PyTorch loaded, a full collection takes as long as a step.
+    # As timeit does: one full collection would distort a run this short.
     gc.disable()
     samples: dict[str, list[float]] = {name: [] for name in FIXES}
     for _ in range(ROUNDS):
