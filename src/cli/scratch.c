@@ -90,7 +90,7 @@ static void restore_signals(const sigset_t *original)
 static struct error *create(struct scratch *scratch, const char *parent, const char *name,
                             const char *advice)
 {
-    CLEANUP(restore_signals) sigset_t original = block_signals();
+    __attribute__((unused)) CLEANUP(restore_signals) sigset_t original = block_signals();
     AUTO_FREE char *path = xasprintf("%s/%s-XXXXXX", parent, name);
     if (!mkdtemp(path))
         return error_create("cannot create a directory in %s: %s; %s", parent, strerror(errno),
@@ -113,7 +113,7 @@ struct error *scratch_init_beside(struct scratch *scratch, const char *path)
 
 struct error *scratch_init_at(struct scratch *scratch, const char *path)
 {
-    CLEANUP(restore_signals) sigset_t original = block_signals();
+    __attribute__((unused)) CLEANUP(restore_signals) sigset_t original = block_signals();
     if (mkdir(path, S_IRWXU) != 0)
         return error_from_errno("cannot create %s", path);
     scratch->path = xstrdup(path);

@@ -1,0 +1,1 @@
+add_unit_test(test_parquet_encodings test_parquet_encodings.c)
