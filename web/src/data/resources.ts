@@ -4,6 +4,7 @@
 const SLOW_RESOURCE = /^(report\/|derived\/|diff$)/;
 const MOST_SLOW_REQUESTS = 3;
 
+let firstResources: Promise<unknown> = Promise.resolve();
 let slowRequests = 0;
 const waiting: (() => void)[] = [];
 const kept = new Map<string, Promise<unknown>>();
@@ -30,12 +31,14 @@ async function request(name: string): Promise<unknown> {
 }
 
 async function requestInTurn(name: string): Promise<unknown> {
+  await firstResources;
   if (slowRequests < MOST_SLOW_REQUESTS) slowRequests++;
   else await new Promise<void>((resume) => waiting.push(resume));
   try {
     return await request(name);
   } finally {
-    const next = waiting.shift();
+    // The latest request is for what the reader looks at now.
+    const next = waiting.pop();
     if (next) next();
     else slowRequests--;
   }
@@ -53,4 +56,9 @@ export function readOnce<T>(name: string): Promise<T | null> {
   kept.set(name, resource);
   resource.catch(() => kept.delete(name));
   return resource as Promise<T | null>;
+}
+
+/** Starts to read these, and leaves the server to them: slow requests wait until they are here. */
+export function readFirst(names: string[]): void {
+  firstResources = Promise.allSettled(names.map(readOnce));
 }

@@ -4,7 +4,7 @@ import { type IdleRow, readReport, type TreeRow } from "../data/reports";
 import type { Manifest } from "../data/trace";
 import { causeColor } from "../ui/colors";
 import * as format from "../ui/format";
-import type { Leaf } from "./tree";
+import { FRAME_COLORS, type Leaf } from "./tree";
 
 /** The counters that add up over launches, as docs/counters.md has them. The others are means. */
 const ADDS_UP = /\.(sum|avg|min|max|peak_sustained_active|peak_sustained_elapsed)$/;
@@ -13,7 +13,10 @@ const DURATION = "gpu__time_duration.sum";
 export interface Measure {
   id: string;
   title: string;
+  /** The report that it is read from. */
+  view: "tree" | "idle" | "memory";
   isCounter?: boolean;
+
   /** Of a frame's width. */
   format(width: number): string;
   leaves(): Promise<Leaf[]>;
@@ -21,7 +24,12 @@ export interface Measure {
 
 function workLeaf({ name, stack }: TreeRow, width: number | null, isEstimated = false): Leaf {
   const whole = name ?? "unnamed";
-  return { stack, tip: { label: shortName(whole), whole, color: "orange" }, width, isEstimated };
+  return {
+    stack,
+    tip: { label: shortName(whole), whole, color: FRAME_COLORS.work.color },
+    width,
+    isEstimated,
+  };
 }
 
 function idleLeaf({ cause, stack, total_ns, estimated }: IdleRow): Leaf {
@@ -46,7 +54,7 @@ async function memoryLeaves(): Promise<Leaf[]> {
   const rows = (await readReport("memory"))?.rows ?? [];
   return rows.map(({ kind, stack, live_bytes }) => ({
     stack,
-    tip: { label: `${kind} memory`, whole: `${kind} memory`, color: "orange" },
+    tip: { label: `${kind} memory`, whole: `${kind} memory`, color: FRAME_COLORS.work.color },
     width: live_bytes,
     isEstimated: false,
   }));
@@ -62,6 +70,7 @@ function counterMeasure(name: string): Measure {
   return {
     id: name,
     title: name,
+    view: "tree",
     isCounter: true,
     format: addsUp ? format.real : format.duration,
     leaves: () => treeLeaves(addsUp ? (row) => workLeaf(row, value(row)) : meanLeaf),
@@ -78,27 +87,48 @@ export async function listMeasures({ processes }: Manifest): Promise<[Measure, .
   const samples = (row: TreeRow) => workLeaf(row, row.samples, row.estimated);
   const runs = (row: TreeRow) => workLeaf(row, row.count);
   return [
-    { id: "gpu", title: "GPU time", format: format.duration, leaves: () => treeLeaves(time) },
+    {
+      id: "gpu",
+      title: "GPU time",
+      format: format.duration,
+      view: "tree",
+      leaves: () => treeLeaves(time),
+    },
     {
       id: "idle",
-      title: "Idle time, but start-up and exit",
+      title: "Idle time without start-up and exit",
       format: format.duration,
+      view: "idle",
       leaves: loopIdleLeaves,
     },
     {
       id: "start-up",
       title: "Idle time of start-up",
       format: format.duration,
+      view: "idle",
       leaves: startUpLeaves,
     },
-    { id: "samples", title: "PC samples", format: format.count, leaves: () => treeLeaves(samples) },
+    {
+      id: "samples",
+      title: "PC samples",
+      format: format.count,
+      view: "tree",
+      leaves: () => treeLeaves(samples),
+    },
     {
       id: "count",
       title: "Kernels and copies",
       format: format.count,
+      view: "tree",
       leaves: () => treeLeaves(runs),
     },
-    { id: "memory", title: "Memory live at the end", format: format.bytes, leaves: memoryLeaves },
+    {
+      id: "memory",
+      title: "Memory live at the end",
+      format: format.bytes,
+      view: "memory",
+      leaves: memoryLeaves,
+    },
     ...[...counters].sort().map(counterMeasure),
   ];
 }

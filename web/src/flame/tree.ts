@@ -2,7 +2,7 @@
 import type { Frame } from "../data/trace";
 import type { Color } from "../ui/colors";
 import { frameText, NO_PATH, wholePlace } from "../ui/frames";
-import { sum } from "../ui/numbers";
+import { groupBy, sum, sumMeasured } from "../ui/numbers";
 
 export interface Face {
   label: string;
@@ -40,6 +40,7 @@ export const FRAME_COLORS = {
   operator: { color: "teal", label: "operator" },
   graph: { color: "violet", label: "graph or region" },
   library: { color: "mist", label: "library" },
+  work: { color: "orange", label: "kernel, copy or memory" },
 } as const;
 
 function frameColor({ kind, shown }: Frame): Color {
@@ -86,6 +87,19 @@ export function buildTree(leaves: Leaf[], shape: Shape): FlameNode {
     }
   }
   return root;
+}
+
+/** The frames under a node that end a path, with equal ones merged, widest first. */
+export function endsUnder(node: FlameNode): FlameNode[] {
+  const ends = (above: FlameNode): FlameNode[] =>
+    above.children.size ? [...above.children.values()].flatMap(ends) : [above];
+  const merged = [...groupBy(ends(node), (end) => end.whole).values()].map((same) => ({
+    ...(same[0] ?? node),
+    width: sum(same, (end) => end.width),
+    weighted: sumMeasured(same, (end) => end.weighted),
+    isEstimated: same.some((end) => end.isEstimated),
+  }));
+  return merged.sort((a, b) => b.width - a.width);
 }
 
 export function matches(node: FlameNode, query: string): boolean {

@@ -9,9 +9,6 @@ import { kernelName, prose, remarks } from "../ui/widgets";
 
 type Evidence = [label: string, address: string];
 
-/** Findings whose loss lies in copies. That of the others without a kernel lies in gaps. */
-const ABOUT_COPIES = ["small-copies", "pageable-copy", "no-overlap"];
-
 function kernelEvidence(kernel: string, { views, processes }: Manifest): Evidence[] {
   const evidence: (Evidence | false)[] = [
     views.includes("lines") && ["Source and stalls", address("source", { kernel })],
@@ -31,16 +28,26 @@ function kernelEvidence(kernel: string, { views, processes }: Manifest): Evidenc
 function evidenceOf({ id, stack, kernel }: Finding, manifest: Manifest): Evidence[] {
   const frame = ownLine(stack);
   const find = frame ? frameText(frame) : null;
-  if (id === "straggler") return [["Ranks side by side", address("ranks")]];
-  if (id === "leak") return [["Memory by call path", address("tables", { view: "memory", find })]];
-  if (kernel !== null && id !== "tiny-kernels") return kernelEvidence(kernel, manifest);
-  const isOfCopies = ABOUT_COPIES.includes(id);
-  return [
-    ["Show in the timeline", address("timeline", { find, go: isOfCopies ? "work" : "gaps" })],
-    isOfCopies
-      ? ["Copies", address("tables", { view: "copies" })]
-      : ["Idle time at this line", address("flame", { of: "idle", find })],
+  const timeline = (go: string): Evidence => [
+    "Show in the timeline",
+    address("timeline", { find, go }),
   ];
+  switch (id) {
+    case "straggler":
+      return [["Ranks side by side", address("ranks")]];
+    case "leak":
+      return [["Memory by call path", address("tables", { view: "memory", find })]];
+    case "small-copies":
+    case "pageable-copy":
+    case "no-overlap":
+      return [timeline("work"), ["Copies", address("tables", { view: "copies" })]];
+    case "sync-in-loop":
+      // Its gain is the idle time after the wait, which other lines are charged with.
+      return [timeline("calls")];
+    default:
+      if (kernel !== null && id !== "tiny-kernels") return kernelEvidence(kernel, manifest);
+      return [timeline("gaps"), ["Idle time at this line", address("flame", { of: "idle", find })]];
+  }
 }
 
 function gain({ gain_ns, step_gain_ns, share, upper_bound }: Finding): Child {
@@ -84,5 +91,5 @@ export async function findings(manifest: Manifest): Promise<Child> {
   const none = report
     ? "No known fault was found."
     : "Findings were not worked out for this trace.";
-  return [items.length ? items : el("p", "nothing", none), remarks(report, manifest)];
+  return [items.length ? items : el("p", "nothing", none), remarks(manifest, report)];
 }

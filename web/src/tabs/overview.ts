@@ -8,7 +8,7 @@ import * as format from "../ui/format";
 import { frameLabel, frameText, ownLine } from "../ui/frames";
 import { largest, sum } from "../ui/numbers";
 import { address, type Tab } from "../ui/route";
-import { bar, card, kernelName, later, notice, remarks, swatch } from "../ui/widgets";
+import { bar, card, kernelName, later, notice, remarks, statusTone, swatch } from "../ui/widgets";
 import { findings } from "./findings";
 import { totals } from "./totals";
 
@@ -37,7 +37,7 @@ function introduction(manifest: Manifest): Child {
 
 function completeness(manifest: Manifest): Child {
   return [
-    el("p", `status ${manifest.complete ? "good" : "bad"}`, format.capitalized(manifest.status)),
+    el("p", `status ${statusTone(manifest)}`, format.capitalized(manifest.status)),
     manifest.filter && notice("warning", `This page shows only \`${manifest.filter}\`.`, "filter"),
     manifest.warnings.map(({ id, message }) => notice("warning", message, id)),
     manifest.left_out.map((sentence) => notice("note", sentence, "left out")),
@@ -49,6 +49,8 @@ async function activity(manifest: Manifest): Promise<Child> {
   const buckets = totalActivity(data);
   if (!buckets.some(Boolean)) return null;
   const times = [manifest.from_ns, manifest.to_ns].map((ns) => el("span", "", format.duration(ns)));
+  const peak = format.share(largest(buckets, (ns) => ns) / data.bucket_ns);
+  const scale = el("span", "", `at the top, summed GPU time is ${peak} of wall time`);
   return card(
     "GPU work over time",
     link("", address("timeline"), "Open the timeline"),
@@ -56,7 +58,7 @@ async function activity(manifest: Manifest): Promise<Child> {
       "activity-link",
       address("timeline"),
       activityChart(manifest, data, buckets),
-      el("div", "axis", times),
+      el("div", "axis", times[0], scale, times[1]),
     ),
   );
 }
@@ -112,7 +114,7 @@ async function busyAndIdle(manifest: Manifest): Promise<Child> {
   return [
     entries.length > 0 && el("div", "time-split", bar(...segments)),
     ranking(entries, "Not measured: the trace has no timeline of a device."),
-    entries.length > 0 && remarks(report, manifest),
+    entries.length > 0 && remarks(manifest, report),
   ];
 }
 
@@ -146,20 +148,17 @@ export const overviewTab: Tab = {
   id: "overview",
   title: "Overview",
   render({ manifest }) {
-    // The server works in the order of the requests, so the quick ones come first.
-    const kernels = later(topKernels());
-    const toFix = later(findings(manifest));
-    const time = later(busyAndIdle(manifest));
     return [
       introduction(manifest),
       completeness(manifest),
       totals(manifest),
-      card("What to fix", el("span", "muted", "largest gain first"), toFix),
+      later(readReport("summary").then((report) => remarks(manifest, report))),
+      card("What to fix", el("span", "muted", "largest gain first"), later(findings(manifest))),
       later(activity(manifest)),
       card(
         "Busy and idle time",
         link("", address("flame", { of: "idle" }), "Idle time by line"),
-        time,
+        later(busyAndIdle(manifest)),
       ),
       el(
         "div",
@@ -167,7 +166,7 @@ export const overviewTab: Tab = {
         card(
           "GPU time by kernel",
           link("", address("tables", { view: "kernels" }), "All kernels"),
-          kernels,
+          later(topKernels()),
         ),
         card("GPU time by line", link("", address("flame"), "Flame graph"), later(topLines())),
       ),

@@ -81,8 +81,12 @@ export const ranksTab: Tab = {
       );
     }
     return [
-      heading("Ranks", "The rank that comes last waits least. Click a rank for its timeline."),
-      remarks(report, manifest),
+      heading(
+        "Ranks",
+        "The rank that comes last waits least. Click a rank for its timeline.",
+        link("button", address("timeline", { streams: "1" }), "Compare their streams"),
+      ),
+      remarks(manifest, report),
       card("Side by side", legend(PARTS), comparison(report.rows, manifest, activity)),
       reportTables(report),
     ];

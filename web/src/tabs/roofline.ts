@@ -35,8 +35,8 @@ class Axis {
     private readonly start: number,
     private readonly end: number,
   ) {
-    const first = Math.floor(Math.log10(Math.min(...values) / 1.5));
-    const last = Math.ceil(Math.log10(Math.max(...values) * 1.5));
+    const first = Math.floor(Math.log10(Math.min(...values) / 1.2));
+    const last = Math.ceil(Math.log10(Math.max(...values) * 1.1));
     this.ticks = Array.from({ length: last - first + 1 }, (_, i) => 10 ** (first + i));
     this.low = 10 ** first;
     this.high = 10 ** last;
@@ -66,7 +66,7 @@ function grid(x: Axis, y: Axis): Child {
     ]),
     y.ticks.map((value) => [
       svg("path", { class: "grid", d: `M${left} ${y.place(value)}H${right}` }),
-      svg("text", { x: left - 8, y: y.place(value) + 4, "text-anchor": "end" }, tick(value)),
+      svg("text", { x: left - 8, y: y.place(value), dy: 4, "text-anchor": "end" }, tick(value)),
     ]),
     svg(
       "text",
@@ -217,6 +217,6 @@ export const rooflineTab: Tab = {
     });
     const how =
       "A larger point took more time. Each roof is the highest peak measured with any launch.";
-    return [heading("Roofline", how, parts), content, remarks(report, manifest)];
+    return [heading("Roofline", how, parts), content, remarks(manifest, report)];
   },
 };

@@ -7,7 +7,7 @@ import { type Child, el, fill, titled } from "../ui/dom";
 import * as format from "../ui/format";
 import { framePlace } from "../ui/frames";
 import { groupBy, largest, sum } from "../ui/numbers";
-import { remember, type Tab } from "../ui/route";
+import type { Tab } from "../ui/route";
 import { stallBar, topStall } from "../ui/stalls";
 import { card, choices, emptyState, heading, kernelName, legend, remarks } from "../ui/widgets";
 
@@ -84,7 +84,6 @@ function fileListing(file: string, rows: SampledRow[], most: number, text: Sourc
 }
 
 function sourceListing({ lines }: Kernel, text: SourceText): Child {
-  if (!lines.length) return el("p", "nothing", "This kernel was compiled without -lineinfo.");
   const most = largest(lines, (row) => row.samples);
   const files = [...groupBy(lines, (row) => row.file ?? "")];
   return el(
@@ -110,24 +109,25 @@ function instructionListing({ instructions }: Kernel): Child {
   return el("div", "listing", cubins);
 }
 
+/** Scrolls its listing, and not the page. */
+function scrollTo({ parentElement, offsetTop }: HTMLElement): void {
+  parentElement?.scrollTo({ top: offsetTop - parentElement.clientHeight / 3 });
+}
+
 function linkListings(listings: HTMLElement): void {
   const lines = [...listings.querySelectorAll<HTMLElement>("[data-place]")];
   function choose(chosen: HTMLElement): void {
     const partners = lines.filter((line) => line.dataset.place === chosen.dataset.place);
     for (const line of lines) line.classList.toggle("chosen", partners.includes(line));
-    const across = partners.find((line) => line.parentElement !== chosen.parentElement);
-    across?.parentElement?.scrollTo({
-      top: across.offsetTop - across.parentElement.clientHeight / 3,
-    });
+    const others = partners.filter((line) => line.parentElement !== chosen.parentElement);
+    const across = others.find((line) => line.matches(".hottest")) ?? others[0];
+    if (across) scrollTo(across);
   }
   for (const line of lines) line.addEventListener("click", () => choose(line));
-  const hottest = lines.find((line) => line.matches(".hottest"));
-  if (!hottest) return;
   requestAnimationFrame(() => {
-    hottest.parentElement?.scrollTo({
-      top: hottest.offsetTop - hottest.parentElement.clientHeight / 2,
-    });
-    choose(hottest);
+    const hottest = listings.querySelector<HTMLElement>(".hottest");
+    if (hottest) scrollTo(hottest);
+    if (hottest?.dataset.place) choose(hottest);
   });
 }
 
@@ -152,12 +152,23 @@ function kernelContent(kernel: Kernel, text: SourceText, reasons: StallReason[])
   const listings = el(
     "div",
     "columns",
+    kernel.lines.length > 0 &&
+      card(
+        "Source",
+        el("span", "muted", "click a line for its instructions"),
+        sourceListing(kernel, text),
+      ),
     card(
-      "Source",
-      el("span", "muted", "click a line for its instructions"),
-      sourceListing(kernel, text),
+      "SASS",
+      el(
+        "span",
+        "muted",
+        kernel.lines.length
+          ? "sampled instructions"
+          : "sampled instructions, which have no line information",
+      ),
+      instructionListing(kernel),
     ),
-    card("SASS", el("span", "muted", "sampled instructions only"), instructionListing(kernel)),
   );
   linkListings(listings);
   return [stallSummary(kernel, reasons), listings];
@@ -171,7 +182,7 @@ export const sourceTab: Tab = {
   id: "source",
   title: "Source",
   applies: ({ views }) => views.includes("lines"),
-  async render({ manifest, settings }) {
+  async render({ manifest, settings, remember }) {
     const [lines, instructions, reasons, text] = await Promise.all([
       readReport("lines"),
       readReport("instructions"),
@@ -195,7 +206,7 @@ export const sourceTab: Tab = {
       fill(
         content,
         kernelContent(kernel, text, reasons?.rows ?? []),
-        remarks(instructions, manifest),
+        remarks(manifest, lines, instructions),
       );
     });
     return [

@@ -1,16 +1,17 @@
 /** Every view of `kernpath report`, as sortable tables. */
 import { readReport } from "../data/reports";
-import type { Manifest } from "../data/trace";
+
 import { type Child, el, fill, link } from "../ui/dom";
 import { capitalized } from "../ui/format";
 import { reportTables } from "../ui/report_table";
-import { address, remember, type Tab } from "../ui/route";
+import { address, type Tab, type Visit } from "../ui/route";
 import { emptyState, heading, later, remarks, searchBox } from "../ui/widgets";
 
 /** The overview has them, in a form that suits their long texts. */
 const NO_TABLE = ["findings"];
 
-async function viewContent(manifest: Manifest, view: string, firstQuery: string): Promise<Child> {
+async function viewContent({ manifest, settings, remember }: Visit, view: string): Promise<Child> {
+  const firstQuery = settings.get("find") ?? "";
   const report = await readReport(view);
   const command = `kernpath report ${view}`;
   if (!report) return emptyState("This page does not have that view", "The terminal may.", command);
@@ -29,8 +30,8 @@ async function viewContent(manifest: Manifest, view: string, firstQuery: string)
   });
   show(firstQuery);
   return [
-    heading(command, capitalized(manifest.summaries[view] ?? ""), search),
-    remarks(report, manifest),
+    heading(capitalized(manifest.summaries[view] ?? view), el("code", "", command), search),
+    remarks(manifest, report),
     tables,
   ];
 }
@@ -38,7 +39,8 @@ async function viewContent(manifest: Manifest, view: string, firstQuery: string)
 export const tablesTab: Tab = {
   id: "tables",
   title: "Tables",
-  render({ manifest, settings }) {
+  render(visit) {
+    const { manifest, settings, remember } = visit;
     const views = manifest.views.filter((view) => !NO_TABLE.includes(view));
     const open = views.find((view) => view === (settings.get("view") ?? "kernels")) ?? "summary";
     const entries = views.map((view) => {
@@ -47,7 +49,7 @@ export const tablesTab: Tab = {
       return entry;
     });
     remember({ view: open });
-    const content = later(viewContent(manifest, open, settings.get("find") ?? ""));
+    const content = later(viewContent(visit, open));
     return el("div", "with-sidebar", el("aside", "sidebar", entries), content);
   },
 };

@@ -18,7 +18,11 @@ async function processTotals() {
 async function wallTime(): Promise<Child> {
   const rows = await processTotals();
   const remark =
-    rows.length > 1 ? `the longest of ${rows.length} processes` : "from its first GPU call";
+    rows.length > 1
+      ? `the longest of ${rows.length} processes`
+      : rows.length
+        ? "of the process"
+        : "";
   return figure(format.duration(largest(rows, (row) => row.wall_ns) || null), remark);
 }
 

@@ -16,10 +16,12 @@ const KIND_LABELS = new Map([
   ["steps", "Steps"],
 ]);
 
-function laneLabel(track: Track): HTMLElement {
+function laneLabel(track: Track, above: Row | undefined): HTMLElement {
+  const isDeeper =
+    track.depth > 0 && above?.kind === "lane" && above.lane.track.kind === track.kind;
   const name = KIND_LABELS.get(track.kind) ?? capitalized(track.name);
-  const scale = track.points && el("small", "", formatValue(track, fullScale(track)));
-  const label = el("div", "lane", track.depth === 0 && [el("span", "name", name), scale]);
+  const scale = track.points && el("small", "", `0–${formatValue(track, fullScale(track))}`);
+  const label = el("div", "lane", !isDeeper && [el("span", "name", name), scale]);
   label.dataset.kind = track.kind;
   return label;
 }
@@ -32,9 +34,9 @@ function processLabel(model: Model, group: Group): HTMLElement {
   return titled(label, process.command ?? "");
 }
 
-function content(model: Model, row: Row): HTMLElement {
+function content(model: Model, row: Row, above: Row | undefined): HTMLElement {
   if (row.kind === "process") return processLabel(model, row.group);
-  if (row.kind === "lane") return laneLabel(row.lane.track);
+  if (row.kind === "lane") return laneLabel(row.lane.track, above);
   return titled(
     el("div", "section", row.title && el("b", "", row.title), el("small", "name", row.remark)),
     row.remark,
@@ -42,5 +44,7 @@ function content(model: Model, row: Row): HTMLElement {
 }
 
 export function rowLabels(model: Model): HTMLElement[] {
-  return model.rows.map((row) => styled(content(model, row), { height: `${row.height}px` }));
+  return model.rows.map((row, i) =>
+    styled(content(model, row, model.rows[i - 1]), { height: `${row.height}px` }),
+  );
 }

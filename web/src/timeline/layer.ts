@@ -5,11 +5,13 @@
  * Requests are not queued. Each answer causes a new frame, and that asks for what is wanted then,
  * so the tiles that a fast zoom passes through are never read.
  */
-import { read } from "../data/resources";
+import { read, readOnce } from "../data/resources";
 import type { Manifest } from "../data/trace";
 import { clamp, largest, sum } from "../ui/numbers";
 import { decodeTile, type Tile, type WireTile } from "./tile";
 
+/** It takes longest to make, so it is kept for as long as the page is open. */
+const ROOT = "0/0";
 const FANOUT = 4;
 const BUCKETS = 2048;
 const SPANS_UNMERGED = 4096;
@@ -46,7 +48,7 @@ export class Layer {
 
   /** Undefined until it has been read. */
   get root(): Tile | null | undefined {
-    return this.tiles.get("0/0");
+    return this.tiles.get(ROOT);
   }
 
   get isReading(): boolean {
@@ -129,10 +131,10 @@ export class Layer {
 
   private async fetch(key: string): Promise<Tile | null> {
     try {
-      const wire = await read<WireTile>(`${this.resource}/${key}`);
+      const wire = await (key === ROOT ? readOnce : read)<WireTile>(`${this.resource}/${key}`);
       const tile = wire && decodeTile(wire);
       this.tiles.set(key, tile);
-      const oldest = [...this.tiles.keys()].find((each) => each !== "0/0");
+      const oldest = [...this.tiles.keys()].find((each) => each !== ROOT);
       if (oldest && this.tiles.size > MOST_TILES) this.tiles.delete(oldest);
       return tile;
     } finally {

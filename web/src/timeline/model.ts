@@ -28,6 +28,8 @@ export class Model {
   linked: Placed | null = null;
   /** A range that is still being dragged. */
   dragged: Range | null = null;
+  private hasStreamsOnly = false;
+  private tasks = 0;
 
   constructor(
     readonly manifest: Manifest,
@@ -46,13 +48,37 @@ export class Model {
     return this.groups.filter((group) => group.isOpen);
   }
 
+  get isBusy(): boolean {
+    return (
+      this.tasks > 0 ||
+      this.openGroups.some(({ layers }) => layers.some((layer) => layer.isReading))
+    );
+  }
+
+  /** The timeline is busy until the task ends, and shows its failure. */
+  async during<T>(task: Promise<T>): Promise<T | undefined> {
+    this.tasks++;
+    this.listener.onPicture();
+    try {
+      return await task;
+    } catch (error) {
+      this.listener.onFailure(error);
+      return undefined;
+    } finally {
+      this.tasks--;
+      this.listener.onPicture();
+    }
+  }
+
   async setOpen(group: Group, isOpen: boolean): Promise<void> {
     group.isOpen = isOpen;
     this.layOut();
-    if (isOpen)
-      await group
-        .read(() => this.layOut())
-        .catch((error: unknown) => this.listener.onFailure(error));
+    if (isOpen) await this.during(group.read(() => this.layOut()));
+  }
+
+  showStreamsOnly(isOn: boolean): void {
+    this.hasStreamsOnly = isOn;
+    this.layOut();
   }
 
   select(selection: Selection): void {
@@ -70,20 +96,20 @@ export class Model {
   reveal(span: Placed): void {
     const { view } = this;
     const pixels = (span.end - span.start) / view.nsPerPixel;
-    if (span.end > span.start && pixels < 4) view.fit(span, 0.1);
+    if (pixels > 0 && pixels < 1) view.fit(span, 0.1);
     else if (span.end < view.from || span.start > view.to) view.centre(span.start);
     this.select(span);
   }
 
   /** Reveals what a search finds, and says whether it found something. */
   async revealFound(search: Promise<Placed | undefined>): Promise<boolean> {
-    const span = await search.catch((error: unknown) => this.listener.onFailure(error));
+    const span = await this.during(search);
     if (span) this.reveal(span);
     return Boolean(span);
   }
 
   private layOut(): void {
-    this.rows = layOut(this.groups, this.manifest);
+    this.rows = layOut(this.groups, this.manifest, this.hasStreamsOnly);
     this.listener.onRows();
     this.listener.onPicture();
   }

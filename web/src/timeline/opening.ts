@@ -1,4 +1,5 @@
 /** What the timeline shows when it opens: what the address asks for, or else where the work is. */
+import type { Manifest } from "../data/trace";
 import { totalActivity } from "../ui/activity";
 import { largest, sum } from "../ui/numbers";
 import type { Model } from "./model";
@@ -25,11 +26,17 @@ function busyRange({ activity, view }: Model): Range {
   return range.end - range.start < (view.whole.end - view.whole.start) / 2 ? range : view.whole;
 }
 
-function groupsToOpen({ groups }: Model, asked: string | null): Group[] {
+/** The indexes of the processes that are open at first. */
+export function firstProcesses({ processes }: Manifest): number[] {
+  const hasWork = largest(processes, ({ kernels }) => kernels) > 0;
+  return processes
+    .flatMap(({ kernels }, index) => (kernels || !hasWork ? index : []))
+    .slice(0, GROUPS_OPEN);
+}
+
+function groupsToOpen({ groups, manifest }: Model, asked: string | null): Group[] {
   const group = asked === null ? undefined : groups[Number(asked)];
-  if (group) return [group];
-  const hasWork = largest(groups, ({ process }) => process.kernels) > 0;
-  return groups.filter(({ process }) => !hasWork || process.kernels).slice(0, GROUPS_OPEN);
+  return group ? [group] : firstProcesses(manifest).flatMap((index) => groups[index] ?? []);
 }
 
 /** The nearest match of the query in the open processes, on tracks of one kind or of any. */

@@ -66,9 +66,8 @@ export function paintPoints(
   });
   const color = colorOf(lane.track);
   const bottom = band.top + band.height;
-  pen.faintly(0.45, () => {
+  pen.faintly(0.6, () => {
     for (const { x, width, height } of runs) pen.box(color, x, bottom - height, width, height);
   });
-  for (const { x, width, height } of runs)
-    pen.box(color, x, bottom - height, width, Math.min(height, 2));
+  for (const { x, width, height } of runs) if (height) pen.box(color, x, bottom - height, width, 1);
 }

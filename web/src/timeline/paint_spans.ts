@@ -5,6 +5,7 @@
  */
 import { causeColor, type Color } from "../ui/colors";
 import { estimate } from "../ui/format";
+import { clamp } from "../ui/numbers";
 import type { Piece } from "./layer";
 import type { Model } from "./model";
 import type { Pen } from "./pen";
@@ -12,8 +13,8 @@ import type { Lane } from "./rows";
 import { type Buckets, firstFrom, type Name, type Site, type Track } from "./tile";
 
 const LEAST_BOX_WIDTH = 2;
-const LEAST_LABEL_WIDTH = 28;
-const LEAST_COLUMN_HEIGHT = 5;
+const LEAST_LABEL_WIDTH = 34;
+const LEAST_COLUMN_HEIGHT = 3;
 const PADDING = 4;
 
 export interface Band {
@@ -45,20 +46,22 @@ class Columns {
   }
 
   paint(pen: Pen, { top, height }: Band): void {
-    this.colors.forEach((color, x) => {
-      const filled = Math.max(
-        LEAST_COLUMN_HEIGHT,
-        Math.round(Math.min(this.busy[x] ?? 0, 1) * height),
-      );
-      if (color) pen.box(color, x, top + height - filled, 1, filled);
-    });
+    const heights = this.busy.map((busy) =>
+      clamp(Math.round(busy * height), LEAST_COLUMN_HEIGHT, height),
+    );
+    for (let x = 0, end = 1; x < this.width; x = end++) {
+      const [color, filled = 0] = [this.colors[x], heights[x]];
+      while (end < this.width && this.colors[end] === color && heights[end] === filled) end++;
+      if (color) pen.box(color, x, top + height - filled, end - x, filled);
+    }
   }
 }
 
-function colorOf(kind: string, name: Name | undefined, site?: Site): Color {
+export function colorOf(kind: string, name: Name | undefined, site?: Site): Color {
   if (site?.failed) return "red";
   if (kind === "gaps") return causeColor(name?.whole ?? "");
-  return kind === "host" || kind === "steps" ? "mist" : (name?.color ?? "grey");
+  if (kind === "host") return "grey";
+  return kind === "steps" ? "mist" : (name?.color ?? "grey");
 }
 
 export function spanLabel(kind: string, label: string, site: Site): string {

@@ -30,6 +30,8 @@ export class Pen {
       context.scale(devicePixelRatio, devicePixelRatio);
       context.font = `500 ${TEXT_SIZE} ${getComputedStyle(canvas).fontFamily}`;
       context.textBaseline = "middle";
+      // This turns off ligatures, which would make a times sign of the x in 64x64.
+      context.letterSpacing = "0.01px";
     }
     this.color = undefined;
     this.box("surface", 0, 0, this.width, this.height);

@@ -32,6 +32,8 @@ const KINDS = new Map([
   ["regions", "Regions"],
 ]);
 
+const ESTIMATED_CAUSES = ["kernpath", "requests"];
+
 const COLUMNS: Column<Total>[] = [
   {
     title: "total",
@@ -103,12 +105,16 @@ async function totalsIn(groups: Group[], range: Range): Promise<Child> {
   const sections = [...KINDS].flatMap(([kind, title]) => {
     const rows = byKind.get(kind);
     if (!rows) return [];
-    // Regions nest, so their sum means nothing.
-    const total =
-      kind === "regions"
-        ? ""
-        : `: ${format.duration(sum(rows, (row) => row.total_ns))} in ${format.count(sum(rows, (row) => row.count))}`;
-    return el("section", "", el("h3", "", title + total), table({ columns: COLUMNS, rows }));
+    // Calls and regions nest, so their sums mean nothing.
+    const adds = kind === "work" || kind === "gaps";
+    const total = adds && `: ${format.duration(sum(rows, (row) => row.total_ns))} summed`;
+    const isEstimated = ({ name }: Total) => kind === "gaps" && ESTIMATED_CAUSES.includes(name);
+    return el(
+      "section",
+      "",
+      el("h3", "", title, total),
+      table({ columns: COLUMNS, rows, isEstimated }),
+    );
   });
   const lack = `These sums lack about ${format.count(merged)} events that this file has merged. \`kernpath view\` has them.`;
   return [

@@ -16,6 +16,7 @@ const KIND_ORDER = [
   "metric",
   "memory",
 ];
+const OF_STREAMS = ["work", "gaps"];
 const HEIGHTS = { process: 30, section: 26, spans: 22, work: 30, points: 32 };
 
 export interface Lane {
@@ -78,10 +79,10 @@ function ownerOf({ track: { kind, tid, device } }: Lane): string {
 }
 
 /** Steps, then threads, devices and the host's memory: the order in which work travels. */
-function sections(group: Group, { devices }: Manifest): Content[] {
+function sections(lanes: Lane[], { devices }: Manifest): Content[] {
   const rank = ({ track }: Lane) => KIND_ORDER.indexOf(track.kind);
-  const byKind = (lanes: Lane[]) => lanes.sort((a, b) => rank(a) - rank(b));
-  const lanes = group.lanes();
+  const byKind = (members: Lane[]) => members.sort((a, b) => rank(a) - rank(b));
+
   const steps = lanes.filter((lane) => !ownerOf(lane));
   const owned = groupBy([...steps, ...lanes.filter(ownerOf)], ownerOf);
   return [...owned].flatMap(([title, members]): Content[] => {
@@ -93,17 +94,27 @@ function sections(group: Group, { devices }: Manifest): Content[] {
   });
 }
 
-function groupContent(group: Group, manifest: Manifest): Content[] {
-  const content = sections(group, manifest);
-  const isReading = group.layers.some((layer) => layer.root === undefined);
-  if (content.length && !isReading) return content;
-  return [...content, { kind: "section", title: "", remark: isReading ? "reading…" : "no events" }];
+/** What a process's rows lack, if anything. */
+function shortcoming({ layers, process }: Group, hasLanes: boolean): string | null {
+  if (layers.some((layer) => layer.root === undefined)) return "Reading…";
+  if (layers.every((layer) => layer.root === null)) return "Left out of this file";
+  if (!process.has_timeline) return "This mode has no GPU timeline";
+  return hasLanes ? null : "No events";
 }
 
-export function layOut(groups: Group[], manifest: Manifest): Row[] {
+function groupContent(group: Group, manifest: Manifest, hasStreamsOnly: boolean): Content[] {
+  const lanes = group
+    .lanes()
+    .filter(({ track }) => !hasStreamsOnly || OF_STREAMS.includes(track.kind));
+  const remark = shortcoming(group, lanes.length > 0);
+  const content = sections(lanes, manifest);
+  return remark ? [...content, { kind: "section", title: "", remark }] : content;
+}
+
+export function layOut(groups: Group[], manifest: Manifest, hasStreamsOnly: boolean): Row[] {
   const contents = groups.flatMap((group): Content[] => [
     ...(groups.length > 1 ? [{ kind: "process", group } as const] : []),
-    ...(group.isOpen ? groupContent(group, manifest) : []),
+    ...(group.isOpen ? groupContent(group, manifest, hasStreamsOnly) : []),
   ]);
   let bottom = 0;
   return contents.map((content) => {

@@ -2,14 +2,14 @@
 import { shortName } from "../data/names";
 import { readReport } from "../data/reports";
 import { processName, readSourceText, type Frame } from "../data/trace";
-import { causeColor, nameColor } from "../ui/colors";
+
 import { button, type Child, el, link, titled } from "../ui/dom";
 import * as format from "../ui/format";
 import { callPath, frameLabel, frameText, ownLine, wholePlace } from "../ui/frames";
 import { address } from "../ui/route";
 import { facts, kernelName, later, swatch } from "../ui/widgets";
 import type { Model } from "./model";
-import { spanLabel } from "./paint_spans";
+import { colorOf, spanLabel } from "./paint_spans";
 import type { Placed } from "./rows";
 import { findLaunch, findWork } from "./search";
 import { nameOf } from "./tile";
@@ -92,8 +92,13 @@ async function issuedWork(model: Model, call: Placed): Promise<Child> {
   ]);
 }
 
-async function causeMeaning(cause: string): Promise<Child> {
+async function causeMeaning(cause: string, isStartUp = false): Promise<Child> {
   const row = (await readReport("idle"))?.by_cause?.find((each) => each.cause === cause);
+  if (isStartUp)
+    return facts([
+      ["Meaning", row?.meaning],
+      ["Counted as", "start-up"],
+    ]);
   if (!row) return null;
   const total = format.estimate(format.duration(row.total_ns), row.estimated);
   return facts([
@@ -111,7 +116,7 @@ function relation(model: Model, span: Placed): Child {
   const after = ownLine(lane.group.paths.stack(site.after));
   return section(
     `Cause: ${name}`,
-    later(causeMeaning(name)),
+    later(causeMeaning(name, site.start_up)),
     facts([["After", after && frameLabel(after)]]),
   );
 }
@@ -138,7 +143,11 @@ function links({ track, name, lane, site }: Placed, { manifest }: Model): Child 
   if (track.kind === "gaps")
     return (
       frame &&
-      link("", address("flame", { of: "idle", find: frameText(frame) }), "Idle time at this line")
+      link(
+        "",
+        address("flame", { of: site.start_up ? "start-up" : "idle", find: frameText(frame) }),
+        "Idle time at this line",
+      )
     );
   if (site.kind !== "kernel") return null;
   return [
@@ -153,7 +162,7 @@ export function spanDetails(model: Model, span: Placed): Child {
   const { track, site, name } = span;
   const kind = KIND_NAMES.get(track.kind) ?? site.kind ?? track.kind;
   const title = titled(el("h2", "name", spanLabel(track.kind, shortName(name), site)), name);
-  const color = track.kind === "gaps" ? causeColor(name) : nameColor(name);
+  const color = colorOf(track.kind, span.tile.names[site.name ?? -1], site);
   return [
     el(
       "header",

@@ -3,9 +3,9 @@ import { type Activity, readActivity } from "../data/trace";
 import { type Child, el, fill } from "../ui/dom";
 import * as format from "../ui/format";
 import { keyList, TIMELINE_KEYS } from "../ui/help";
-import { remember, type Tab, type Visit } from "../ui/route";
+import type { Tab, Visit } from "../ui/route";
 import { onThemeChange } from "../ui/theme";
-import { emptyState, failure, searchBox } from "../ui/widgets";
+import { emptyState, failure, searchBox, toggle } from "../ui/widgets";
 import { Input } from "./input";
 import { rowLabels } from "./labels";
 import { Minimap } from "./minimap";
@@ -28,7 +28,8 @@ class Timeline implements ModelListener {
   private readonly canvas = el("canvas");
   private readonly pen = new Pen(this.canvas);
   private readonly labels = el("div", "labels");
-  private readonly corner = el("div", "corner");
+  private readonly scale = el("span");
+  private readonly corner = el("div", "corner", this.scale);
   private readonly scroller = el(
     "div",
     "tracks",
@@ -57,8 +58,9 @@ class Timeline implements ModelListener {
     scroller.addEventListener("scroll", () => this.onPicture());
     onThemeChange(() => this.onPicture(), signal);
     const search = this.searchBox(settings.get("find") ?? "");
+    this.corner.append(this.streamsToggle(settings.has("streams")));
     this.onSelection();
-    open(model, settings).catch((error: unknown) => this.onFailure(error));
+    void model.during(open(model, settings));
     return [
       this.failures,
       el("div", "above", search, this.minimap.element, this.remark),
@@ -100,44 +102,46 @@ class Timeline implements ModelListener {
     canvas.style.height = `${scroller.clientHeight}px`;
     const pieces = paint(this.pen, model, scroller.scrollTop);
     this.minimap.update();
-    fill(this.corner, el("b", "", format.duration(model.view.span)), " in view");
+    fill(this.scale, el("b", "", format.duration(model.view.span)), " in view");
     fill(this.remark, pieces.some((piece) => piece.isLimited) && LIMITED);
-    canvas.ariaBusy = String(
-      model.openGroups.some(({ layers }) => layers.some((layer) => layer.isReading)),
-    );
+    canvas.ariaBusy = String(model.isBusy);
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.rememberView(), REMEMBER_AFTER_MS);
   }
 
   private rememberView(): void {
     const { from, to } = this.model.view;
-    if (!this.visit.signal.aborted)
-      remember({ from: from.toFixed(0), to: to.toFixed(0), go: null });
+    this.visit.remember({ from: from.toFixed(0), to: to.toFixed(0), go: null });
+  }
+
+  private streamsToggle(isOn: boolean): HTMLElement {
+    this.model.showStreamsOnly(isOn);
+    return toggle("GPU only", isOn, (only) => {
+      this.model.showStreamsOnly(only);
+      this.visit.remember({ streams: only ? "1" : null });
+    });
   }
 
   private searchBox(first: string): HTMLElement {
     const { model } = this;
     const onInput = (text: string) => {
       model.query = text ? new Query(text) : null;
-      remember({ find: text });
+      this.visit.remember({ find: text });
       this.onPicture();
     };
     const input = searchBox("Find a name or line", first, onInput);
     input.addEventListener("keydown", ({ key, shiftKey }) => {
       input.ariaInvalid = null;
-      if (key === "Enter")
-        void this.goToMatch(shiftKey ? -1 : 1).then(
-          (found) => (input.ariaInvalid = String(!found)),
-        );
+      if (key === "Enter") void this.goToMatch(input, shiftKey ? -1 : 1);
     });
     onInput(first);
     return input;
   }
 
-  private goToMatch(direction: Direction): Promise<boolean> {
+  private async goToMatch(input: HTMLElement, direction: Direction): Promise<void> {
     const { model } = this;
     const from = model.selection?.start ?? (direction > 0 ? model.view.from : model.view.to);
-    return model.revealFound(findMatch(model, from, direction));
+    input.ariaInvalid = String(!(await model.revealFound(findMatch(model, from, direction))));
   }
 }
 

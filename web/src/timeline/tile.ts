@@ -24,6 +24,7 @@ export interface Site {
   state?: string | null;
   estimated?: boolean;
   after?: number | null;
+  start_up?: boolean;
   step?: number;
 }
 

@@ -47,7 +47,7 @@ export function helpDialog(version: string): HTMLDialogElement {
       "header",
       "",
       el("h2", "", "Keys"),
-      button("quiet", "Close", () => dialog.close()),
+      button("button", "Close", () => dialog.close()),
     ),
     el(
       "div",

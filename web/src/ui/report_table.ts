@@ -8,7 +8,7 @@ import * as format from "./format";
 import { callPath, frameLabel, frameText, NO_PATH, ownLine } from "./frames";
 import { stallBar, topStall } from "./stalls";
 import { type Column, table } from "./table";
-import { bar, card, facts, kernelName } from "./widgets";
+import { card, facts, kernelName, shareWithBar } from "./widgets";
 
 /** How one type of value sorts and shows. It is never asked about null. */
 interface CellType<V> {
@@ -52,11 +52,11 @@ const CELL_TYPES: Record<ColumnType, CellType<never>> = {
   instant: { ...amount((ns) => format.instant(ns, 1000)), kind: "label" },
   label: { ...amount(String), kind: "label" },
   bool: text("label", (isSet: boolean) => (isSet ? "yes" : "no")),
-  text: text("label", String),
+  text: text("label", (value: string) => value),
   dimensions: text("label", (size: number[]) => size.join(" × ")),
   regions: text("name", (path: string[]) => path.join(" › ")),
-  json: { ...text("name", JSON.stringify), whole: nested },
-  counters: { ...text("name", JSON.stringify), whole: nested },
+  json: { ...text("name", (value: unknown) => JSON.stringify(value)), whole: nested },
+  counters: { ...text("name", (value: unknown) => JSON.stringify(value)), whole: nested },
   kernel: {
     kind: "name",
     value: shortName,
@@ -77,13 +77,8 @@ const CELL_TYPES: Record<ColumnType, CellType<never>> = {
   },
 };
 
-function shareWithBar(share: number): Child {
-  const number = el("span", "number", format.share(share));
-  return el("span", "with-bar", number, bar({ share, color: "accent" }));
-}
-
 function columnTitle({ title, key }: SchemaColumn): string {
-  return title ?? key.replace(/_ns$/, "").replaceAll("_", " ");
+  return title ?? key.replace(/_ns$/, " time").replaceAll("_", " ");
 }
 
 function toColumn(column: SchemaColumn): Column<Row> {

@@ -7,6 +7,8 @@ export interface Visit {
   settings: URLSearchParams;
   /** Aborted when the reader leaves. */
   signal: AbortSignal;
+  /** Notes settings in the address, without rendering again. Null removes one. */
+  remember: (changes: Settings) => void;
 }
 
 export interface Tab {
@@ -33,11 +35,14 @@ export function currentRoute(): { tab: string; settings: URLSearchParams } {
   return { tab, settings: new URLSearchParams(query.join("?")) };
 }
 
-/** Notes settings of the open tab in the address, without rendering it again. */
-export function remember(changes: Settings): void {
-  const { tab, settings } = currentRoute();
-  lastAddresses.set(tab, address(tab, { ...Object.fromEntries(settings), ...changes }));
-  history.replaceState(null, "", lastAddress(tab));
+export function createVisit(manifest: Manifest, tab: Tab, signal: AbortSignal): Visit {
+  const remember = (changes: Settings) => {
+    if (signal.aborted || currentRoute().tab !== tab.id) return;
+    const settings = { ...Object.fromEntries(currentRoute().settings), ...changes };
+    lastAddresses.set(tab.id, address(tab.id, settings));
+    history.replaceState(null, "", lastAddress(tab.id));
+  };
+  return { manifest, settings: currentRoute().settings, signal, remember };
 }
 
 /** The tab as the reader left it. */

@@ -3,10 +3,10 @@ import type { Manifest } from "../data/trace";
 import { button, el, fill, isShortcut, link, svg, titled } from "./dom";
 import { baseName, printable } from "./format";
 import { helpDialog } from "./help";
-import { address, currentRoute, lastAddress, type Tab } from "./route";
+import { address, createVisit, currentRoute, lastAddress, type Tab } from "./route";
 import { toggleTheme } from "./theme";
 import { hideTooltip, tooltip } from "./tooltip";
-import { later } from "./widgets";
+import { later, statusTone } from "./widgets";
 
 function logo(): SVGElement {
   const row = (x: number, y: number, width: number) =>
@@ -55,7 +55,7 @@ function topBar(manifest: Manifest, navigation: HTMLElement, showHelp: () => voi
     navigation,
     titled(el("span", "trace name", baseName(manifest.trace)), manifest.trace),
     manifest.filter && pill("warning", "filtered", manifest.filter),
-    pill(manifest.complete ? "good" : "bad", state, manifest.status),
+    pill(statusTone(manifest), state, manifest.status),
     titled(button("icon", themeIcon(), toggleTheme), "Light or dark (T)"),
     titled(button("icon", "?", showHelp), "Keys (?)"),
   );
@@ -79,8 +79,7 @@ export function startShell(manifest: Manifest, tabs: [Tab, ...Tab[]]): void {
   }
 
   function show(): void {
-    const { tab: id, settings } = currentRoute();
-    const tab = tabs.find((each) => each.id === id) ?? tabs[0];
+    const tab = tabs.find(({ id }) => id === currentRoute().tab) ?? tabs[0];
     visit.abort();
     visit = new AbortController();
     hideTooltip();
@@ -88,7 +87,7 @@ export function startShell(manifest: Manifest, tabs: [Tab, ...Tab[]]): void {
       navigation,
       tabs.map((each) => tabLink(each, tab)),
     );
-    const render = async () => tab.render({ manifest, settings, signal: visit.signal });
+    const render = async () => tab.render(createVisit(manifest, tab, visit.signal));
     fill(main, later(render())).className = `${tab.id}-tab`;
     main.scrollTop = 0;
   }

@@ -1,8 +1,10 @@
 /** The small parts that several tabs share. */
 import { shortName } from "../data/names";
-import type { Manifest, Warning } from "../data/trace";
+import type { Report } from "../data/reports";
+import type { Manifest } from "../data/trace";
 import { type Color, css } from "./colors";
 import { button, type Child, el, fill, percent, styled, titled } from "./dom";
+import * as format from "./format";
 import { withTooltip } from "./tooltip";
 
 export function heading(title: string, explanation: Child, ...controls: Child[]): HTMLElement {
@@ -33,21 +35,23 @@ export function notice(
   return el("p", `notice ${tone}`, tag && el("span", "tag", tag), el("span", "", prose(text)));
 }
 
+export function statusTone({ complete, status }: Manifest): string {
+  return !complete ? "bad" : status.startsWith("empty") ? "warning" : "good";
+}
+
 export function failure(error: unknown): HTMLElement {
   return notice("error", error instanceof Error ? error.message : String(error), "error");
 }
 
-/** A report's note and warnings, but for the whole trace's, which the overview has. */
-export function remarks(
-  report: { note?: string; warnings: Warning[] } | null,
-  manifest: Manifest,
-): Child {
-  const own = report?.warnings.filter(
-    ({ id }) => !manifest.warnings.some((each) => each.id === id),
+/** The warnings and notes of reports, each once, but for the whole trace's: the overview has those. */
+export function remarks(manifest: Manifest, ...reports: (Report<unknown> | null)[]): Child {
+  const warnings = new Map(
+    reports.flatMap((report) => report?.warnings ?? []).map(({ id, message }) => [id, message]),
   );
+  for (const { id } of manifest.warnings) warnings.delete(id);
   return [
-    own?.map(({ id, message }) => notice("warning", message, id)),
-    report?.note && notice("note", report.note),
+    [...warnings].map(([id, message]) => notice("warning", message, id)),
+    reports.map((report) => report?.note && notice("note", report.note)),
   ];
 }
 
@@ -97,6 +101,11 @@ export function bar(...segments: Segment[]): HTMLElement {
     return share > 0 && (describe ? withTooltip(part, describe) : part);
   });
   return el("span", "bar", parts);
+}
+
+export function shareWithBar(share: number): Child {
+  const number = el("span", "number", format.share(share));
+  return el("span", "with-bar", number, bar({ share, color: "accent" }));
 }
 
 export function searchBox(hint: string, text: string, onInput: (text: string) => void) {
