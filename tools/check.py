@@ -18,6 +18,7 @@ from xml.etree import ElementTree
 
 import conda_forge
 import toolchains
+import web_tools
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE_FOLDERS = ("src", "include", "tests", "tools", "bench", "examples", "python")
@@ -117,6 +118,8 @@ def lint(tree: Path, tally: Tally) -> None:
         "flake8": [sys.executable, "-m", "flake8", *sources(".py")],
         "mypy": [sys.executable, "-m", "mypy", "--strict", *typed],
     }
+    for name in ("prettier", "eslint", "tsc"):
+        checks[name] = ["npm", "run", "--silent", "--prefix", web_tools.WEB, name]
     for name, command in checks.items():
         tally.add(name, run(name, command))
     tally.add("clang-tidy", tidy(tree))
@@ -162,6 +165,9 @@ def main() -> int:
     arguments = parser.parse_args()
 
     tally = Tally()
+    if set(arguments.stages) != {"fuzz"}:
+        announce("npm packages")
+        tally.add("install npm packages", web_tools.install())
     if {"plain", "sanitized"} & set(arguments.stages):
         install_environments(tally)
     for stage in arguments.stages:

@@ -23,9 +23,15 @@ export default typescript.config(
     files: ["tests/*.js", "bench/*.js"],
     languageOptions: {
       globals: Object.fromEntries(
-        ["URL", "URLSearchParams", "document", "getComputedStyle", "requestAnimationFrame"].map(
-          (name) => [name, "readonly"],
-        ),
+        [
+          "OffscreenCanvas",
+          "URL",
+          "URLSearchParams",
+          "document",
+          "getComputedStyle",
+          "history",
+          "requestAnimationFrame",
+        ].map((name) => [name, "readonly"]),
       ),
     },
   },
