@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 # Debian's, because that is the one that sees the python3-* packages.
 PYTHON ?= /usr/bin/python3
 
+TARGET = all
 CHECK = $(PYTHON) tools/check.py --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)'
 
 .PHONY: all setup demo test lint fuzz install dist bench clean
@@ -11,7 +12,7 @@ CHECK = $(PYTHON) tools/check.py --build $(BUILD) --cmake-flags='$(CMAKE_FLAGS)'
 all:
 	@cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS) || \
 		{ echo "If a tool or library is missing, 'make setup' installs it." >&2; exit 1; }
-	@cmake --build $(BUILD)
+	@cmake --build $(BUILD) --target $(TARGET)
 
 setup:
 	@tools/install-packages build
@@ -36,7 +37,8 @@ fuzz:
 	@tools/install-packages build fuzz
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) $(CHECK) fuzz
 
-install: all
+install:
+	@$(MAKE) --no-print-directory all TARGET=product
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 dist:

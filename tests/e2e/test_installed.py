@@ -59,7 +59,8 @@ project(user C)
 find_package(kernpath 0.1 REQUIRED)
 add_executable(program program.c)
 target_link_libraries(program PRIVATE kernpath::kernpath)
-add_custom_target(recording ALL
+enable_testing()
+add_test(NAME profile
   COMMAND kernpath::program record -o ../made.kpath $<TARGET_FILE:program>)
 """
 
@@ -96,7 +97,8 @@ def test_each_command_has_a_page_with_its_help(kp, prefix):
     need("man")
 
     def page(name):
-        env = {"MANPATH": prefix / "share/man", "MANWIDTH": 200, "LC_ALL": "C.UTF-8"}
+        env = {"PATH": f"{prefix}/bin:{os.defpath}", "MANPATH": "", "LC_ALL": "C.UTF-8"}
+        env["MANWIDTH"] = 200
         result = kp.execute("man", "--warnings=w", name, env=env)
         assert result.stderr == ""
         return " ".join(result.stdout.split())
@@ -171,6 +173,7 @@ def test_cmake_compiles_and_records_a_program(kp, prefix):
     (kp.folder / "program.c").write_text(USES_ALL)
     kp.execute("cmake", "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     kp.execute("cmake", "--build", "out")
+    kp.execute("ctest", "--test-dir", "out")
     assert_regions_of_uses_all(kp.open(kp.folder / "made.kpath"))
 
 
