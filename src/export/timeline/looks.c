@@ -6,7 +6,7 @@
 #include "base/hash.h"
 
 enum {
-    /* A look takes the place of any other with the same index. */
+    /* A look has two places. If both are taken, it replaces another. */
     TABLE_SIZE = 1 << 13,
     LONGEST_KEPT = 2048,
 };
@@ -56,15 +56,25 @@ static struct buffer *hand_out(struct looks *looks, struct look *look)
     return &look->bytes;
 }
 
+static inline bool has_key(const struct look *look, const void *key, size_t size)
+{
+    return look->key_size == size && memcmp(look->key, key, size) == 0;
+}
+
 static inline struct buffer *find(struct looks *looks, const void *key, size_t size)
 {
-    struct look *look = &looks->table[hash_bytes(key, size) % TABLE_SIZE];
+    uint64_t hash = hash_bytes(key, size);
+    struct look *first = &looks->table[hash % TABLE_SIZE];
+    struct look *second = &looks->table[hash / TABLE_SIZE % TABLE_SIZE];
+    if (has_key(first, key, size))
+        return hand_out(looks, first);
+    if (has_key(second, key, size))
+        return hand_out(looks, second);
+    struct look *look = first->key_size && !second->key_size ? second : first;
     struct buffer *bytes = hand_out(looks, look);
-    if (look->key_size != size || memcmp(look->key, key, size) != 0) {
-        memcpy(look->key, key, size);
-        look->key_size = size;
-        bytes->size = 0;
-    }
+    memcpy(look->key, key, size);
+    look->key_size = size;
+    bytes->size = 0;
     return bytes;
 }
 
