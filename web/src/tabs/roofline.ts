@@ -108,7 +108,7 @@ function roofs(x: Axis, y: Axis, bandwidth: number, peaks: [string, number][]): 
       svg("text", at, `${precision} ${format.real(peak)}FLOP/s`),
     ];
   });
-  const slant = `translate(${foot.x} ${foot.y}) rotate(${degrees}) translate(24 -8)`;
+  const slant = `translate(${ridge.x} ${ridge.y}) rotate(${degrees}) translate(-140 -8)`;
   return [
     svg("path", { class: "under-roof", d: `${outline}V${PLOT.bottom}H${foot.x}z` }),
     flats,
