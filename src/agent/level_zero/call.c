@@ -110,7 +110,7 @@ static enum outcome outcome_of(ze_result_t result)
 
 void l0_call_end(struct l0_call *call, ze_result_t result)
 {
-    uint64_t end = call->begin ? clock_now() : 0;
+    uint64_t end = call->begin ? thread_clock_now(&call->thread->clock) : 0;
     call->result = call->function->cannot_fail ? ZE_RESULT_SUCCESS : result;
     call->outcome = outcome_of(call->result);
     exchange_replaced(call);
