@@ -12,7 +12,9 @@
 #include <cupti.h>
 
 enum {
-    BUFFER_SIZE = 1024 * 1024
+    BUFFER_SIZE = 1024 * 1024,
+    /* Without one, CUPTI's thread gets in the way of replays. */
+    FLUSH_PERIOD_MS = 25,
 };
 
 /* A floor that half works would be too low, so any failure ends the worker. */
@@ -66,6 +68,7 @@ int InitializeInjection(void)
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY));
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET));
+    check(cuptiActivityFlushPeriod(FLUSH_PERIOD_MS));
     if (getenv("FLOOR_EVERY_CALL")) {
         check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
         check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API));

@@ -2,6 +2,7 @@
 
 import pytest
 
+from behaviours import unshare
 from cuda_harness import MS, counts, events, row_at, summary
 from harness import functions
 
@@ -175,6 +176,14 @@ def test_each_device_has_its_own_work(double):
         for device in devices
     }
     assert kernels == {"CUDA double 0": 3, "CUDA double 1": 4}
+    assert [(r["direction"], r["bytes"]) for r in trace.rows("copies")] == [("p2p", 256)]
+
+
+def test_a_second_context_turns_peer_copies_on_where_the_machine_has_one_gpu(double):
+    gpus = "/proc/driver/nvidia/gpus"
+    script = f'mount -t tmpfs none /proc/driver && mkdir -p {gpus}/0000:01:00.0 && exec "$@"'
+    command = [*unshare("--mount"), "sh", "-c", script, "sh", double.scenes, "two-devices"]
+    trace = double.kp.record(*command, env={"CUDA_DOUBLE_DEVICES": 2})
     assert [(r["direction"], r["bytes"]) for r in trace.rows("copies")] == [("p2p", 256)]
 
 

@@ -18,7 +18,6 @@
 #include "agent/cuda/records.h"
 #include "agent/cuda/timestamps.h"
 #include "agent/emit.h"
-#include "agent/settings.h"
 #include "base/clock.h"
 
 /* Earlier releases can crash when they are refused a buffer. */
@@ -74,26 +73,6 @@ bool cuda_activity_init(void)
     cuda_buffers_init();
     return cuda_clock_init() &&
            CUPTI_TRY(ActivityRegisterCallbacks, on_buffer_wanted, on_buffer_filled);
-}
-
-static bool enable_kind(CUpti_ActivityKind kind, bool enable)
-{
-    return enable ? CUPTI_TRY(ActivityEnable, kind) : cupti.ActivityDisable(kind) == CUPTI_SUCCESS;
-}
-
-bool cuda_activity_enable(bool enable)
-{
-    /* Always all four: before 13.3, graphs leak device memory when only kernels are traced. */
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    bool succeeded = true;
-    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
-        succeeded &= enable_kind(kinds[i], enable);
-    /* It replaces the records of the nodes. */
-    if (agent_settings.graphs == GRAPHS_WHOLE)
-        succeeded &= enable_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, enable);
-    return succeeded;
 }
 
 void cuda_activity_expect(uint64_t correlation)

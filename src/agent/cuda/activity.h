@@ -6,9 +6,6 @@
 
 bool cuda_activity_init(void);
 
-/* Turns CUPTI's records of kernels, copies and fills on or off. */
-bool cuda_activity_enable(bool enable);
-
 /* A kernel was launched, so its record is due. One store. */
 void cuda_activity_expect(uint64_t correlation);
 

@@ -18,6 +18,7 @@
 #include "agent/cuda/gpu_metrics.h"
 #include "agent/cuda/graphs.h"
 #include "agent/cuda/handles.h"
+#include "agent/cuda/kinds.h"
 #include "agent/cuda/library.h"
 #include "agent/cuda/pace.h"
 #include "agent/cuda/parting.h"
@@ -85,6 +86,12 @@ static void on_fatal_error(const struct state_data *state)
                      (int)state->result, state->message ? state->message : "no message");
 }
 
+static void add_context(CUcontext context)
+{
+    cuda_kinds_note_context();
+    cuda_sampling_add_context(context);
+}
+
 static void remove_context(struct agent_thread *thread, CUcontext context)
 {
     cuda_sampling_remove_context(thread, context);
@@ -98,7 +105,7 @@ static void on_resource(struct agent_thread *thread, CUpti_CallbackId callback,
         callback == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         cuda_handles_forget();
     else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
-        cuda_sampling_add_context(data->context);
+        add_context(data->context);
     else if (callback == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         remove_context(thread, data->context);
     else if (callback == CUPTI_CBID_RESOURCE_MODULE_LOADED && data->resourceDescriptor)
@@ -197,11 +204,9 @@ static void start_records(void)
 {
     if (is_gone || is_measuring || !settings_have_timeline(&agent_settings))
         return;
-    is_measuring = cuda_activity_enable(true);
-    if (!is_measuring) {
-        cuda_activity_enable(false);
+    is_measuring = cuda_kinds_enable();
+    if (!is_measuring)
         give_up();
-    }
 }
 
 static void start(void)

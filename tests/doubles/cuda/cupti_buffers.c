@@ -166,6 +166,14 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     return CUPTI_SUCCESS;
 }
 
+/* This worker has no clock, and goes on waking for each full buffer. */
+CUptiResult cuptiActivityFlushPeriod(uint32_t time)
+{
+    (void)time;
+    FAIL_IF_ASKED();
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     FAIL_IF_ASKED();
