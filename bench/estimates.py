@@ -8,7 +8,7 @@ import intervals
 from intervals import Interval
 from profilers import KERNPATH
 from results import Target, show
-from session import Failure, Session
+from session import Session
 from turns import Comparison, Workload
 from workers import Worker
 
@@ -47,7 +47,8 @@ def check(
     estimate = _estimate_each(session, worker, workload)
     session.results.raw[f"estimate for {workload.name}"] = estimate
     if estimate <= 0:
-        raise Failure(f"{workload.name}: the trace's estimate of the overhead did not grow")
+        session.results.fail(f"{workload.name}: the estimate of the overhead did not grow")
+        return None
     added = comparison.added(KERNPATH)
     factor = intervals.factor(Interval(*(time / estimate for time in astuple(added))))
     shown = format(estimate / workload.unit_ns, workload.form)

@@ -166,6 +166,18 @@ static uint64_t estimated_span(const struct run_process *process)
     return end == NONE64 ? 0 : end - MIN_OF(end, process->identity.start_time);
 }
 
+static const char *bound_of(const struct run *run, const struct run_process *process)
+{
+    /* With no times of work, all that the host lost counts, even while the device was behind. */
+    if (process->is_light)
+        return "at most";
+    /* What the other APIs' drivers take for timing the work is not known. */
+    for (size_t i = 0; i < run->devices.count; i++)
+        if (run->devices.items[i].source != SOURCE_CUDA)
+            return "at least";
+    return NULL;
+}
+
 struct run_overhead recorded_overhead(const struct run *run)
 {
     const struct run_process *most = NULL;
@@ -178,7 +190,7 @@ struct run_overhead recorded_overhead(const struct run *run)
         return (struct run_overhead){.share = NAN};
     /* The costs of threads are summed, though they may have come at the same time. */
     uint64_t span = estimated_span(most), cost = MIN_OF(most->overhead_ns, span);
-    return (struct run_overhead){(double)cost / (double)span, most->is_light};
+    return (struct run_overhead){(double)cost / (double)span, bound_of(run, most)};
 }
 
 uint64_t recorded_start(const struct run_process *process)

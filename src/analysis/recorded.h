@@ -32,8 +32,8 @@ char *coverage_cause(const struct coverage *coverage);
 struct run_overhead {
     /* NAN when no process has an estimate. */
     double share;
-    /* With no times of work, all that the host lost counts, even while the device was behind. */
-    bool is_upper_bound;
+    /* "at most", "at least", or NULL for an estimate that can err either way. */
+    const char *bound;
 };
 
 struct run_overhead recorded_overhead(const struct run *run);

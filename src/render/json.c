@@ -176,9 +176,12 @@ static void append_coverage(struct buffer *out, const struct run *run)
 static void append_overhead(struct buffer *out, const struct run *run)
 {
     struct run_overhead overhead = recorded_overhead(run);
-    if (!isnan(overhead.share))
-        buffer_printf(out, ", \"overhead\": {\"share\": %.4f, \"estimated\": true}",
-                      overhead.share);
+    if (isnan(overhead.share))
+        return;
+    buffer_printf(out, ", \"overhead\": {\"share\": %.4f, \"estimated\": true", overhead.share);
+    if (overhead.bound)
+        buffer_printf(out, ", \"bound\": \"%s\"", overhead.bound);
+    buffer_append_text(out, "}");
 }
 
 void json_finish(FILE *stream, const struct run *run, const struct table *table)

@@ -8,8 +8,6 @@
 #include "render/amounts.h"
 #include "render/page.h"
 
-#define LEAST_OVERHEAD_PERCENT 0.1
-
 static void append_counted(struct buffer *out, uint64_t count, const char *one, const char *many)
 {
     buffer_printf(out, "%s %s", amount_count(count).text, count == 1 ? one : many);
@@ -37,9 +35,11 @@ static void append_overhead(const struct run *run, struct buffer *out)
     struct run_overhead overhead = recorded_overhead(run);
     if (isnan(overhead.share))
         return;
-    double percent = MAX_OF(100 * overhead.share, LEAST_OVERHEAD_PERCENT);
-    buffer_printf(out, ", overhead %s~%.*f%%", overhead.is_upper_bound ? "up to " : "", percent < 1,
-                  percent);
+    buffer_append_text(out, ", overhead ");
+    if (overhead.bound)
+        buffer_printf(out, "%s ", overhead.bound);
+    double percent = 100 * overhead.share;
+    buffer_printf(out, "~%.*f%%", percent < 1, percent);
 }
 
 char *text_headline(const struct page *page, const struct health *health)

@@ -21,7 +21,7 @@ def headline(trace):
 
 @pytest.mark.parametrize(
     "overhead_ns, text, share",
-    [(0, "~0.1%", 0), (4 * MS, "~0.4%", 0.004), (142 * MS, "~14%", 0.142), (3000 * MS, "~100%", 1)],
+    [(0, "~0.0%", 0), (4 * MS, "~0.4%", 0.004), (142 * MS, "~14%", 0.142), (3000 * MS, "~100%", 1)],
 )
 def test_the_first_line_has_a_share_of_the_run(kp, overhead_ns, text, share):
     trace = write(kp, process(overhead_ns))
@@ -47,7 +47,13 @@ def test_with_windows_it_is_a_share_of_those(kp):
 def test_light_gives_a_bound(kp):
     p = process(20 * MS)
     p.property("light", "1")
-    assert headline(write(kp, p)).endswith("overhead up to ~2%")
+    assert headline(write(kp, p)).endswith("overhead at most ~2%")
+
+
+def test_another_api_gives_a_bound_the_other_way(kp):
+    trace = kp.record(kp.build / "examples" / "heat-opencl")
+    assert ", overhead at least ~" in " ".join(trace.text("kernels").split())
+    assert trace.report("kernels")["overhead"]["bound"] == "at least"
 
 
 @pytest.mark.parametrize(
