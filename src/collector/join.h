@@ -260,6 +260,8 @@ bool work_is_settled(const struct joiner *joiner);
 void overhead_note_call(struct joiner *joiner, const struct trace_call *call);
 void overhead_note_issue(struct joiner *joiner, struct issue *issue);
 void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct trace_work *work);
+/* For a call whose work came before it returned, as a launch that is only counted does. */
+void overhead_note_counted(struct joiner *joiner, const struct trace_call *call);
 /* In nanoseconds, so far. */
 uint64_t overhead_estimate(const struct overhead *overhead);
 

@@ -42,10 +42,16 @@ void overhead_note_issue(struct joiner *joiner, struct issue *issue)
     overhead->calls_at_last_issue = overhead->calls;
 }
 
-static uint64_t cost_of_record(const struct issue *issue, bool is_prompt)
+static uint64_t cost_inside(uint64_t call_ns)
 {
-    uint64_t call_ns = MIN_OF(issue->returned_at - issue->span.start, (uint64_t)LONGEST_ISSUE_NS);
-    return is_prompt ? call_ns * RECORD_PERCENT / 100 : WORK_STAMP_NS;
+    return MIN_OF(call_ns, (uint64_t)LONGEST_ISSUE_NS) * RECORD_PERCENT / 100;
+}
+
+/* With no timeline, the sampler costs a launch about what a record would. */
+void overhead_note_counted(struct joiner *joiner, const struct trace_call *call)
+{
+    if (joiner->overhead.has_cuda)
+        joiner->overhead.record_ns += cost_inside(call->span.end - call->span.start);
 }
 
 /* Nearly all of a replay's call goes to its nodes' records, and counts where the device was idle.
@@ -75,7 +81,8 @@ void overhead_note_work(struct joiner *joiner, struct issue *issue, const struct
         overhead->record_ns +=
             NODE_STAMP_NS + (is_first ? cost_of_replay(overhead, issue, span) : 0);
     else
-        overhead->record_ns += cost_of_record(issue, is_prompt);
+        overhead->record_ns +=
+            is_prompt ? cost_inside(issue->returned_at - issue->span.start) : WORK_STAMP_NS;
     overhead->device_busy_until = MAX_OF(overhead->device_busy_until, span->end);
 }
 

@@ -70,6 +70,8 @@ void work_call_returned(struct joiner *joiner, const struct open_call *call)
         return;
     if (issue->call && issue->is_launch && call->row.outcome == OUTCOME_OK)
         sampling_note_launch(joiner, issue);
+    if (issue->in_queue == ISSUES_SETTLED)
+        overhead_note_counted(joiner, &call->row);
     if (issue->in_queue != ISSUES_WAITING)
         return;
     if (call->row.outcome != OUTCOME_OK) {

@@ -331,6 +331,16 @@ TEST(behind_a_busy_device_only_its_own_overhead_counts)
     assert_int_equal(final_overhead(), 1000 / 4 + 300 + 1500 + 600);
 }
 
+TEST(a_launch_that_is_only_counted_costs_the_host)
+{
+    uint64_t correlation = wire_correlation(SOURCE_CUDA, 1);
+    begin_call(LAUNCH, correlation);
+    now += 5000 - 20;
+    SEND(MAIN, WIRE_WORK, wire_work, .correlation = correlation, .is_only_counted = true);
+    SEND(MAIN, WIRE_CALL_END, wire_call_end, .outcome = OUTCOME_OK);
+    assert_int_equal(final_overhead(), 300 + 1500);
+}
+
 TEST(a_replay_costs_the_part_of_its_call_that_left_the_device_idle)
 {
     uint64_t first = launch(1), second = launch(2), returned = now;
@@ -376,6 +386,7 @@ int main(void)
         WITH_JOINER(a_free_takes_its_size_from_the_allocation),
         WITH_JOINER(the_hosts_overhead_counts_while_the_device_keeps_up),
         WITH_JOINER(behind_a_busy_device_only_its_own_overhead_counts),
+        WITH_JOINER(a_launch_that_is_only_counted_costs_the_host),
         WITH_JOINER(a_replay_costs_the_part_of_its_call_that_left_the_device_idle),
         WITH_JOINER(random_records_leave_a_readable_trace),
     };
