@@ -91,6 +91,14 @@ def paired_slowdown(on: Sequence[float], off: Sequence[float]) -> Interval:
     return weighted_sum({"added": [(a - b) / usual for a, b in zip(on, off)]}, {"added": 1})
 
 
+def slowdown_of_one(time: float, references: Sequence[float]) -> Interval:
+    """Of a single process, which may stray as far as the references do from each other."""
+    count, usual = len(references), fmean(references)
+    quantile = _t_quantile({"references": references}, {"references": 1})
+    margin = quantile * math.sqrt(variance(references) * (1 + 1 / count))
+    return Interval(*((time + end) / usual - 1 for end in (0, -margin, margin)))
+
+
 def factor(quotient: Interval) -> Interval:
     """How far a ratio is from 1, in either direction."""
 

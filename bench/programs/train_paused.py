@@ -11,7 +11,7 @@ import ctypes
 import os
 
 from train import time_steps
-from train_sampled import loaded_cupti, pin_training_threads, trainer_of
+from train_sampled import loaded_cupti, trainer_of
 
 
 def subscribe() -> int:
@@ -25,7 +25,6 @@ def subscribe() -> int:
 
 def main() -> None:
     trainer = trainer_of("launch-bound")
-    pin_training_threads()
     with open("requests") as requests, open("replies", "w", buffering=1) as replies:
         print(os.getpid(), file=replies)
         for request in requests:

@@ -4,7 +4,7 @@ Further requests switch something off, if their first number is 0, or on. "sampl
 stop and start kernpath's samplers behind the agent's back, and "window" calls cudaProfilerStop and
 Start. So one process can be timed both ways, and all else is equal.
 
-"pin" steadies the steps that follow.
+"release" gives the device's cached memory back.
 """
 
 # PyTorch need not be installed where the types are checked.
@@ -49,14 +49,6 @@ def set_window(is_on: bool) -> None:
     (torch.cuda.profiler.start if is_on else torch.cuda.profiler.stop)()
 
 
-def pin_training_threads() -> None:
-    """A step that wakes on another core is slower at random. These two never run together."""
-    core = max(os.sched_getaffinity(0))
-    for task in Path("/proc/self/task").iterdir():
-        if int(task.name) == os.getpid() or (task / "comm").read_text().startswith("pt_autograd"):
-            os.sched_setaffinity(int(task.name), {core})
-
-
 @functools.cache
 def trainer_of(workload: str) -> gpt2.Trainer:
     trainer = gpt2.Trainer(LARGE_SIZES.get(workload, gpt2.SIZES["tiny"]))
@@ -79,8 +71,8 @@ def main() -> None:
                 # The agent starts its sampler at a launch, which is kept out of the next turn.
                 torch.ones(1, device="cuda").item()
                 print(0, file=replies)
-            elif workload == "pin":
-                pin_training_threads()
+            elif workload == "release":
+                torch.cuda.empty_cache()
                 print(0, file=replies)
             else:
                 print(time_steps(trainer_of(workload), int(untimed), int(timed)), file=replies)

@@ -14,7 +14,7 @@ from profilers import Profiler
 from results import Target, print_table, show
 from session import ROOT, Failure, Session, output_of
 from suites.endurance import FULL_LENGTH, MB, only
-from suites.sampling import WORKLOADS, sampler, warm_up
+from suites.sampling import WORKLOADS, sampler
 from suites.training import GPU_BOUND, LAUNCH_BOUND
 from workers import TURN_S, Worker, memory_of, started
 
@@ -120,7 +120,9 @@ def measure_gpu_metrics(session: Session) -> None:
     program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
     with started(session, [profiler], program) as workers:
         worker = only(workers)
-        warm_up([worker])
+        for workload in WORKLOADS:
+            worker.run(workload.name, 1)
+        worker.pin()
         measured = {w: time_pairs(worker, w.name, PAIRS[w]) for w in WORKLOADS}
         # The gaps that switching leaves make the trace incomplete, so it is not audited.
         if not session.report("gpu-metrics", worker.trace)["devices"]:

@@ -137,5 +137,7 @@ def run(session: Session) -> None:
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")
+        for worker in workers:
+            worker.pin()
         names = ("untraced", "control", "subject")
         measure(session, {name: workers[i :: len(names)] for i, name in enumerate(names)})

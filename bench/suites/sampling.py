@@ -1,8 +1,8 @@
 """What PC sampling costs. A GPU serves one sampler, so sampled workers run one after another.
 
-Each is timed against itself, in pairs of single steps. Continuous sampling is switched behind the
-agent's back, and --light by windows, between which its hooks and its sampler are off. Untraced
-processes take turns beside it, to show what is left then.
+Each takes turns with several reference processes, and is judged against those. It is also timed
+with its sampler off, which tells the cost of sampling from that of having a sampler. Continuous
+sampling is switched behind the agent's back, and --light by windows, which turn its hooks off too.
 """
 
 import re
@@ -12,7 +12,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Sequence
 
 import intervals
@@ -25,10 +25,9 @@ from turns import Workload
 from workers import NEXT_START_S, Worker, kill, started
 
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
-PAIRS = {LAUNCH_BOUND: 400, GPU_BOUND: 30}
-# Untraced processes get a turn after so many pairs.
-REFERENCE_EVERY = {LAUNCH_BOUND: 20, GPU_BOUND: 3}
-REFERENCES = 3
+ROUNDS = {LAUNCH_BOUND: 30, GPU_BOUND: 5}
+STEPS = {LAUNCH_BOUND: 1, GPU_BOUND: 2}
+REFERENCES = 5
 SHORT_RUN, LONG_RUN = 100, 1000
 
 CONTINUOUS_LIMITS = {
@@ -54,79 +53,85 @@ def count_samples(session: Session, trace: Path) -> int:
     return sum(row["samples"] or 0 for row in session.report("summary", trace)["rows"])
 
 
-def warm_up(workers: Sequence[Worker]) -> None:
-    for workload in WORKLOADS:
-        for worker in workers:
-            worker.ask(workload.name, 0, 1)
-        for worker in workers:
-            worker.answer(2 * NEXT_START_S)
-    for worker in workers:
-        worker.run("pin", 1)
-
-
 def doubt_about(session: Session, worker: Worker) -> str:
     """Ends a sampled worker, which frees the GPU's sampler."""
     doubt = worker.finish().doubt
     return doubt or ("" if count_samples(session, worker.trace) else "the trace has no samples")
 
 
-def time_in_pairs(
+def take_turn(worker: Worker, workload: Workload) -> float:
+    each_ns = worker.run(workload.name, STEPS[workload], 1)
+    # The GPU has no room for every worker's activations.
+    if workload is GPU_BOUND:
+        worker.run("release", 1)
+    return each_ns
+
+
+def prepare(workers: Sequence[Worker]) -> None:
+    for name in (LAUNCH_BOUND.name, "rehearsal", "release"):
+        for worker in workers:
+            worker.ask(name, 0, 1)
+        for worker in workers:
+            worker.answer(2 * NEXT_START_S)
+    for worker in workers:
+        worker.pin()
+        take_turn(worker, GPU_BOUND)
+
+
+def time_rounds(
     worker: Worker, switch: str, workload: Workload, references: Sequence[Worker]
 ) -> dict[str, list[float]]:
-    """The times of single steps, by "on", "off" and reference. Every other pair begins off."""
+    """The times of a step, by "on", "off" and reference. Every other round begins off."""
     times: dict[str, list[float]] = defaultdict(list)
-    for pair in range(PAIRS[workload]):
-        for is_on in (pair % 2, 1 - pair % 2):
+    for round in range(ROUNDS[workload]):
+        for is_on in (round % 2, 1 - round % 2):
             worker.run(switch, 1, is_on)
-            times["on" if is_on else "off"].append(worker.run(workload.name, 1))
-        if references and pair % REFERENCE_EVERY[workload] == 0:
-            for number, reference in enumerate(references):
-                times[f"{UNTRACED} {number}"].append(reference.run(workload.name, 1, 1))
-            worker.run(workload.name, 1)
+            times["on" if is_on else "off"].append(take_turn(worker, workload))
+        for number, reference in enumerate(references):
+            times[f"reference {number}"].append(take_turn(reference, workload))
     return times
 
 
 def measure_switch(
-    session: Session,
-    worker: Worker,
-    switch: str,
-    limits: dict[Workload, Target],
-    references: Sequence[Worker] = (),
+    session: Session, workers: Sequence[Worker], switch: str, limits: dict[Workload, Target]
 ) -> None:
-    measured = {w: time_in_pairs(worker, switch, w, references) for w in WORKLOADS}
+    """The first worker is the sampled one."""
+    worker, *references = workers
+    prepare(workers)
+    measured = {w: time_rounds(worker, switch, w, references) for w in WORKLOADS}
     # As the agent believes it to be.
     worker.run(switch, 1, True)
     doubt = doubt_about(session, worker)
-    rows = [["", "pairs", "slowdown (95%)", "off, ms", "untraced, ms" if references else ""]]
+    rows = [["", "references, ms", "slowdown (95%)", "switched off", "on against off"]]
     for workload, times in measured.items():
         session.results.raw[f"{workload.name} under {worker.profiler.name}"] = dict(times)
         on, off = times.pop("on"), times.pop("off")
-        slowdown = intervals.paired_slowdown(on, off)
-        session.results.judge(limits[workload], slowdown, doubt)
-        medians = [f"{median(steps) / 1e6:.2f}" for steps in (off, *times.values())]
-        figures = [str(len(on)), show(slowdown, "+.2%"), medians[0], " ".join(medians[1:])]
-        rows.append([workload.title, *figures])
-    print(f"\n{worker.profiler.name}, switched on and off")
+        usual = [median(steps) for steps in times.values()]
+        slowdowns = [intervals.slowdown_of_one(median(steps), usual) for steps in (on, off)]
+        session.results.judge(limits[workload], slowdowns[0], doubt)
+        figures = [show(s, "+.2%") for s in (*slowdowns, intervals.paired_slowdown(on, off))]
+        rows.append([workload.title, f"{fmean(usual) / 1e6:.2f}", *figures])
+    print(f"\n{worker.profiler.name}, against {references[0].profiler.name}")
     print_table(rows)
 
 
 def measure_training(session: Session) -> None:
+    default = replace(profilers.kernpath(session), library="")
     chosen = [
-        sampler(session, "--pc-sampling"),
         sampler(session, "--light", "--capture=api"),
         *[profilers.untraced()] * REFERENCES,
+        sampler(session, "--pc-sampling"),
+        *[default] * REFERENCES,
     ]
     program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")
-        continuous, light, *untraced = workers
-        warm_up([continuous, *untraced])
-        with session.attempt("continuous sampling"):
-            measure_switch(session, continuous, "sampler", CONTINUOUS_LIMITS)
-        kill([continuous])
-        warm_up([light])
-        measure_switch(session, light, "window", LIGHT_LIMITS, untraced)
+        half = len(workers) // 2
+        with session.attempt("--light"):
+            measure_switch(session, workers[:half], "window", LIGHT_LIMITS)
+        kill(workers[:half])
+        measure_switch(session, workers[half:], "sampler", CONTINUOUS_LIMITS)
 
 
 @dataclass(frozen=True)

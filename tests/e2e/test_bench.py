@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 
 sys.path.insert(0, str(ROOT / "bench"))
-from intervals import Interval, ratio, unbounded, weighted_sum  # noqa: E402
+from intervals import Interval, ratio, slowdown_of_one, unbounded, weighted_sum  # noqa: E402
 from results import Finding, Target  # noqa: E402
 
 ADDED, PEER_ADDED = {"ours": 1, "base": -1}, {"peer": 1, "base": -1}
@@ -22,6 +22,14 @@ def test_difference_has_welchs_interval():
     margin = 2.776 * math.sqrt(2 / 3)
     assert (interval.low, interval.value, interval.high) == pytest.approx(
         (10 - margin, 10, 10 + margin)
+    )
+
+
+def test_one_process_is_allowed_the_spread_of_its_references():
+    interval = slowdown_of_one(110, [99, 100, 101])
+    margin = 4.303 * math.sqrt(4 / 3) / 100
+    assert (interval.low, interval.value, interval.high) == pytest.approx(
+        (0.1 - margin, 0.1, 0.1 + margin)
     )
 
 
