@@ -29,17 +29,18 @@ set_target_properties(kernpath_agent PROPERTIES
 target_compile_options(kernpath_agent PRIVATE -fno-plt)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(kernpath_agent PRIVATE -mprfchw)
-  # gcc would clear and copy a hook's small structures with `rep`, which is slow to start.
-  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-    set(strategy vector_loop:256:noalign,libcall:-1:noalign)
-    target_compile_options(kernpath_agent PRIVATE
-      -mmemset-strategy=${strategy} -mmemcpy-strategy=${strategy})
-  endif()
 endif()
 # A hook is a chain of short functions in several files.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KERNPATH_SANITIZE)
   target_compile_options(kernpath_agent PRIVATE -flto)
   target_link_options(kernpath_agent PRIVATE -flto=auto)
+  # gcc would clear and copy a hook's small structures with `rep`, which is slow to start. These
+  # act when it links, where clang-tidy does not see them.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set(strategy vector_loop:256:noalign,libcall:-1:noalign)
+    target_link_options(kernpath_agent PRIVATE
+      -mmemset-strategy=${strategy} -mmemcpy-strategy=${strategy})
+  endif()
 endif()
 target_link_libraries(kernpath_agent PRIVATE kernpath_options Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: loaders that dlclose their plug-ins must not unmap the agent's thread and handlers.

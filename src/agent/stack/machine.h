@@ -38,19 +38,19 @@ struct registers {
     uint64_t origins[MACHINE_REGISTER_COUNT];
 };
 
-/* Stores the preserved registers, the stack pointer and the address of this very code. */
+/* Stores the preserved registers, the stack pointer and the address of this very code only. */
 static inline __attribute__((always_inline)) void machine_capture(struct registers *registers)
 {
-    __asm__ volatile("movq %%rbx, 3*8(%0)\n\t"
-                     "movq %%rbp, 6*8(%0)\n\t"
-                     "movq %%rsp, 7*8(%0)\n\t"
-                     "movq %%r12, 12*8(%0)\n\t"
-                     "movq %%r13, 13*8(%0)\n\t"
-                     "movq %%r14, 14*8(%0)\n\t"
-                     "movq %%r15, 15*8(%0)\n\t"
+    __asm__ volatile("movq %%rbx, 3*8(%1)\n\t"
+                     "movq %%rbp, 6*8(%1)\n\t"
+                     "movq %%rsp, 7*8(%1)\n\t"
+                     "movq %%r12, 12*8(%1)\n\t"
+                     "movq %%r13, 13*8(%1)\n\t"
+                     "movq %%r14, 14*8(%1)\n\t"
+                     "movq %%r15, 15*8(%1)\n\t"
                      "leaq 0(%%rip), %%rax\n\t"
-                     "movq %%rax, 16*8(%0)"
-                     :
+                     "movq %%rax, 16*8(%1)"
+                     : "=m"(registers->values)
                      : "r"(registers->values)
                      : "rax", "memory");
 }
