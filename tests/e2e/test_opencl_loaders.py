@@ -84,6 +84,12 @@ def test_the_program_sees_the_same_platforms_queues_events_and_errors(kp, route)
     assert_unseen(kp, ROUTES[route](kp))
 
 
+@pytest.mark.parametrize("names", ["none.so:libpocl.so.2:{}", "{}:none.so:libpocl.so.2"])
+def test_a_driver_that_is_not_first_in_the_loaders_list(kp, names):
+    listed = f"OCL_ICD_FILENAMES={names.format(kp.agent)}"
+    assert_each_call_is_seen_once(kp, [nvidia_loader(), f"OCL_ICD_VENDORS={kp.folder}/", listed])
+
+
 def test_failed_calls_are_counted(kp):
     api = record(kp, [], "observer").by("name", "api")
     launches = api["clEnqueueNDRangeKernel"]

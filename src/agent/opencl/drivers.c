@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LIST_VARIABLE "OCL_ICD_FILENAMES"
+
 static void visit_listed(const char *list, opencl_driver_visitor *visit)
 {
     char path[PATH_MAX];
@@ -18,6 +20,30 @@ static void visit_listed(const char *list, opencl_driver_visitor *visit)
             visit(path);
         list += length + (list[length] == ':');
     }
+}
+
+/*
+ * NVIDIA's loader splits the variable in place, so getenv() gives only the first name. The others
+ * follow it in the process's first environment, as entries with no `=`.
+ */
+static void visit_split_off(const char *first, opencl_driver_visitor *visit)
+{
+    static const char prefix[] = LIST_VARIABLE "=";
+    FILE *file = first ? fopen("/proc/self/environ", "re") : NULL;
+    if (!file)
+        return;
+    char *entry = NULL;
+    size_t room = 0;
+    bool is_in_list = false;
+    while (getdelim(&entry, &room, '\0', file) > 0) {
+        if (strchr(entry, '='))
+            is_in_list = strncmp(entry, prefix, strlen(prefix)) == 0 &&
+                         strcmp(entry + strlen(prefix), first) == 0;
+        else if (is_in_list)
+            visit_listed(entry, visit);
+    }
+    free(entry);
+    fclose(file);
 }
 
 /* An .icd file holds a driver's name on its first line. */
@@ -88,7 +114,9 @@ static const char *vendors_folder(const void *loader_code)
 
 void opencl_visit_drivers(const void *loader_code, opencl_driver_visitor *visit)
 {
-    visit_listed(secure_getenv("OCL_ICD_FILENAMES"), visit);
+    const char *list = secure_getenv(LIST_VARIABLE);
+    visit_listed(list, visit);
+    visit_split_off(list, visit);
 
     const char *path = vendors_folder(loader_code);
     DIR *folder = opendir(path);
