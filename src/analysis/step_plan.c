@@ -4,12 +4,16 @@
  * each step. That makes a model's forward pass the step, and not each of its layers, since the
  * embedding comes before them; and work in only some steps, which comes later, just another shape.
  *
+ * An excerpt begins anywhere, most likely among the layers, so there the first kind proves nothing.
+ * Its step is the innermost loop that trades data with the host, or else the outermost steady one.
+ *
  * Start-up has loops too. Those that libraries run are known by their call paths. The rest show by
  * running no kernel, and ending before the first one.
  */
 #include "analysis/step.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/set_up.h"
 #include "analysis/step_cutter.h"
@@ -20,6 +24,9 @@ enum {
     LAUNCH_WEIGHT_NS = 5000,
     /* Neighbouring distances within this factor are regular. */
     REGULAR_FACTOR = 3,
+    /* A kind is regular, or even steady, if so many rounds pass for each that is not. */
+    REGULAR_ROUNDS = 4,
+    STEADY_ROUNDS = 16,
     /* The least rounds of an inner loop. */
     INNER_ROUNDS = 16,
     /* Warm-up is looked for in so many steps. */
@@ -39,11 +46,11 @@ enum {
 struct kind {
     uint64_t key, count, gpu_ns;
     uint32_t device, queue;
-    bool sets_up;
+    bool sets_up, is_transfer;
     /* Distances count the device's kernels, copies and replays. */
     uint64_t last_place, last_distance, irregular;
-    /* The weight of all work before its first time, and before its last. */
-    uint64_t first_weight, last_weight;
+    /* The weight of all work before its first time, and before its last; the most between two. */
+    uint64_t first_weight, last_weight, longest_break;
 };
 
 struct census {
@@ -68,6 +75,7 @@ static void count_again(struct kind *kind, uint64_t place, uint64_t weight)
         kind->irregular +=
             last && (distance > last * REGULAR_FACTOR || last > distance * REGULAR_FACTOR);
         kind->last_distance = distance;
+        kind->longest_break = MAX_OF(kind->longest_break, weight - kind->last_weight);
     }
     kind->last_place = place;
     kind->last_weight = weight;
@@ -79,9 +87,13 @@ static struct kind *kind_of(struct census *census, const struct definitions *def
     uint64_t key = step_key(census->plan, work), index = map_get(&census->places, key + device);
     if (!index) {
         bool sets_up = path_sets_up(definitions, work->span.path, &census->set_up_verdicts);
+        bool is_transfer = work->kind == WORK_COPY && !work->graph &&
+                           (work->direction == DIRECTION_HOST_TO_DEVICE ||
+                            work->direction == DIRECTION_DEVICE_TO_HOST);
         ARRAY_PUSH(&census->kinds, (struct kind){.key = key,
                                                  .device = device,
                                                  .sets_up = sets_up,
+                                                 .is_transfer = is_transfer,
                                                  .first_weight = census->weight});
         index = census->kinds.count;
         map_put(&census->places, key + device, index);
@@ -150,13 +162,16 @@ static void take_census(struct open_process *process, struct census *census)
     forget_preparation(census);
 }
 
-/* The weight of the rounds that it opens, the last included. */
+/*
+ * The weight of the rounds that it opens, the last included. The longest counts as a usual one, or
+ * what runs only before and after a loop would seem to span it.
+ */
 static double width_of(const struct kind *kind)
 {
     if (kind->count < LEAST_STEPS)
         return 0;
-    double between = (double)(kind->last_weight - kind->first_weight);
-    return between * (double)kind->count / (double)(kind->count - 1);
+    double between = (double)(kind->last_weight - kind->first_weight - kind->longest_break);
+    return between * (double)kind->count / (double)(kind->count - 2);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -172,6 +187,8 @@ struct loop {
     ARRAY(uint64_t) counts;
     double gpu_ns;
     uint64_t busiest_queue_ns;
+    /* A kind that comes more often is part of an inner loop. */
+    uint64_t most_rounds;
 };
 
 static void find_loop(const struct census *census, struct loop *loop)
@@ -222,13 +239,38 @@ static bool is_substantial(const struct loop *loop, const struct kind *kind)
            (alike > 1 || (!is_inner && (double)kind->gpu_ns >= loop->gpu_ns * SLIGHT_SHARE));
 }
 
+static bool is_regular(const struct kind *kind, uint64_t rounds_per_lapse)
+{
+    return kind->irregular <= 1 + kind->count / rounds_per_lapse;
+}
+
+static uint64_t rounds_of_excerpt(const struct loop *loop)
+{
+    uint64_t trading = 0, outermost = NONE64;
+    for (size_t i = 0; i < loop->kinds.count; i++) {
+        const struct kind *kind = loop->kinds.items[i];
+        if (!is_regular(kind, STEADY_ROUNDS) || !is_substantial(loop, kind))
+            continue;
+        trading = MAX_OF(trading, kind->is_transfer ? kind->count : 0);
+        outermost = MIN_OF(outermost, kind->count);
+    }
+    return trading ? trading : outermost;
+}
+
+/* The program had no say in where it begins. */
+static bool is_excerpt(const struct run_process *process)
+{
+    return process->is_trimmed || (process->capture && strcmp(process->capture, "all") == 0);
+}
+
 /* A side queue, as one that fetches the next batch, keeps no order with the main one. */
 static int merit_of(const struct census *census, const struct loop *loop, const struct kind *kind)
 {
     bool is_main =
         kind->queue == NONE32 || census->queue_ns.items[kind->queue] >= loop->busiest_queue_ns / 2;
-    bool is_regular = kind->irregular <= 1 + kind->count / 4;
-    return is_main * 4 + is_regular * 2 + is_substantial(loop, kind);
+    bool is_outer = (double)kind->count <= (double)loop->most_rounds * ALIKE_FACTOR + 1;
+    return is_main * 8 + is_regular(kind, REGULAR_ROUNDS) * 4 + is_substantial(loop, kind) * 2 +
+           is_outer;
 }
 
 static void choose_anchor(struct open_process *process, struct step_plan *plan)
@@ -237,6 +279,7 @@ static void choose_anchor(struct open_process *process, struct step_plan *plan)
     struct loop loop = {0};
     take_census(process, &census);
     find_loop(&census, &loop);
+    loop.most_rounds = is_excerpt(process->record) ? rounds_of_excerpt(&loop) : NONE64;
     plan->start_up_until = census.set_up_until;
     int best = -1;
     for (size_t i = 0; i < loop.kinds.count; i++) {

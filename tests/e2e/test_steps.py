@@ -181,6 +181,44 @@ def test_a_step_that_spans_two_windows_is_left_out(kp):
     assert max(row["max_ns"] for row in rows) < 2 * MS
 
 
+@pytest.mark.parametrize("copies, work", [(True, 27), (False, 26)])
+def test_an_excerpt_may_begin_among_the_layers(kp, copies, work):
+    program = Program()
+    program.process.property("capture", "all")
+    program.launch("gemm", 11, 100 * US)
+    for _ in range(20):
+        forward(program)
+        if copies:
+            program.copy(scripted.D2H, 14, US)
+    program.process.event("window", 0, program.finished())
+    (row,) = write(kp, program.end()).rows("steps")
+    assert row["work"] == work and row["count"] >= 17
+
+
+def test_the_step_of_a_servers_excerpt_is_a_token_and_not_a_request(kp):
+    program = Program()
+    program.process.property("capture", "all")
+    program.launch("gemm", 11, 100 * US)
+    for _ in range(6):
+        for _ in range(20):
+            forward(program)
+            program.copy(scripted.D2H, 14, US)
+        program.launch("reset", 15, US)
+        program.copy(H2D, 16, US)
+    program.process.event("window", 0, program.finished())
+    assert write(kp, program.end()).rows("steps")[0]["work"] == 27
+
+
+def test_what_runs_before_and_after_the_loop_does_not_span_it(kp):
+    program = Program()
+    program.copy(H2D, 1, US)
+    for _ in range(30):
+        forward(program)
+    for _ in range(30):
+        program.copy(H2D, 1, US)
+    assert [row["name"] for row in write(kp, program.end()).rows("steps")] == ["embed"]
+
+
 def test_work_that_does_not_repeat_has_no_steps(kp):
     program = Program()
     for line in range(20):
