@@ -95,6 +95,27 @@ def test_one_long_pause_on_a_line_that_often_pauses_is_no_finding(kp):
     assert findings(kp, loop(step)) == []
 
 
+def test_nor_is_one_that_samples_spread_over_many_paths(kp):
+    def step(program, number):
+        for part in range(10 if number == 20 else 1):
+            pause = 50 * MS if number == 20 else 1010 * US
+            program.sleep(pause, sampled_at=at(10) + at(90 + part, "compile"))
+        program.launch("k", 11, MS)
+
+    assert findings(kp, loop(step)) == []
+
+
+@pytest.mark.parametrize("file, is_loader", [("data/dataloader.py", True), ("other.py", False)])
+def test_a_slow_loader_has_its_own_advice(kp, file, is_loader):
+    def step(program, _):
+        inside = at(700, "__next__", f"/venv/site-packages/torch/utils/{file}")
+        program.sleep(8 * MS, sampled_at=at(10) + inside)
+        program.launch("k", 11, MS)
+
+    (row,) = findings(kp, loop(step))
+    assert row["advice"].startswith("The DataLoader is too slow") == is_loader
+
+
 def test_tiny_kernels_on_many_lines_are_one_finding_at_their_caller(kp):
     def step(program, _):
         for line in range(100, 120):

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 /* Less is within the noise of most programs, and of this estimate. */
 #define LEAST_SHARE 0.03
@@ -22,7 +23,8 @@ enum {
 
 struct group {
     struct suspect suspect;
-    uint64_t heaviest_ns;
+    /* The most that one call path lost, and one gap. */
+    uint64_t heaviest_ns, longest_ns;
     bool is_habit;
 };
 
@@ -34,6 +36,8 @@ struct grouping {
     const struct waste_book *book;
     ARRAY(struct group) groups;
     struct intern keys;
+    /* From a group and a gap to its loss there, which host samples spread over many paths. */
+    struct map gap_losses;
 };
 
 static bool is_of_kernel(uint32_t kind)
@@ -88,7 +92,6 @@ static void add_amounts(struct waste *sum, const struct waste *more)
     sum->bytes = sum_of(sum->bytes, more->bytes);
     sum->work_ns = sum_of(sum->work_ns, more->work_ns);
     sum->shared_ns = sum_of(sum->shared_ns, more->shared_ns);
-    sum->longest_ns = MAX_OF(sum->longest_ns, more->longest_ns);
 }
 
 static void add_to_group(struct group *group, const struct suspect *more)
@@ -118,6 +121,10 @@ static void group_by_line(struct grouping *grouping, const struct waste *waste)
     ARRAY_EXTEND(&grouping->groups, id);
     struct group *group = &grouping->groups.items[id - 1];
     add_to_group(group, &suspect);
+    uint64_t gap = hash_mix(hash_mix(0, id), waste->longest_gap);
+    uint64_t gap_ns = sum_of(map_get(&grouping->gap_losses, gap), waste->longest_ns);
+    map_put(&grouping->gap_losses, gap, gap_ns);
+    group->longest_ns = MAX_OF(group->longest_ns, gap_ns);
     group->is_habit |=
         is_of_kernel(key->kind) || waste->steps >= LEAST_STEPS || waste->count >= LEAST_COUNT;
 }
@@ -133,7 +140,7 @@ static uint64_t per_device(const struct waste_book *book, uint64_t ns)
 /* Not what happens once, such as a compilation, on a line that also loses a little in each step. */
 static bool is_recurring(const struct group *group)
 {
-    return group->is_habit && group->suspect.waste.lost_ns / 2 >= group->suspect.waste.longest_ns;
+    return group->is_habit && group->suspect.waste.lost_ns / 2 >= group->longest_ns;
 }
 
 static bool is_large(const struct grouping *grouping, const struct waste *waste)
@@ -222,6 +229,7 @@ void suspects_add(struct suspects *suspects, struct run *run, struct folder *fol
         keep_rest(&grouping, kind);
     free(grouping.groups.items);
     intern_deinit(&grouping.keys);
+    map_deinit(&grouping.gap_losses);
 }
 
 void suspects_deinit(struct suspects *suspects)

@@ -7,6 +7,18 @@
 
 typedef const char *evidence_writer(struct inquiry *inquiry, const struct waste *waste);
 
+static bool waits_for_loader(const struct inquiry *inquiry, const struct waste_key *key)
+{
+    const struct definitions *definitions = inquiry->run->definitions;
+    for (uint32_t path = key->is_sampled ? key->path : 0; path;
+         path = path_parent(definitions, path)) {
+        const char *file = path_frame(definitions, path).file;
+        if (file && strstr(file, "torch/utils/data/dataloader.py"))
+            return true;
+    }
+    return false;
+}
+
 static void report_each(struct inquiry *inquiry, enum waste_kind kind, evidence_writer *evidence,
                         const char *advice, const char *pytorch_advice)
 {
@@ -24,7 +36,10 @@ static void report_each(struct inquiry *inquiry, enum waste_kind kind, evidence_
             finding.evidence =
                 inquiry_text(inquiry, "%s %" PRIu32 " processes have it; this is the worst.",
                              finding.evidence, suspect->processes);
-        finding.advice = inquiry_advice(inquiry, advice, pytorch_advice);
+        finding.advice = waits_for_loader(inquiry, &suspect->waste.key)
+                             ? "The DataLoader is too slow. Give it more num_workers, or less to "
+                               "do for each sample; with short epochs, persistent_workers=True."
+                             : inquiry_advice(inquiry, advice, pytorch_advice);
         inquiry_report(inquiry, finding);
     }
 }

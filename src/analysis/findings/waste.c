@@ -119,7 +119,10 @@ static struct waste *charge(struct waste_book *book, const struct gap *gap, stru
         waste->gap_ns = 0;
     }
     waste->gap_ns += ns;
-    waste->longest_ns = MAX_OF(waste->longest_ns, waste->gap_ns);
+    if (waste->gap_ns > waste->longest_ns) {
+        waste->longest_ns = waste->gap_ns;
+        waste->longest_gap = gap->number;
+    }
     return waste;
 }
 

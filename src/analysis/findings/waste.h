@@ -40,8 +40,8 @@ struct waste {
     /* Of the latest kernel. `device` indexes the run's devices. */
     struct launch_shape shape;
     uint32_t device;
-    /* In how many steps it happened, and the most that one gap lost. */
-    uint64_t steps, longest_ns;
+    /* In how many steps it happened; the most that one gap lost, and that gap's number. */
+    uint64_t steps, longest_ns, longest_gap;
     /* The latest gap and its part of `lost_ns`; the latest step's index, plus 1. */
     uint64_t gap, gap_ns, step;
 };
