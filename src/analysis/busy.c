@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/recorded.h"
 #include "analysis/select.h"
 
 /* Work comes by rising start, so the union grows only at its end. */
@@ -15,14 +16,17 @@ static void measure(struct open_process *process, void *result)
     /* The last item is for work on an unknown device. */
     size_t unknown = run->devices.count;
     AUTO_FREE uint64_t *covered_until = xcalloc(unknown + 1, sizeof(*covered_until));
+    /* The wall time. A file that was cut short can hold work from after its last status. */
+    uint64_t from = MAX_OF(run->from, recorded_start(process->record));
+    uint64_t to = MIN_OF(run->to, process->record->status.time);
     struct trace_scan *scan = select_scan_create(process);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         if (event->span.state != EVENT_DONE || !select_work(process, &event->work))
             continue;
         uint32_t device = process_queue_device(process, event->work.queue);
         uint64_t *covered = &covered_until[MIN_OF(device, unknown)];
-        uint64_t start = MAX_OF(MAX_OF(event->span.start, run->from), *covered);
-        uint64_t end = MIN_OF(event->span.end, run->to);
+        uint64_t start = MAX_OF(MAX_OF(event->span.start, from), *covered);
+        uint64_t end = MIN_OF(event->span.end, to);
         if (end <= start)
             continue;
         busy->busy_ns = sum_of(busy->busy_ns, end - start);

@@ -262,6 +262,16 @@ def test_a_killed_process_has_no_exit(kp, program):
     assert found == {("start-up", None): 106 * US, ("host", 9): 5050 * US}
 
 
+def test_busy_time_ends_with_the_last_status_in_every_view(kp):
+    cut = Program()
+    cut.launch("k", 1, MS)
+    start = cut.finished() - MS
+    cut.launch("k", 1, MS)
+    trace = write(kp, cut.process.end(start + 300 * US, state=scripted.RUNNING))
+    (device,) = trace.report("idle")["devices"]
+    assert device["busy_ns"] == trace.rows("summary")[0]["gpu_busy_ns"] == 300 * US
+
+
 def test_warm_up_is_start_up(kp):
     program = Program()
     for step in range(8):
