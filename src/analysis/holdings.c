@@ -303,3 +303,29 @@ void holdings_deinit(struct holdings *holdings)
     free(holdings->sites.items);
     free(holdings->failures.items);
 }
+
+static void measure_failures(struct open_process *process, void *result)
+{
+    holdings_init(result, process, NULL, NONE64);
+}
+
+static void merge_failures(struct open_process *process, void *result, void *context)
+{
+    (void)process;
+    struct holdings *holdings = result;
+    uint64_t *last = context;
+    for (size_t i = 0; i < holdings->failures.count; i++) {
+        const struct memory_failure *failure = &holdings->failures.items[i];
+        if (!failure->is_retried && (*last == NONE64 || failure->time > *last))
+            *last = failure->time;
+    }
+    holdings_deinit(holdings);
+}
+
+uint64_t holdings_last_failure(struct run *run)
+{
+    static const struct pass pass = {sizeof(struct holdings), measure_failures, merge_failures};
+    uint64_t time = NONE64;
+    pass_run(run, &pass, &time);
+    return time;
+}

@@ -68,3 +68,6 @@ typedef void level_visitor(uint64_t time, uint32_t device, uint64_t live_bytes, 
 
 /* Visits each change in what a space holds, in the order of time. */
 void holdings_follow(struct open_process *process, level_visitor *visit, void *context);
+
+/* When the run's last allocation failed that no retry made good, or NONE64. */
+uint64_t holdings_last_failure(struct run *run);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/holdings.h"
 #include "analysis/view.h"
 #include "cli/message.h"
 #include "cli/report_warnings.h"
@@ -36,8 +37,27 @@ static void print_next_step(const char *trace, const char *view)
     message_print("wrote %s; next: kernpath report %s %s", path, view, buffer_text(&word));
 }
 
-static const char *next_view(const struct run *run, bool has_findings)
+/* The totals answer for most runs, with no pass over their memory. */
+static bool ran_out_of_memory(struct run *run)
 {
+    for (size_t i = 0; i < run->totals.rows.count; i++) {
+        const struct totals_key *key = &run->totals.rows.items[i].key;
+        if (key->event_kind != TRACE_CALL || key->outcome != OUTCOME_FAILED)
+            continue;
+        const struct trace_function *function =
+            definitions_get(run->definitions, TRACE_FUNCTION, key->function);
+        if (function && function->function_class == CLASS_ALLOCATE)
+            return holdings_last_failure(run) != NONE64;
+    }
+    return false;
+}
+
+static const char *next_view(struct run *run, bool has_findings)
+{
+    if (ran_out_of_memory(run)) {
+        message_print("an allocation failed, and no retry succeeded");
+        return "memory --at failure";
+    }
     const char *view = "api";
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
@@ -65,6 +85,8 @@ static bool add_findings(struct run *run, struct table *summary)
         view_build(view_find("findings"), run, &(struct view_options){.is_brief = true});
     table_truncate(findings, TOP_FINDINGS);
     ARRAY_PUSH(&summary->parts, findings);
+    if (findings->rows.count && findings->note)
+        summary->note = findings->note;
     return findings->rows.count > 0;
 }
 

@@ -73,6 +73,7 @@ def test_a_failure_shows_who_held_what(play):
     assert (marker_of(failure), failure["bytes"]) == ("refused", 1 << 42)
     assert (failure["result"], failure["retried"]) == ("CUDA_ERROR_OUT_OF_MEMORY", False)
     assert "allocation-failed" in ids(report)
+    assert "next: kernpath report memory --at failure " in trace.stderr
     assert mib(trace, "live_bytes") == dict(model=0, afterwards=2)
     assert mib(trace, "live_bytes", "--at", "failure") == dict(model=8, afterwards=0)
 
@@ -81,7 +82,7 @@ def test_asking_again_for_less_with_success_is_no_failure(play):
     trace = play("retried")
     report = trace.report("memory")
     assert [failure["retried"] for failure in report["failures"]] == [True]
-    assert not ids(report)
+    assert not ids(report) and "--at failure" not in trace.stderr
     at_failure = trace.report("memory", "--at", "failure")
     assert ids(at_failure) == {"no-failure"}
     assert [row["live_bytes"] for row in at_failure["rows"]] == [None]

@@ -16,11 +16,12 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     CLEANUP(inquiry_deinit) struct inquiry inquiry;
     inquiry_init(&inquiry, run, options->step);
     rules_apply(&inquiry, table);
+    table->note = gap_held_up_note(inquiry.held_up_ns, inquiry.loop_ns);
     if (options->is_brief)
         return;
     sweep_explain_missing(run);
-    const char *doubt = gap_held_up_note(inquiry.held_up_ns, inquiry.loop_ns);
-    table->note = doubt ? doubt : kernel_list_note(&inquiry.kernels, run);
+    if (!table->note)
+        table->note = kernel_list_note(&inquiry.kernels, run);
 }
 
 const struct view findings_view = {

@@ -106,29 +106,9 @@ struct sheet {
     uint64_t unmatched_frees;
 };
 
-static void measure_failures(struct open_process *process, void *result)
-{
-    holdings_init(result, process, NULL, NONE64);
-}
-
-static void merge_failures(struct open_process *process, void *result, void *context)
-{
-    (void)process;
-    struct holdings *holdings = result;
-    uint64_t *last = context;
-    for (size_t i = 0; i < holdings->failures.count; i++) {
-        const struct memory_failure *failure = &holdings->failures.items[i];
-        if (!failure->is_retried && (*last == NONE64 || failure->time > *last))
-            *last = failure->time;
-    }
-    holdings_deinit(holdings);
-}
-
 static uint64_t find_failure(struct run *run)
 {
-    static const struct pass pass = {sizeof(struct holdings), measure_failures, merge_failures};
-    uint64_t time = NONE64;
-    pass_run(run, &pass, &time);
+    uint64_t time = holdings_last_failure(run);
     if (time == NONE64)
         warnings_add(&run->warnings, "no-failure", false,
                      "no allocation failed for good, so nothing is live at a failure. Try --at "
