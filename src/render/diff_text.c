@@ -66,9 +66,15 @@ static char *headline(const struct sheet *sheet)
     return buffer_release(&text);
 }
 
+/* `same` would mislead if the interval reached beyond this. */
+#define NOTABLE_SLOWDOWN 0.05
+
 static char *basis(const struct diff *diff)
 {
     struct buffer text = {0};
+    if (diff->verdict == VERDICT_SAME && diff->change.high > NOTABLE_SLOWDOWN)
+        buffer_printf(&text, "The noise could hide a change of %s. ",
+                      amount_change(diff->change.high).text);
     if (diff->metric == METRIC_STEP)
         buffer_printf(&text, "Means of %s and %s steps a run, after warm-up. ",
                       amount_mean(diff->steps[SIDE_BASE]).text,

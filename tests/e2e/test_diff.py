@@ -276,3 +276,10 @@ def test_real_traces(kp):
     assert max(map(len, kp.run("diff", eager, compiled).stdout.splitlines())) <= 100
     whole = diff(kp, fixtures / "heat-cuda.kpath", fixtures / "heat-cuda-whole.kpath")
     assert "other-mode" in warnings(whole)
+
+
+@pytest.mark.parametrize("spread, is_said", [(0.2, True), (0.001, False)])
+def test_same_says_how_much_the_noise_could_hide(kp, run, spread, is_said):
+    runs = [run(training(speed=lambda step: 1 + n * spread)) for n in (-1, 0, 1)]
+    text = kp.run("diff", "--base", *runs, "--new", *runs).stdout
+    assert text.startswith("same") and ("noise could hide" in text) == is_said
