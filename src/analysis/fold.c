@@ -7,9 +7,12 @@
 #include "analysis/fold.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/inductor.h"
+
+#define PACKAGE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 enum standing {
     /* A known framework or runtime, the standard library, or generated code. */
@@ -103,8 +106,29 @@ static bool is_entry_script(const char *file)
     return fnmatch("*/bin/*", file, 0) == 0 && !strchr(base_name(file), '.');
 }
 
+/* Where the name of the installed package begins, or NULL. */
+static const char *package_of(const char *file)
+{
+    static const char folder[] = "-packages/";
+    return matches(installed_files, file) ? strstr(file, folder) + strlen(folder) : NULL;
+}
+
+static bool is_adopted(const char *file)
+{
+    const char *package = package_of(file);
+    for (const char *name = package ? getenv(OWN_PACKAGES_VARIABLE) : NULL; name && *name;) {
+        size_t length = strcspn(name, ",");
+        if (length == strcspn(package, "/") && strncmp(name, package, length) == 0)
+            return true;
+        name += length + (name[length] == ',');
+    }
+    return false;
+}
+
 static enum standing python_standing(const struct stack_frame *frame)
 {
+    if (is_adopted(frame->file))
+        return STANDING_OWN;
     if (matches(installed_files, frame->file))
         return matches(plumbing_packages, frame->file) ? STANDING_PLUMBING : STANDING_NAMED;
     if (matches(plumbing_python_files, frame->file) || is_inductor_module(frame->file))
@@ -239,6 +263,19 @@ uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, 
     struct trace_frame frame = *found;
     frame.flags &= FRAME_PLACEHOLDER;
     return definitions_extend_path(definitions, 0, &frame);
+}
+
+char *fold_hidden_package(struct folder *folder, const struct stack *stack)
+{
+    AUTO_FREE bool *marks = fold_marks(folder, stack);
+    for (size_t i = fold_line_place(stack, marks) + 1; i < stack->frames.count; i++) {
+        const struct stack_frame *frame = &stack->frames.items[i];
+        const char *package = frame->kind == FRAME_PYTHON ? package_of(frame->file) : NULL;
+        size_t length = package ? strspn(package, PACKAGE_LETTERS) : 0;
+        if (length && package[length] == '/' && python_standing(frame) == STANDING_NAMED)
+            return xstrndup(package, length);
+    }
+    return NULL;
 }
 
 static enum standing kernel_standing(const char *file)

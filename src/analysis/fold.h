@@ -4,6 +4,9 @@
 #include "analysis/stack.h"
 #include "base/map.h"
 
+/* Installed Python packages, with commas between, whose frames count as the user's own. */
+#define OWN_PACKAGES_VARIABLE "KERNPATH_OWN_PACKAGES"
+
 /* Remembers what it has judged of one run's frames. It starts zeroed. */
 struct folder {
     struct map standings;
@@ -29,6 +32,12 @@ void fold_to_line(struct folder *folder, struct stack *stack);
 
 /* That frame as a path of its own, with no flags, so that a line is one however it was reached. */
 uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, uint32_t path);
+
+/*
+ * The package that the user's line calls and that is folded away, unless it is a known framework;
+ * else NULL. The name is safe to print. The caller frees it.
+ */
+char *fold_hidden_package(struct folder *folder, const struct stack *stack);
 
 /*
  * The start of a chain of inlined calls in a kernel, up to the user's innermost frame. A chain that

@@ -140,8 +140,8 @@ struct coverage recorded_coverage(const struct run *run)
         const struct run_process *process = &run->processes.items[i];
         coverage.capture = coverage.capture ? coverage.capture : process->capture;
         coverage.schedule = coverage.schedule ? coverage.schedule : process->schedule;
-        coverage.windows = sum_of(coverage.windows, process->windows);
-        coverage.recorded_ns = sum_of(coverage.recorded_ns, process->recorded_ns);
+        coverage.windows = MAX_OF(coverage.windows, process->windows);
+        coverage.recorded_ns = MAX_OF(coverage.recorded_ns, process->recorded_ns);
     }
     return coverage;
 }

@@ -14,7 +14,10 @@ void recorded_read_options(struct run *run, const struct trace_process *found,
 /* The value, which lasts as long as the reader, or NULL. */
 const char *recorded_property(const struct open_process *process, const char *key);
 
-/* Of the run's processes that have windows. `capture` is NULL when none has. */
+/*
+ * Of the run's processes that have windows. `capture` is NULL when none has. They record side by
+ * side, so the numbers are the most of any one.
+ */
 struct coverage {
     const char *capture, *schedule;
     uint64_t windows, recorded_ns;

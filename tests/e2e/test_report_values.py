@@ -227,6 +227,34 @@ def test_whole_graphs_have_no_nodes(kp):
     trace.assert_complete()
 
 
+def test_processes_share_a_window(kp):
+    processes = [Process(pid=1), Process(pid=2)]
+    for p, length in zip(processes, (5 * MS, 8 * MS)):
+        p.property("capture", "all")
+        p.event("window", MS, length)
+        p.kernel("k", 2 * MS, MS)
+    capture = write(kp, *processes).report("summary")["capture"]
+    assert pick(capture, "windows", "recorded_ns") == (1, 8 * MS)
+
+
+def test_a_package_can_count_as_the_users_own(kp):
+    def frame(package, line):
+        return s.python("f", f"/venv/site-packages/{package}/inner.py", line)
+
+    p = Process()
+    path = [s.python("main", "serve.py", 6), frame("models", 7), frame("torch", 8)]
+    p.kernel("k", MS, MS, path)
+    trace = write(kp, p)
+
+    def summary(packages):
+        result = kp.run("report", "summary", trace.path, env={"KERNPATH_OWN_PACKAGES": packages})
+        return result.stdout
+
+    for others in ("", "model,models2"):
+        assert "serve.py:6" in summary(others) and "PACKAGES=models." in summary(others)
+    assert "inner.py:7" in summary("other,models") and "PACKAGES" not in summary("other,models")
+
+
 def test_a_window_holds_what_starts_in_it(kp):
     p = Process()
     for n in range(10):

@@ -8,6 +8,7 @@
 #include "analysis/view.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct row {
     const char *process, *host, *command, *run_id, *state, *capture;
@@ -221,6 +222,38 @@ static bool by_path(struct run *run, struct totals_key *key, void *unused)
     return true;
 }
 
+/* A script that only calls generate() or fit() has one line, which tells nothing. */
+static const char *package_note(struct run *run, struct folder *folder, const struct ledger *paths)
+{
+    CLEANUP(map_deinit) struct map by_line = {0};
+    uint64_t total_ns = 0, most_ns = 0;
+    AUTO_FREE char *package = NULL;
+    for (size_t i = 0; i < paths->samples.count; i++) {
+        struct ledger_line path = ledger_line(paths, i);
+        uint64_t ns = path.total_ns == NONE64 ? 0 : path.total_ns;
+        total_ns = sum_of(total_ns, ns);
+        AUTO_STACK struct stack stack = {0};
+        stack_read(&stack, run->definitions, path.totals->key.path);
+        AUTO_FREE char *hidden = fold_hidden_package(folder, &stack);
+        if (!hidden)
+            continue;
+        uint32_t line = fold_line_path(folder, run->definitions, path.totals->key.path);
+        ns = sum_of(ns, map_get(&by_line, line));
+        map_put(&by_line, line, ns);
+        if (ns > most_ns) {
+            most_ns = ns;
+            free(package);
+            package = xstrdup(hidden);
+        }
+    }
+    if (most_ns <= total_ns / 2)
+        return NULL;
+    AUTO_FREE char *note = xasprintf("Most GPU time is under one line that calls a package. To see "
+                                     "the lines inside it, set " OWN_PACKAGES_VARIABLE "=%s.",
+                                     package);
+    return run_keep_text(run, note);
+}
+
 static void add_top(struct run *run, struct table *table)
 {
     AUTO_LEDGER struct ledger names = {0};
@@ -240,6 +273,7 @@ static void add_top(struct run *run, struct table *table)
     }
     add_top_rows(run, &names, table_add_part(table, &work_schema));
     add_top_rows(run, &lines, table_add_part(table, &lines_schema));
+    table->note = package_note(run, &folder, &paths);
 }
 
 static void fill(struct run *run, const struct view_options *options, struct table *table)
