@@ -16,7 +16,12 @@ def mapped_kb(pid):
 
 
 def test_launches_wait_for_a_stalled_cupti_and_the_memory_goes_back(double_player, job):
-    server = job.record(double_player)
+    # What the double itself frees must go back at once.
+    unhoarding = {
+        "MALLOC_MMAP_THRESHOLD_": "65536",
+        "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=0",
+    }
+    server = job.record(double_player, env=unhoarding)
     server.do("other=5000 wait")
     job.snapshot("before.kpath")
     before = mapped_kb(server.pid)
