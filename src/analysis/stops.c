@@ -70,16 +70,18 @@ static bool breaks_promise(const struct run_process *process)
            unknown > WORK_PROMISED_NS;
 }
 
+#define AGEING " In a long run, CUPTI before 13.4 Update 1 also falls up to 4 s behind."
+
 static const char *cause_of_delay(const struct run_process *process)
 {
     static const struct {
         const char *value, *text;
     } causes[] = {
         {DELAY_HELD_BACK, " CUPTI holds records back: those that a thread issues to other streams "
-                          "after a kernel that still runs, or those it has not caught up with."},
+                          "after a kernel that still runs." AGEING},
         {DELAY_UNANSWERED,
          " The GPU's library has not answered since, as when the program is in cudaFree, or has "
-         "loaded a kernel lazily, behind a kernel that still runs."},
+         "loaded a kernel lazily, behind a kernel that still runs." AGEING},
         {DELAY_SUSPENDED, " The process was suspended then, by a signal or a debugger."},
     };
     for (size_t i = 0; process->work_delay && i < ARRAY_LENGTH(causes); i++) {

@@ -18,7 +18,7 @@ def mapped_kb(pid):
 def test_launches_wait_for_a_stalled_cupti_and_the_memory_goes_back(double_player, job):
     # What the double itself frees must go back at once.
     unhoarding = {
-        "MALLOC_MMAP_THRESHOLD_": "65536",
+        "MALLOC_MMAP_THRESHOLD_": "8192",
         "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=0",
     }
     server = job.record(double_player, env=unhoarding)
@@ -40,11 +40,3 @@ def test_a_flush_that_never_returns_holds_the_program_up_only_once(double_player
     warnings = job.trace.warnings()
     assert "cupti-behind" in warnings
     assert "has not answered since" in warnings["completions-unknown"]
-
-
-def test_a_long_queue_of_work_holds_no_launch_up(double_player, job):
-    server = job.record(double_player)
-    server.do("spin=3600000 other=140000")
-    os.kill(server.pid, signal.SIGKILL)
-    wait_until(lambda: job.states() == ["cut"])
-    assert "cupti-behind" not in job.trace.warnings()

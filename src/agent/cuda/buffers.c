@@ -9,8 +9,6 @@
 #include "base/vocabulary.h"
 
 enum {
-    /* Room for 1.2 million kernels that are queued and have not ended. */
-    MAX_HELD = 1024,
     MAX_SPARE = 32,
 };
 
@@ -70,7 +68,8 @@ static struct record_buffer *obtain(void)
 uint8_t *cuda_buffer_lend(bool may_refuse, size_t *size)
 {
     lock_lists();
-    struct record_buffer *buffer = may_refuse && held_count >= MAX_HELD ? NULL : obtain();
+    struct record_buffer *buffer =
+        may_refuse && held_count >= CUDA_MAX_HELD_BUFFERS ? NULL : obtain();
     if (buffer) {
         *buffer = (struct record_buffer){.loan = {.records = (uint8_t *)buffer->words,
                                                   .size = CUDA_BUFFER_SIZE - sizeof(*buffer),

@@ -12,6 +12,8 @@
 enum {
     /* Small, because each launching thread gets a new one after every flush. */
     CUDA_BUFFER_SIZE = 256 * 1024,
+    /* Room for 1.2 million kernels that are queued and have not ended. */
+    CUDA_MAX_HELD_BUFFERS = 1024,
     /* No record of work is shorter, so a record's offset over this is a number of its own. */
     CUDA_RECORD_GRAIN = 32,
     CUDA_MARK_WORDS = CUDA_BUFFER_SIZE / CUDA_RECORD_GRAIN / 64,

@@ -15,15 +15,13 @@
 #define CHECK_NS (200 * NS_PER_US)
 
 enum {
-    /* Some 78,000 kernels, which a training step at its fastest takes seconds to launch. */
-    LARGEST_PILE = 64,
+    /* Some 930,000 kernels. The rest is for what is launched before the next flush begins. */
+    LARGEST_PILE = CUDA_MAX_HELD_BUFFERS * 3 / 4,
 };
 
 _Alignas(64) atomic_bool cuda_pace_is_behind;
 /* When the flush began that launches would wait for, or 0. */
 static _Atomic uint64_t flush_began;
-/* What the last flush left, which is work that had not finished. */
-static _Atomic size_t held_after_flush;
 
 void cuda_pace_flush_begins(void)
 {
@@ -32,7 +30,6 @@ void cuda_pace_flush_begins(void)
 
 void cuda_pace_flush_ends(void)
 {
-    held_after_flush = cuda_buffers_held_count();
     flush_began = 0;
     cuda_pace_is_behind = false;
 }
@@ -40,8 +37,7 @@ void cuda_pace_flush_ends(void)
 void cuda_pace_note_buffer(void)
 {
     uint64_t began = flush_began;
-    if (began && clock_now() > began + SLOW_FLUSH_NS &&
-        cuda_buffers_held_count() >= held_after_flush + LARGEST_PILE)
+    if (began && clock_now() > began + SLOW_FLUSH_NS && cuda_buffers_held_count() >= LARGEST_PILE)
         cuda_pace_is_behind = true;
 }
 
@@ -58,10 +54,12 @@ void cuda_pace_wait(void)
 
     uint64_t waited = clock_now() - start;
     if (waited > NOTABLE_WAIT_NS)
-        agent_notice(SEVERITY_WARNING, "cupti-behind",
-                     "CUPTI fell behind with its records, so kernpath held launches up, the first "
-                     "time for %.1f s. The GPU's idle time then is not the program's. "
-                     "--graphs=whole makes fewer records.",
-                     (double)waited / (double)NS_PER_S);
+        agent_notice(
+            SEVERITY_WARNING, "cupti-behind",
+            "CUPTI fell behind with its records, so kernpath held launches up, the first "
+            "time for %.1f s. The GPU's idle time then is not the program's. "
+            "--graphs=whole makes fewer records, and CUPTI from 13.4 Update 1 on (--cupti) does "
+            "not slow down in a long run.",
+            (double)waited / (double)NS_PER_S);
     errno = saved_errno;
 }

@@ -1,10 +1,12 @@
 /*
- * CUPTI's thread drains records several times as fast as graphs can make them, but it can be held
- * up: by a full ring, by the driver, or for want of a core. At a million records a second the
- * backlog would take 200 MB a second, and device memory that CUPTI never gives back, and then be
- * dropped. So launches wait for a flush that does not return while buffers pile up.
+ * CUPTI's thread starts out several times as fast as graphs can make records. But a full ring can
+ * hold it up, and before release 13.4 Update 1 it slows down for as long as the process runs: every
+ * 4 s it adds to a table of clock readings, which it searches from the start for each time that is
+ * newer than the last. It then stays up to 4 s behind. Nothing documented empties that table.
  *
- * A flush does not wait for running kernels, so a long queue of work holds no launch up.
+ * A backlog costs only memory, until the buffers run out and records are dropped. So just before
+ * that, launches wait for the flush that is under way. A flush does not wait for running kernels,
+ * so a long queue of work holds no launch up.
  */
 #pragma once
 

@@ -16,8 +16,10 @@
 
 enum {
     /* During a stall: the buffers after which it can end, and after which records are dropped. */
-    SHORTEST_STALL = 60,
-    LONGEST_STALL = 100,
+    SHORTEST_STALL = 760,
+    LONGEST_STALL = 800,
+    /* What it then uses of each, so that a test needs few launches. */
+    STALLED_BUFFER_SIZE = 24 * 1024,
 };
 
 struct hidden_times {
@@ -214,6 +216,8 @@ static struct lent *buffer_with_room(size_t size)
         request(&fresh.records, &fresh.size, &max_records);
     if (!fresh.records)
         return NULL;
+    if (stall.has_begun)
+        fresh.size = STALLED_BUFFER_SIZE;
     memset(fresh.records, 0, fresh.size);
     fresh.hidden = malloc(fresh.size / sizeof(CUpti_ActivityGraphTrace) * sizeof(*fresh.hidden));
     if (!fresh.hidden)
