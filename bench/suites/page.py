@@ -22,7 +22,12 @@ import web_tools  # noqa: E402
 MOST_VISITS = 5
 # A short trace meets no target, so its keys are held only long enough to see them work.
 SHORT_PACE = 0.05
-STAGES = {"totals_s": "totals", "timeline_s": "and timeline", "all_s": "and all the rest"}
+STAGES = {
+    "totals_s": "totals",
+    "timeline_s": "and timeline",
+    "events_s": "and events, busy time",
+    "all_s": "and all the rest",
+}
 
 SHOWN = Target("page: seconds from `view` to the totals and the timeline", 3, ".2f")
 FRAME = {

@@ -19,7 +19,9 @@ static void measure(struct open_process *process, void *result)
     /* The wall time. A file that was cut short can hold work from after its last status. */
     uint64_t from = MAX_OF(run->from, recorded_start(process->record));
     uint64_t to = MIN_OF(run->to, process->record->status.time);
-    struct trace_scan *scan = select_scan_create(process);
+    struct trace_query query = {
+        .kinds = 1U << TRACE_WORK, .from = run->from, .to = run->to, .skips_shapes = true};
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
     for (const struct trace_event *event; (event = trace_scan_next(scan));) {
         if (event->span.state != EVENT_DONE || !select_work(process, &event->work))
             continue;

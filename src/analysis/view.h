@@ -25,6 +25,8 @@ struct view_options {
     enum moment moment;
     /* It closes a summary, which says nothing of what the trace lacks for it. */
     bool is_brief;
+    /* The summary leaves out the busy times, which alone take a scan. */
+    bool skips_busy;
 };
 
 struct view {

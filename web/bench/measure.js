@@ -45,24 +45,27 @@ async function move(page) {
   return frames;
 }
 
+function total(page, title) {
+  return page.locator(".total", { hasText: title }).locator(".value").textContent();
+}
+
 async function visit(page, url, start) {
   const seconds = () => (performance.now() - start) / 1000;
   await page.goto(url, { waitUntil: "commit" });
-  const kernels = await page
-    .locator(".total", { hasText: /^Kernels/ })
-    .locator(".value")
-    .textContent();
+  const kernels = await total(page, /^Kernels/);
   const totals_s = seconds();
   await page.keyboard.press("2");
   await page.locator(".lane[data-kind=work]").first().waitFor();
   await page.evaluate(frameTimes, 1);
   const timeline_s = seconds();
+  await page.locator(".lane[data-kind=calls]").first().waitFor();
   await page.keyboard.press("1");
-  await page.locator(".totals").waitFor();
+  await total(page, /^GPU busy/);
+  const events_s = seconds();
   await settle(page);
   await page.keyboard.press("2");
   await page.locator(".lane[data-kind=gaps]").first().waitFor();
-  return { kernels, totals_s, timeline_s, all_s: seconds(), frames_ms: await move(page) };
+  return { kernels, totals_s, timeline_s, events_s, all_s: seconds(), frames_ms: await move(page) };
 }
 
 const browser = await startBrowser();

@@ -21,7 +21,7 @@ async function main(): Promise<void> {
   startTheme();
   const [manifest] = await Promise.all([readManifest(), readShortNames()]);
   const [first = 0] = firstProcesses(manifest);
-  readFirst(["report/summary", `events/${first}/0/0`]);
+  readFirst(["totals", "overview", `sketch/${first}`], ["report/summary", `events/${first}/0/0`]);
   startShell(manifest, [
     overviewTab,
     timelineTab,

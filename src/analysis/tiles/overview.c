@@ -45,6 +45,11 @@ static void add_selected(const struct overview *overview, struct open_process *p
     trace_scan_destroy(scan);
 }
 
+bool overview_is_stored(const struct run *run)
+{
+    return !select_needs_scan(run) && !run->filter.region;
+}
+
 /* It changes only the process's own row. */
 static void measure(struct open_process *process, void *unused)
 {
@@ -55,10 +60,10 @@ static void measure(struct open_process *process, void *unused)
     uint64_t *row = overview->busy_ns + index * overview->bucket_count;
     if (!process_has_timeline(process->record))
         return;
-    if (select_needs_scan(run) || run->filter.region)
-        add_selected(overview, process, row);
-    else
+    if (overview_is_stored(run))
         add_stored(overview, process, row);
+    else
+        add_selected(overview, process, row);
 }
 
 static void merge_nothing(struct open_process *process, void *result, void *context)
@@ -99,4 +104,23 @@ void overview_init(struct overview *overview, struct run *run, struct interval t
 void overview_deinit(struct overview *overview)
 {
     free(overview->busy_ns);
+}
+
+void overview_sketch(const struct overview *overview, struct open_process *process,
+                     struct tile *tile)
+{
+    tile_init(tile, overview->from, overview->shift);
+    tile->is_sketch = true;
+    if (!process_has_timeline(process->record))
+        return;
+    const struct totals *totals = trace_reader_totals(process->reader);
+    for (uint32_t queue = 0; queue < process->queue_devices.count; queue++) {
+        struct busy_buckets stored = totals_busy(totals, queue);
+        if (!stored.count)
+            continue;
+        struct bucket *buckets = tile_buckets(tile, (struct track_key){TRACK_WORK, queue, 0});
+        for (size_t i = 0; i < stored.count; i++)
+            buckets[bucket_at(overview, stored.start + i * stored.bucket_ns)].busy_ns +=
+                stored.busy_ns[i];
+    }
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "analysis/intervals.h"
-#include "analysis/run.h"
+#include "analysis/pass.h"
+#include "analysis/tiles/tile.h"
 
 struct overview {
     /* On the trace's clock. A bucket is `1 << shift` wide. */
@@ -19,3 +20,10 @@ struct overview {
 /* The buckets cover `time`. */
 void overview_init(struct overview *overview, struct run *run, struct interval time);
 void overview_deinit(struct overview *overview);
+
+/* Whether the stored totals can answer for the run's filter, so that no event is read. */
+bool overview_is_stored(const struct run *run);
+
+/* Initializes a tile with the overview's buckets for each stream. Needs overview_is_stored(). */
+void overview_sketch(const struct overview *overview, struct open_process *process,
+                     struct tile *tile);

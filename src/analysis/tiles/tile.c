@@ -123,15 +123,21 @@ void tile_add(struct track_key key, const struct span *span, void *context)
         lower_span_limit(tile);
 }
 
+struct bucket *tile_buckets(struct tile *tile, struct track_key key)
+{
+    struct track *track = find_track(tile, key);
+    give_buckets(tile, track);
+    return track->buckets;
+}
+
 void tile_merge(struct tile *tile, const struct tile *later)
 {
     for (size_t i = 0; i < later->tracks.count; i++) {
         const struct track *more = &later->tracks.items[i];
         if (more->buckets) {
-            struct track *track = find_track(tile, more->key);
-            give_buckets(tile, track);
+            struct bucket *buckets = tile_buckets(tile, more->key);
             for (size_t j = 0; j < TILE_BUCKETS; j++)
-                merge_bucket(more->key.kind, &track->buckets[j], &more->buckets[j]);
+                merge_bucket(more->key.kind, &buckets[j], &more->buckets[j]);
         }
         for (size_t j = 0; j < more->spans.count; j++)
             tile_add(more->key, &more->spans.items[j], tile);

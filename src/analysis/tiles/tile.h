@@ -113,6 +113,8 @@ struct tile {
     struct map places;
     /* How many spans all tracks hold, and how many one may. */
     size_t span_count, span_limit;
+    /* Its buckets have only `busy_ns`. */
+    bool is_sketch;
 };
 
 void tile_init(struct tile *tile, uint64_t from, unsigned shift);
@@ -121,6 +123,9 @@ void tile_deinit(struct tile *tile);
 
 /* A span_visitor whose context is a tile. A track's spans come by rising start. */
 span_visitor tile_add;
+
+/* The buckets of a track, which is given them if it has none. */
+struct bucket *tile_buckets(struct tile *tile, struct track_key key);
 
 /* Adds another tile of the same time, whose spans start later. */
 void tile_merge(struct tile *tile, const struct tile *later);

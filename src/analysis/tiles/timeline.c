@@ -134,15 +134,21 @@ struct error *timeline_borrow(struct timeline *timeline, size_t process, struct 
 {
     pthread_mutex_lock(&timeline->pool_lock);
     struct loan *idle = find_idle(timeline, process);
-    *loan = idle ? idle : xmalloc(sizeof(**loan));
+    *loan = idle ? idle : xcalloc(1, sizeof(**loan));
     struct error *error =
         idle ? NULL : pass_open_process(timeline->run, process, &(*loan)->process);
     pthread_mutex_unlock(&timeline->pool_lock);
     if (error)
         free(*loan);
-    else if (!idle)
-        event_memo_init(&(*loan)->memo, &(*loan)->process);
     return error;
+}
+
+const struct event_memo *loan_memo(struct loan *loan)
+{
+    if (!loan->has_memo)
+        event_memo_init(&loan->memo, &loan->process);
+    loan->has_memo = true;
+    return &loan->memo;
 }
 
 void timeline_give_back(struct timeline *timeline, struct loan *loan)
@@ -219,10 +225,11 @@ static struct error *fill_derived(struct timeline *timeline, size_t process, str
 
 static void fill_events(struct timeline *timeline, struct loan *loan, struct tile *tile)
 {
+    const struct event_memo *memo = loan_memo(loan);
     bool is_wide = events_thread_count(&loan->process, tile) > 1;
     if (is_wide)
         pthread_mutex_lock(&timeline->wide_lock);
-    events_fill(tile, &loan->process, &loan->memo);
+    events_fill(tile, &loan->process, memo);
     if (is_wide)
         pthread_mutex_unlock(&timeline->wide_lock);
 }

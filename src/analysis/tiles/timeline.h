@@ -44,8 +44,13 @@ void timeline_destroy(struct timeline *timeline);
 /* An open process, which one thread has to itself from borrowing until it gives it back. */
 struct loan {
     struct open_process process;
+    /* See loan_memo(). */
     struct event_memo memo;
+    bool has_memo;
 };
+
+/* Made when it is first asked for, since it may take a scan. */
+const struct event_memo *loan_memo(struct loan *loan);
 
 struct error *timeline_borrow(struct timeline *timeline, size_t process, struct loan **loan);
 void timeline_give_back(struct timeline *timeline, struct loan *loan);

@@ -128,13 +128,14 @@ static uint64_t wall_time(const struct run *run, const struct run_process *proce
     return end > start ? end - start : 0;
 }
 
+/* `busy` may be NULL. */
 static void add_process(const struct run *run, const struct run_process *process,
                         const struct busy *busy, struct table *table)
 {
     const struct event_counts *counts = &process->selected;
     bool measured = counts->work ? counts->work > counts->untimed : process_measured_gpu(process);
     /* Counters time some kernels, and nothing else that keeps a device busy. */
-    bool has_timeline = measured && !process->has_counters;
+    bool has_timeline = busy && measured && !process->has_counters;
     bool is_import = process->all.samples && !process->all.events;
     bool sampled = process->sample_period_cycles || process->all.samples;
     struct row row = {
@@ -278,10 +279,9 @@ static void add_top(struct run *run, struct table *table)
 
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
-    (void)options;
-    AUTO_FREE struct busy *busy = busy_measure(run);
+    AUTO_FREE struct busy *busy = options->skips_busy ? NULL : busy_measure(run);
     for (size_t i = 0; i < run->processes.count; i++)
-        add_process(run, &run->processes.items[i], &busy[i], table);
+        add_process(run, &run->processes.items[i], busy ? &busy[i] : NULL, table);
     add_devices(run, table_add_part(table, &devices_schema));
     add_top(run, table);
     if (counters_were_recorded(run))

@@ -15,7 +15,7 @@ void overview_append(struct buffer *out, const struct resources *resources);
 
 /* reports.c */
 struct error *report_pack(const struct resources *resources, const struct view *view,
-                          struct answer *answer);
+                          const struct view_options *options, struct answer *answer);
 struct error *diff_pack(const struct resources *resources, struct answer *answer);
 void stalls_pack(struct answer *answer);
 

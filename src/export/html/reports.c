@@ -66,11 +66,11 @@ static void render_report(FILE *stream, const void *report)
 }
 
 struct error *report_pack(const struct resources *resources, const struct view *view,
-                          struct answer *answer)
+                          const struct view_options *options, struct answer *answer)
 {
     struct run *run;
     TRY(open_run(resources, resources->trace, view->detail, &run));
-    struct table *table = view_build(view, run, &(struct view_options){0});
+    struct table *table = view_build(view, run, options);
     struct report report = {view->name, run, health_check(run), table, NULL};
     struct error *error = pack_table(render_report, &report, table, run, answer);
     table_destroy(table);

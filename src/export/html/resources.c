@@ -90,7 +90,7 @@ static struct error *get_listed(const struct resources *resources, const char *n
 {
     AUTO_BUFFER struct buffer overview = {0};
     if (view_of(name))
-        return report_pack(resources, view_of(name), answer);
+        return report_pack(resources, view_of(name), &(struct view_options){0}, answer);
     if (strcmp(name, "diff") == 0)
         return diff_pack(resources, answer);
     if (strcmp(name, "overview") == 0) {
@@ -110,6 +110,7 @@ static struct error *get_listed(const struct resources *resources, const char *n
 struct request {
     enum {
         WANTS_PATHS,
+        WANTS_SKETCH,
         WANTS_TILE,
         WANTS_SELECTION
     } subject;
@@ -151,6 +152,9 @@ static bool parse_request(const struct resources *resources, const char *name,
     request->subject = WANTS_PATHS;
     if (has_form(name, "paths", 1, numbers))
         return true;
+    request->subject = WANTS_SKETCH;
+    if (has_form(name, "sketch", 1, numbers))
+        return overview_is_stored(resources->run);
     request->subject = WANTS_SELECTION;
     if (has_form(name, "selection", 3, numbers))
         return true;
@@ -171,6 +175,10 @@ static struct error *get_of_process(const struct resources *resources,
     AUTO_BUFFER struct buffer text = {0};
     if (request->subject == WANTS_PATHS) {
         paths_append(&text, &loan->process);
+    } else if (request->subject == WANTS_SKETCH) {
+        AUTO_TILE struct tile tile;
+        overview_sketch(&resources->overview, &loan->process, &tile);
+        tile_append(&text, &loan->process, &tile);
     } else if (request->subject == WANTS_SELECTION) {
         uint64_t base = resources->run->base_time;
         selection_append(&text, loan,
@@ -196,6 +204,8 @@ struct error *resources_get(const struct resources *resources, const char *name,
     }
     if (is_listed(resources, name))
         return get_listed(resources, name, answer);
+    if (strcmp(name, "totals") == 0 && overview_is_stored(resources->run))
+        return report_pack(resources, views[0], &(struct view_options){.skips_busy = true}, answer);
 
     struct request request;
     answer->exists = parse_request(resources, name, &request) &&

@@ -48,7 +48,7 @@ void selection_append(struct buffer *out, struct loan *loan, struct interval tim
 {
     struct sums sums = {0};
     labels_init(&sums.labels, &loan->process);
-    events_visit(&loan->process, &loan->memo, time, add_span, &sums);
+    events_visit(&loan->process, loan_memo(loan), time, add_span, &sums);
     if (sums.list.count)
         qsort(sums.list.items, sums.list.count, sizeof(struct sum), compare_sums);
 

@@ -88,12 +88,13 @@ static void put_buckets(struct writer *writer, const struct track *track)
 {
     static const char *const keys[] = {"busy", "count", "name"};
     buffer_append_text(writer->out, ",\"buckets\":");
-    for (size_t column = 0; track->buckets && column < ARRAY_LENGTH(keys); column++) {
+    size_t columns = writer->tile->is_sketch ? 1 : ARRAY_LENGTH(keys);
+    for (size_t column = 0; track->buckets && column < columns; column++) {
         begin_column(writer->out, column, keys[column]);
         for (size_t i = 0; i < TILE_BUCKETS; i++) {
             const struct bucket *bucket = &track->buckets[i];
             uint64_t cells[] = {bucket->busy_ns, bucket->count, NONE64};
-            if (bucket->busy_ns || bucket->count)
+            if (column == 2 && (bucket->busy_ns || bucket->count))
                 cells[2] = labels_place(&writer->labels, track->key.kind, bucket->label);
             json_separate(writer->out, i);
             json_append_number(writer->out, cells[column]);

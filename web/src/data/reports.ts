@@ -182,6 +182,11 @@ export function readReport(view: string): Promise<unknown> {
   return readOnce(`report/${view}`);
 }
 
+/** The summary, as soon as it can be had. It may lack the busy times. */
+export async function readTotals(): Promise<Reports["summary"] | null> {
+  return (await readOnce<Reports["summary"]>("totals")) ?? readReport("summary");
+}
+
 /** `part` is "rows", or another key of the report's schemas. */
 export function rowsOf(report: Report<unknown>, part: string): Row[] {
   return (report as unknown as Record<string, Row[] | undefined>)[part] ?? [];

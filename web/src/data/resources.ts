@@ -3,8 +3,11 @@
 /** A browser opens six requests at a time. Slow ones must leave some to the timeline's tiles. */
 const SLOW_RESOURCE = /^(report\/|derived\/|diff$)/;
 const MOST_SLOW_REQUESTS = 3;
+/** A hidden tab draws no frame. */
+const LONGEST_FRAME_MS = 200;
 
-let firstResources: Promise<unknown> = Promise.resolve();
+let firstView: Promise<unknown> = Promise.resolve();
+let firstScans: Promise<unknown> = Promise.resolve();
 let slowRequests = 0;
 const waiting: (() => void)[] = [];
 const kept = new Map<string, Promise<unknown>>();
@@ -31,7 +34,7 @@ async function request(name: string): Promise<unknown> {
 }
 
 async function requestInTurn(name: string): Promise<unknown> {
-  await firstResources;
+  await firstScans;
   if (slowRequests < MOST_SLOW_REQUESTS) slowRequests++;
   else await new Promise<void>((resume) => waiting.push(resume));
   try {
@@ -46,8 +49,10 @@ async function requestInTurn(name: string): Promise<unknown> {
 
 /** Null if there is no such resource. */
 export function read<T>(name: string): Promise<T | null> {
-  const reader = !isServed ? unpack : SLOW_RESOURCE.test(name) ? requestInTurn : request;
-  return reader(name) as Promise<T | null>;
+  if (!isServed) return unpack(name) as Promise<T | null>;
+  const reader = SLOW_RESOURCE.test(name) ? requestInTurn : request;
+  const turn = name.startsWith("events/") ? firstView.then(() => reader(name)) : reader(name);
+  return turn as Promise<T | null>;
 }
 
 /** The same, but every later call gets the first answer. A failure is not kept. */
@@ -58,7 +63,18 @@ export function readOnce<T>(name: string): Promise<T | null> {
   return resource as Promise<T | null>;
 }
 
-/** Starts to read these, and leaves the server to them: slow requests wait until they are here. */
-export function readFirst(names: string[]): void {
-  firstResources = Promise.allSettled(names.map(readOnce));
+function afterNextFrame(): Promise<unknown> {
+  return new Promise((resume) => {
+    requestAnimationFrame(() => setTimeout(resume));
+    setTimeout(resume, LONGEST_FRAME_MS);
+  });
+}
+
+/**
+ * Starts to read what the page opens with. A tile's scan takes every core, which the browser may
+ * share, so it waits until `stored` is drawn. Slow requests wait until `scanned` is here too.
+ */
+export function readFirst(stored: string[], scanned: string[]): void {
+  firstView = Promise.allSettled(stored.map(readOnce)).then(afterNextFrame);
+  firstScans = Promise.allSettled(scanned.map(readOnce));
 }

@@ -1,5 +1,5 @@
 /** The first tab: whether the trace is whole, its totals, what to fix, and where the time went. */
-import { type Cost, type IdleReport, readReport } from "../data/reports";
+import { type Cost, type IdleReport, readReport, readTotals } from "../data/reports";
 import { type Manifest, readActivity } from "../data/trace";
 import { activityChart, totalActivity } from "../ui/activity";
 import { causeColor, type Color, nameColor } from "../ui/colors";
@@ -119,7 +119,7 @@ async function busyAndIdle(manifest: Manifest): Promise<Child> {
 }
 
 async function topKernels(): Promise<Child> {
-  const rows = (await readReport("summary"))?.by_name ?? [];
+  const rows = (await readTotals())?.by_name ?? [];
   const entries = rows.slice(0, TOP_ROWS).map((row) => ({
     ...row,
     label: kernelName(row.name),
@@ -130,7 +130,7 @@ async function topKernels(): Promise<Child> {
 }
 
 async function topLines(): Promise<Child> {
-  const rows = (await readReport("summary"))?.by_line ?? [];
+  const rows = (await readTotals())?.by_line ?? [];
   const entries = rows.slice(0, TOP_ROWS).map((row): Entry => {
     const frame = ownLine(row.stack);
     const find = frame ? frameText(frame) : null;
@@ -152,7 +152,7 @@ export const overviewTab: Tab = {
       introduction(manifest),
       completeness(manifest),
       totals(manifest),
-      later(readReport("summary").then((report) => remarks(manifest, report))),
+      later(readTotals().then((report) => remarks(manifest, report))),
       card("What to fix", el("span", "muted", "largest gain first"), later(findings(manifest))),
       later(activity(manifest)),
       card(

@@ -1,5 +1,5 @@
 /** The overview's row of large numbers. */
-import { readReport } from "../data/reports";
+import { readReport, readTotals } from "../data/reports";
 import { type Manifest, processName } from "../data/trace";
 import { type Child, el } from "../ui/dom";
 import * as format from "../ui/format";
@@ -12,7 +12,7 @@ function figure(text: string, remark: string): Child {
 }
 
 async function processTotals() {
-  return (await readReport("summary"))?.rows ?? [];
+  return (await readTotals())?.rows ?? [];
 }
 
 async function wallTime(): Promise<Child> {
@@ -27,7 +27,7 @@ async function wallTime(): Promise<Child> {
 }
 
 async function busyTime(): Promise<Child> {
-  const rows = await processTotals();
+  const rows = (await readReport("summary"))?.rows ?? [];
   const shares = rows.flatMap((row) => row.busy_share ?? []).sort((a, b) => a - b);
   const range = new Set([shares[0], shares.at(-1)].map((share) => format.share(share ?? null)));
   const remark = shares.length ? `${[...range].join(" to ")} of wall time` : "";

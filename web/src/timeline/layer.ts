@@ -35,6 +35,8 @@ export interface LayerListener {
 }
 
 export class Layer {
+  /** Stands in for all tiles until the root is here. */
+  sketch: Tile | null = null;
   /** Null for a tile that does not exist. The least recently used come first. */
   private readonly tiles = new Map<string, Tile | null>();
   private readonly requests = new Map<string, Promise<Tile | null>>();
@@ -57,6 +59,11 @@ export class Layer {
 
   readRoot(): Promise<Tile | null> {
     return this.read(0, this.manifest.from_ns);
+  }
+
+  async readSketch(name: string): Promise<void> {
+    const wire = await readOnce<WireTile>(name);
+    this.sketch = wire && decodeTile(wire);
   }
 
   /** What there is now for a view. */
@@ -109,7 +116,7 @@ export class Layer {
         return { tile, isLimited: !tile.exact && above < level && unread === undefined };
       }
     }
-    return null;
+    return this.sketch && { tile: this.sketch, isLimited: false };
   }
 
   private request(level: number, time: number): void {

@@ -55,19 +55,14 @@ export function paintPoints(
   pieces: Piece[],
 ): void {
   const scale = (band.height - 1) / (fullScale(lane.track) || 1);
-  const heights = highestByColumn(view, lane, pieces).map((value) =>
-    value < 0 ? 0 : Math.min(band.height, 1 + Math.round(value * scale)),
+  const heights = new Uint8Array(
+    highestByColumn(view, lane, pieces).map((value) =>
+      value < 0 ? 0 : Math.min(band.height, 1 + Math.round(value * scale)),
+    ),
   );
-  const runs: { x: number; width: number; height: number }[] = [];
-  heights.forEach((height, x) => {
-    const last = runs.at(-1);
-    if (last?.height === height) last.width++;
-    else runs.push({ x, width: 1, height });
-  });
-  const color = colorOf(lane.track);
-  const bottom = band.top + band.height;
-  pen.faintly(0.6, () => {
-    for (const { x, width, height } of runs) pen.box(color, x, bottom - height, width, height);
-  });
-  for (const { x, width, height } of runs) if (height) pen.box(color, x, bottom - height, width, 1);
+  const colors = new Array<Color>(heights.length).fill(colorOf(lane.track));
+  const draw = (thickness: number) =>
+    pen.bars({ heights, colors, thickness }, band.top, band.height);
+  pen.faintly(0.6, () => draw(band.height));
+  draw(1);
 }

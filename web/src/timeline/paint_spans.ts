@@ -46,14 +46,10 @@ class Columns {
   }
 
   paint(pen: Pen, { top, height }: Band): void {
-    const heights = this.busy.map((busy) =>
-      clamp(Math.round(busy * height), LEAST_COLUMN_HEIGHT, height),
-    );
-    for (let x = 0, end = 1; x < this.width; x = end++) {
-      const [color, filled = 0] = [this.colors[x], heights[x]];
-      while (end < this.width && this.colors[end] === color && heights[end] === filled) end++;
-      if (color) pen.box(color, x, top + height - filled, end - x, filled);
-    }
+    const heights = new Uint8Array(this.width);
+    for (let x = 0; x < this.width; x++)
+      heights[x] = clamp(Math.round((this.busy[x] ?? 0) * height), LEAST_COLUMN_HEIGHT, height);
+    pen.bars({ heights, colors: this.colors, thickness: height }, top, height);
   }
 }
 
@@ -85,8 +81,8 @@ function addBuckets(
     i++
   ) {
     const busy = buckets.busy[i] ?? 0;
-    if (!busy && !buckets.count[i]) continue;
-    const name = buckets.name[i] ?? -1;
+    if (!busy && !buckets.count?.[i]) continue;
+    const name = buckets.name?.[i] ?? -1;
     const start = from_ns + i * bucket_ns;
     const [left, right] = [
       view.x(Math.max(start, piece.from)),

@@ -1,9 +1,12 @@
 /** A canvas that takes the theme's colours and CSS pixels. */
 import type { Color } from "../ui/colors";
 import { resolve } from "../ui/theme";
+import { type Bars, imageOfBars } from "./bars";
 
 const TEXT_SIZE = "11px";
 const LEAST_CHARACTERS = 2;
+/** Up to so many rectangles cost less than an image of them. */
+const MOST_BOXES = 200;
 
 export class Pen {
   readonly context: CanvasRenderingContext2D;
@@ -29,6 +32,7 @@ export class Pen {
       Object.assign(canvas, { width, height });
       context.scale(devicePixelRatio, devicePixelRatio);
       context.font = `500 ${TEXT_SIZE} ${getComputedStyle(canvas).fontFamily}`;
+      context.imageSmoothingEnabled = false;
       context.textBaseline = "middle";
       // This turns off ligatures, which would make a times sign of the x in 64x64.
       context.letterSpacing = "0.01px";
@@ -40,6 +44,30 @@ export class Pen {
   box(color: Color, x: number, y: number, width: number, height: number): void {
     this.use(color);
     this.context.fillRect(x, y, width, height);
+  }
+
+  /** They stand in a band of the canvas. */
+  bars(bars: Bars, top: number, height: number): void {
+    const { heights, colors, thickness } = bars;
+    const width = heights.length;
+    const edges = [0];
+    for (let x = 1; x <= width && edges.length <= MOST_BOXES; x++)
+      if (colors[x] !== colors[x - 1] || heights[x] !== heights[x - 1]) edges.push(x);
+    if (edges.length > MOST_BOXES) {
+      this.context.drawImage(imageOfBars(bars, height), 0, 0, width, height, 0, top, width, height);
+      return;
+    }
+    edges.forEach((x, i) => {
+      const [color, filled = 0] = [colors[x], heights[x]];
+      if (color)
+        this.box(
+          color,
+          x,
+          top + height - filled,
+          (edges[i + 1] ?? x) - x,
+          Math.min(filled, thickness),
+        );
+    });
   }
 
   fill(color: Color, path: Path2D): void {

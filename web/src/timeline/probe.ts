@@ -54,13 +54,15 @@ function probeLane({ view }: Model, lane: Lane, x: number): Probe | undefined {
   const near = spansIn(tile, track, view.time(x - REACH), view.time(x + REACH));
   const [span] = near.reverse().sort((a, b) => distance(a) - distance(b));
   const bucket = Math.floor((time - tile.from_ns) / tile.bucket_ns);
-  const merged = track.buckets?.count[bucket] ?? 0;
+  const merged = track.buckets?.count?.[bucket] ?? 0;
   if (span && (!merged || distance(span) === 0)) return spanProbe({ ...span, lane });
-  if (!merged) return undefined;
 
   const busy = format.share((track.buckets?.busy[bucket] ?? 0) / tile.bucket_ns);
+  if (tile === lane.layer.sketch && track.buckets?.busy[bucket])
+    return { description: el("b", "", `${busy} busy in ${format.duration(tile.bucket_ns)}`) };
+  if (!merged) return undefined;
   const summary = `${format.plural(merged, "event")} in ${format.duration(tile.bucket_ns)}, ${busy} busy`;
-  const longest = `longest: ${shortName(nameOf(tile, track.buckets?.name[bucket]))}`;
+  const longest = `longest: ${shortName(nameOf(tile, track.buckets?.name?.[bucket]))}`;
   return { isMerged: true, description: [el("b", "", summary), el("div", "name", longest)] };
 }
 

@@ -73,7 +73,7 @@ function sumTrack({ tile, from, to }: Piece, track: Track): Totals {
     total_ns: end - start,
   }));
   const bucket = (time: number) => Math.max(0, (time - tile.from_ns) / tile.bucket_ns);
-  const counts = track.buckets?.count.slice(Math.floor(bucket(from)), Math.ceil(bucket(to)));
+  const counts = track.buckets?.count?.slice(Math.floor(bucket(from)), Math.ceil(bucket(to)));
   return { rows: combine(rows), merged: sum(counts ?? [], (count) => count) };
 }
 

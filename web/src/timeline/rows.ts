@@ -22,7 +22,7 @@ const HEIGHTS = { process: 30, section: 26, spans: 22, work: 30, points: 32 };
 export interface Lane {
   group: Group;
   layer: Layer;
-  /** As the root tile has it. */
+  /** As the root tile has it, or the sketch. */
   track: Track;
 }
 
@@ -40,7 +40,7 @@ export type Row = Content & { top: number; height: number };
 
 /** A process, which is read when it is first opened. */
 export class Group {
-  readonly layers: Layer[];
+  readonly layers: [events: Layer, derived: Layer];
   paths = new Paths();
   isOpen = false;
 
@@ -50,22 +50,28 @@ export class Group {
     manifest: Manifest,
     listener: LayerListener,
   ) {
-    this.layers = ["events", "derived"].map(
-      (name) => new Layer(`${name}/${index}`, manifest, listener),
-    );
+    const layer = (name: string) => new Layer(`${name}/${index}`, manifest, listener);
+    this.layers = [layer("events"), layer("derived")];
+  }
+
+  get isSketched(): boolean {
+    const [{ root, sketch }] = this.layers;
+    return !root && Boolean(sketch?.tracks.size);
   }
 
   /** `onPart` hears of each part that arrives. */
   async read(onPart: () => void): Promise<void> {
     const roots = this.layers.map((layer) => layer.readRoot());
+    const sketch = this.layers[0].readSketch(`sketch/${this.index}`);
     const paths = Paths.read(this.index).then((read) => (this.paths = read));
-    await Promise.all([...roots, paths].map((part: Promise<unknown>) => part.then(onPart)));
+    await Promise.all([sketch, ...roots, paths].map((part: Promise<unknown>) => part.then(onPart)));
   }
 
   lanes(): Lane[] {
-    return this.layers.flatMap((layer) =>
-      [...(layer.root?.tracks.values() ?? [])].map((track) => ({ group: this, layer, track })),
-    );
+    return this.layers.flatMap((layer) => {
+      const tracks = (layer.root ?? layer.sketch)?.tracks.values() ?? [];
+      return [...tracks].map((track) => ({ group: this, layer, track }));
+    });
   }
 }
 

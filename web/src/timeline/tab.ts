@@ -21,6 +21,12 @@ import { spanDetails } from "./span_details";
 /** Browsers limit how often an address may change. */
 const REMEMBER_AFTER_MS = 200;
 const LIMITED = "This file has no finer detail here. kernpath view has it.";
+const SKETCHED = "This is only how busy each stream was. Its events are being read.";
+
+/** A change costs a layout, even to the same text. */
+function setText(element: HTMLElement, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
 
 class Timeline implements ModelListener {
   private readonly model: Model;
@@ -28,8 +34,8 @@ class Timeline implements ModelListener {
   private readonly canvas = el("canvas");
   private readonly pen = new Pen(this.canvas);
   private readonly labels = el("div", "labels");
-  private readonly scale = el("span");
-  private readonly corner = el("div", "corner", this.scale);
+  private readonly scale = el("b");
+  private readonly corner = el("div", "corner", el("span", "", this.scale, " in view"));
   private readonly scroller = el(
     "div",
     "tracks",
@@ -38,6 +44,7 @@ class Timeline implements ModelListener {
   );
   private readonly panel = el("div", "panel");
   private readonly remark = el("div", "remark");
+  private readonly above = el("div", "above");
   private readonly failures = el("div");
   private frame = 0;
   private timer = 0;
@@ -63,7 +70,7 @@ class Timeline implements ModelListener {
     void model.during(open(model, settings));
     return [
       this.failures,
-      el("div", "above", search, this.minimap.element, this.remark),
+      fill(this.above, search, this.minimap.element, this.remark),
       scroller,
       this.panel,
     ];
@@ -102,8 +109,11 @@ class Timeline implements ModelListener {
     canvas.style.height = `${scroller.clientHeight}px`;
     const pieces = paint(this.pen, model, scroller.scrollTop);
     this.minimap.update();
-    fill(this.scale, el("b", "", format.duration(model.view.span)), " in view");
-    fill(this.remark, pieces.some((piece) => piece.isLimited) && LIMITED);
+    setText(this.scale, format.duration(model.view.span));
+    this.above.classList.toggle("busy", model.isBusy);
+    const isSketched = model.openGroups.some((group) => group.isSketched);
+    const isLimited = pieces.some((piece) => piece.isLimited);
+    setText(this.remark, isSketched ? SKETCHED : isLimited ? LIMITED : "");
     canvas.ariaBusy = String(model.isBusy);
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.rememberView(), REMEMBER_AFTER_MS);

@@ -42,8 +42,9 @@ type Numbers = (number | null)[];
 
 export interface Buckets {
   busy: number[];
-  count: number[];
-  name: Numbers;
+  /** A sketch has neither. */
+  count?: number[];
+  name?: Numbers;
 }
 
 interface WireTrack extends TrackHeader {
