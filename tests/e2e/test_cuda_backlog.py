@@ -18,7 +18,7 @@ def mapped_kb(pid):
 def test_launches_wait_for_a_stalled_cupti_and_the_memory_goes_back(double_player, job):
     # What the double itself frees must go back at once.
     unhoarding = {
-        "MALLOC_MMAP_THRESHOLD_": "8192",
+        "MALLOC_MMAP_THRESHOLD_": "65536",
         "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=0",
     }
     server = job.record(double_player, env=unhoarding)

@@ -216,12 +216,12 @@ static struct lent *buffer_with_room(size_t size)
         request(&fresh.records, &fresh.size, &max_records);
     if (!fresh.records)
         return NULL;
-    if (stall.has_begun)
-        fresh.size = STALLED_BUFFER_SIZE;
-    memset(fresh.records, 0, fresh.size);
     fresh.hidden = malloc(fresh.size / sizeof(CUpti_ActivityGraphTrace) * sizeof(*fresh.hidden));
     if (!fresh.hidden)
         abort();
+    if (stall.has_begun)
+        fresh.size = STALLED_BUFFER_SIZE;
+    memset(fresh.records, 0, fresh.size);
     buffers = double_allocate(sizeof(*buffers));
     *buffers = fresh;
     return buffers;
