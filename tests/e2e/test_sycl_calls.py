@@ -137,6 +137,17 @@ def test_loader_prints_the_arguments_that_the_table_does_not_fit(kp, minor, name
     assert call["args"] == {"text": ".hContext = 0x1234, .pMem = 0x5678"}
 
 
+def test_ur_arrays_end_where_the_call_stopped_writing(kp):
+    loader = toolchain(2025).root / "lib/libur_loader.so.0"
+    if not has_ur_table(kp):
+        pytest.skip("kernpath was configured before DPC++ 2025 was installed")
+    kp.env["ASAN_OPTIONS"] += ":alloc_dealloc_mismatch=0"
+    calls = trace_calls(kp, kp.built("bin/sycl_runtime_double"), "devices", loader)
+    queried, counted, uncounted = (call["args"] for call in calls)
+    assert queried["pPropValue"] == counted["phDevices"] == ["0xa"]
+    assert uncounted["phDevices"] == ["0xa", "0xb", "0xc"]
+
+
 def test_ur_arguments_are_not_guessed_without_a_loader(kp):
     command = kp.built("bin/sycl_runtime_double"), "ur", 12, "urUSMFree"
     (call,) = trace_calls(kp, *command)

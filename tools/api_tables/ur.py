@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
-from .headers import Headers, enumerators, read_header
-from .model import Api, Function, Kind, Passing, Type, choice, constants, hexadecimal, make, pointer
+from .headers import Headers, enumerators, pointee_of, read_header
+from .model import (POINTER_SIZE, Api, Function, Kind, Passing, Reference, Type, choice, constants,
+                    hexadecimal, make, pointer)
 from .rules import Action, Field, Rules, array, fields_of, sized
 
 HEADER = "ur_api.h"
@@ -38,6 +39,16 @@ def enum_types(headers: Headers) -> dict[str, Type]:
     return types
 
 
+def as_written(room: Field, written: Field | None,
+               extent: Callable[[tuple[Reference, ...]], Type]) -> Type:
+    """As much as a call says that it wrote. Where the program does not ask, all of the room."""
+    whole = extent((room.reference(),))
+    if not written:
+        return whole
+    is_null = Reference(written.offset, POINTER_SIZE, written.hops)
+    return choice(is_null, {0: whole}, extent((room.reference(), written.reference())))
+
+
 class Annotations:
     def __init__(self, text: str):
         self.tags = read_tags(text)
@@ -55,14 +66,24 @@ class Annotations:
 
     def ranged(self, rules: Rules, field: Field) -> Type | None:
         match = re.search(r"\[range\(0, \*?(\w+)\)\]", self.of(field))
-        return array(match[1])(rules, field) if match else None
+        room = field.sibling(match[1]) if match else None
+        item = pointee_of(field.ctype)
+        if not room or item is None:
+            return None
+        written = field.sibling(r"pNum\w+") if self.of(field).startswith("[out]") else None
+        return pointer(as_written(
+            room, written, lambda lengths: make(Kind.ARRAY, 0, rules.convert(item), (), lengths)))
 
     def queried(self, rules: Rules, field: Field) -> Type | None:
         """A value whose type stands in the comment of the constant that asks for it."""
         match = re.search(r"\[typename\((\w+), (\w+)\)\]", self.of(field))
         if not match:
             return None
-        query, lengths = field.siblings[match[1]], (field.siblings[match[2]].reference(),)
+        query, room = field.siblings[match[1]], field.siblings[match[2]]
+        return pointer(as_written(room, field.sibling("pPropSizeRet"),
+                                  lambda lengths: self.answer(rules, query, lengths)))
+
+    def answer(self, rules: Rules, query: Field, lengths: tuple[Reference, ...]) -> Type:
         cases = {}
         for constant in rules.convert(query.ctype).members:
             tags = self.tags.get(f"{query.ctype.spelling}.{constant.name}", "")
@@ -73,7 +94,7 @@ class Annotations:
                 value = rules.convert(rules.headers.typedefs[answer[1]])
                 cases[constant.value] = value if not answer[2] else make(
                     Kind.ARRAY, 0, value, lengths=lengths, counts_bytes=True)
-        return pointer(choice(query.reference(), cases, make(Kind.BYTES, lengths=lengths)))
+        return choice(query.reference(), cases, make(Kind.BYTES, lengths=lengths))
 
 
 def kernel_argument(rules: Rules, field: Field) -> Type | None:

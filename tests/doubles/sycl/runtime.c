@@ -3,6 +3,7 @@
  *
  *     sycl_runtime_double throw
  *     sycl_runtime_double ur MINOR_VERSION FUNCTION [LOADER]
+ *     sycl_runtime_double devices LOADER
  */
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -11,9 +12,13 @@
 #include "base/xpti.h"
 
 enum {
+    UR_FUNCTION_CONTEXT_GET_INFO = 4,
+    UR_FUNCTION_DEVICE_GET = 8,
     /* Takes a context and a pointer. */
     UR_FUNCTION_USM_FREE = 110,
     UR_RESULT_ERROR_INVALID_VALUE = 4,
+    UR_CONTEXT_INFO_DEVICES = 1,
+    UR_DEVICE_TYPE_ALL = 2,
 };
 
 static void notify(const char *stream, uint16_t type, uint64_t instance, const void *data)
@@ -44,17 +49,37 @@ static void throw_twice(void)
     notify("sycl", XPTI_TASK_END, 3, NULL);
 }
 
+static void notify_ur(uint32_t id, const char *name, void **parameters, int32_t result)
+{
+    struct xpti_function call = {id, name, (void *)parameters, NULL, NULL};
+    notify("ur.call", XPTI_FUNCTION_WITH_ARGS_BEGIN, 1, &call);
+    call.result = &result;
+    notify("ur.call", XPTI_FUNCTION_WITH_ARGS_END, 1, &call);
+}
+
 /* Whatever it is named, the call is this version's urUSMFree. */
 static void call_ur(unsigned minor, const char *name)
 {
     uintptr_t context = 0x1234, memory = 0x5678;
-    void *parameters[] = {&context, &memory};
-    int32_t result = UR_RESULT_ERROR_INVALID_VALUE;
-    struct xpti_function call = {UR_FUNCTION_USM_FREE, name, (void *)parameters, NULL, NULL};
     xptiInitialize("ur.call", 0, minor, "");
-    notify("ur.call", XPTI_FUNCTION_WITH_ARGS_BEGIN, 1, &call);
-    call.result = &result;
-    notify("ur.call", XPTI_FUNCTION_WITH_ARGS_END, 1, &call);
+    notify_ur(UR_FUNCTION_USM_FREE, name, (void *[]){&context, &memory},
+              UR_RESULT_ERROR_INVALID_VALUE);
+}
+
+/* There is room for three devices. The first two calls find one, and the last does not count. */
+static void list_devices(void)
+{
+    uintptr_t owner = 0x1234, slots[] = {0xa, 0xb, 0xc}, *devices = slots;
+    uint32_t type = UR_DEVICE_TYPE_ALL, query = UR_CONTEXT_INFO_DEVICES;
+    uint32_t room = 3, *count = &(uint32_t){1};
+    size_t bytes = sizeof(slots), *written = &(size_t){sizeof(*slots)};
+    void *listing[] = {&owner, &type, &room, (void *)&devices, (void *)&count};
+    xptiInitialize("ur.call", 0, 12, "");
+    notify_ur(UR_FUNCTION_CONTEXT_GET_INFO, "urContextGetInfo",
+              (void *[]){&owner, &query, &bytes, (void *)&devices, (void *)&written}, 0);
+    notify_ur(UR_FUNCTION_DEVICE_GET, "urDeviceGet", listing, 0);
+    count = NULL;
+    notify_ur(UR_FUNCTION_DEVICE_GET, "urDeviceGet", listing, 0);
 }
 
 int main(int argc, char **argv)
@@ -64,6 +89,8 @@ int main(int argc, char **argv)
     xptiFrameworkInitialize();
     if (strcmp(argv[1], "throw") == 0)
         throw_twice();
+    else if (strcmp(argv[1], "devices") == 0 && dlopen(argv[2], RTLD_LAZY))
+        list_devices();
     else if (argc > 3)
         call_ur((unsigned)strtoul(argv[2], NULL, 10), argv[3]);
     return 0;
