@@ -26,6 +26,11 @@ def test_ranges_and_marks_with_payloads(play):
     assert found == [("region", "pushed", True), ("mark", "mark", True), ("region", "steps", True)]
 
 
+def test_a_message_has_the_length_that_its_schema_gives(play):
+    names = [mark.name for mark in events(play("lengths"), "mark")]
+    assert names == ["ref", "refined", "refine", "mesh"]
+
+
 def test_collectives_alone_and_in_a_group(play):
     trace = play(1, 2)
     found = events(trace, "collective")

@@ -104,7 +104,12 @@ enum nvtx_payload_slot {
 enum nvtx_entry_flag {
     NVTX_ABI_ENTRY_POINTER = 1 << 1,
     NVTX_ABI_ENTRY_RELATIVE = 3 << 2,
+    /* These bits hold one of the three values that follow, or that of a zero-terminated array. */
     NVTX_ABI_ENTRY_ARRAY = 7 << 4,
+    NVTX_ABI_ARRAY_FIXED = 1 << 4,
+    /* `length` is the index of the entry that holds the length, or of the payload that does. */
+    NVTX_ABI_ARRAY_BY_ENTRY = 3 << 4,
+    NVTX_ABI_ARRAY_BY_PAYLOAD = 4 << 4,
     NVTX_ABI_ENTRY_MESSAGE = 1 << 10,
 };
 

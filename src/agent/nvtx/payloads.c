@@ -15,6 +15,8 @@ enum {
     /* NVTX has no way to release one. */
     MAX_SCHEMAS = 1 << 14,
     DOMAIN_SHIFT = 40,
+    /* How far into a schema the entry with a message's length may be. */
+    MAX_LENGTH_INDEX = 64,
 };
 
 /* `size` is 0 for an entry that the schema lacks. */
@@ -27,6 +29,9 @@ struct layout {
     const char *name;
     struct place message, fields[PAYLOAD_FIELD_COUNT];
     bool is_message_embedded;
+    /* Such a message need not end in a zero. */
+    bool has_message_length;
+    struct place message_length;
 };
 
 static const struct {
@@ -92,17 +97,39 @@ static uint64_t item_size(const struct nvtx_entry *entry)
     return entry->type < ARRAY_LENGTH(sizes) ? sizes[entry->type] : 0;
 }
 
-static void note_entry(struct layout *layout, const struct nvtx_entry *entry, struct place place)
+/* How many items lie in the payload; NONE64 if the schema alone does not tell. */
+static uint64_t item_count(const struct nvtx_entry *entry)
+{
+    uint64_t array = entry->flags & NVTX_ABI_ENTRY_ARRAY;
+    if (entry->flags & NVTX_ABI_ENTRY_POINTER || (!array && !is_embedded_text(entry)))
+        return 1;
+    return !array || array == NVTX_ABI_ARRAY_FIXED ? entry->length : NONE64;
+}
+
+/* `earlier` has the places of the entries before it. */
+static void note_message(struct layout *layout, const struct nvtx_entry *entry, struct place place,
+                         const struct place earlier[MAX_LENGTH_INDEX])
+{
+    uint64_t array = entry->flags & NVTX_ABI_ENTRY_ARRAY;
+    if (array == NVTX_ABI_ARRAY_BY_PAYLOAD)
+        return;
+    layout->message = place;
+    layout->is_message_embedded = is_embedded_text(entry);
+    if (layout->is_message_embedded)
+        layout->message.size = item_count(entry);
+    layout->has_message_length = array == NVTX_ABI_ARRAY_BY_ENTRY;
+    if (layout->has_message_length && entry->length < MAX_LENGTH_INDEX)
+        layout->message_length = earlier[entry->length];
+}
+
+static void note_entry(struct layout *layout, const struct nvtx_entry *entry, struct place place,
+                       const struct place earlier[MAX_LENGTH_INDEX])
 {
     if (entry->flags & NVTX_ABI_ENTRY_RELATIVE)
         return;
     if (entry->flags & NVTX_ABI_ENTRY_MESSAGE &&
-        (is_text(entry) || entry->type == NVTX_ABI_TYPE_REGISTERED)) {
-        layout->is_message_embedded = is_embedded_text(entry);
-        layout->message = place;
-        if (layout->is_message_embedded)
-            layout->message.size = entry->length ? entry->length : WIRE_MAX_STRING;
-    }
+        (is_text(entry) || entry->type == NVTX_ABI_TYPE_REGISTERED))
+        note_message(layout, entry, place, earlier);
     for (size_t i = 0; i < ARRAY_LENGTH(field_names) && entry->name && !entry->flags; i++) {
         if (strcmp(entry->name, field_names[i].name) == 0)
             layout->fields[field_names[i].field] = place;
@@ -115,6 +142,7 @@ static void find_entries(const struct nvtx_schema *schema, struct layout *layout
     size_t count = schema->fields & NVTX_ABI_SCHEMA_COUNT ? schema->count : SIZE_MAX;
     uint64_t packing =
         schema->fields & NVTX_ABI_SCHEMA_PACKING && schema->packing ? schema->packing : NONE64;
+    struct place places[MAX_LENGTH_INDEX] = {0};
     uint64_t end = 0;
     for (size_t i = 0; i < count && schema->entries[i].type; i++) {
         const struct nvtx_entry *entry = &schema->entries[i];
@@ -126,11 +154,13 @@ static void find_entries(const struct nvtx_schema *schema, struct layout *layout
         uint64_t alignment = MIN_OF(place.size, packing);
         if (!place.offset)
             place.offset = (end + alignment - 1) / alignment * alignment;
-        note_entry(layout, entry, place);
-        if (entry->flags & (NVTX_ABI_ENTRY_ARRAY | NVTX_ABI_ENTRY_RELATIVE))
+        note_entry(layout, entry, place, places);
+        if (i < MAX_LENGTH_INDEX)
+            places[i] = place;
+        if (entry->flags & NVTX_ABI_ENTRY_RELATIVE || item_count(entry) == NONE64)
             end = NONE64;
         else
-            end = place.offset + (is_embedded_text(entry) ? entry->length : place.size);
+            end = place.offset + item_count(entry) * place.size;
     }
 }
 
@@ -177,17 +207,27 @@ static bool copy_entry(const struct nvtx_payload *payload, struct place place, v
     return true;
 }
 
+/* NONE64 if it is not there. Every supported machine is little-endian. */
+static uint64_t number_in(const struct nvtx_payload *payload, struct place place)
+{
+    uint64_t number = 0;
+    bool fits = place.size && place.size <= sizeof(number);
+    return fits && copy_entry(payload, place, &number) ? number : NONE64;
+}
+
 static const char *message_in(const struct nvtx_payload *payload, const struct layout *layout,
                               struct nvtx_text *text)
 {
     struct place place = layout->message;
-    const char *message = NULL;
-    if (!place.size || place.offset >= payload->size)
+    uint64_t room = number_in(payload, layout->message_length);
+    if (!place.size || place.offset >= payload->size ||
+        (layout->has_message_length && room == NONE64))
         return NULL;
-    if (!layout->is_message_embedded)
-        return copy_entry(payload, place, (void *)&message) ? message : NULL;
-    message = (const char *)payload->data + place.offset;
-    size_t room = MIN_OF(place.size, payload->size - place.offset);
+    const char *message = (const char *)payload->data + place.offset;
+    if (layout->is_message_embedded)
+        room = MIN_OF(room, MIN_OF(place.size, payload->size - place.offset));
+    else if (!copy_entry(payload, place, (void *)&message) || !message)
+        return NULL;
     size_t length = strnlen(message, MIN_OF(room, sizeof(text->bytes) - 1));
     text->bytes[length] = '\0';
     return memcpy(text->bytes, message, length);
@@ -215,12 +255,9 @@ void payloads_read(uint32_t domain, struct nvtx_payloads payloads,
     for (size_t i = 0; payloads.items && i < payloads.count; i++) {
         const struct layout *layout = layout_of(domain, &payloads.items[i]);
         for (size_t field = 0; layout && field < PAYLOAD_FIELD_COUNT; field++) {
-            struct place place = layout->fields[field];
-            uint32_t narrow;
-            if (place.size == sizeof(narrow) && copy_entry(&payloads.items[i], place, &narrow))
-                fields[field] = narrow;
-            else if (place.size == sizeof(fields[field]))
-                copy_entry(&payloads.items[i], place, &fields[field]);
+            uint64_t number = number_in(&payloads.items[i], layout->fields[field]);
+            if (number != NONE64)
+                fields[field] = number;
         }
     }
 }

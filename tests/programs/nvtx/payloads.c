@@ -20,6 +20,9 @@ SAME(NVTX_ABI_EXTENDED_PAYLOAD, (uint32_t)NVTX_PAYLOAD_TYPE_EXT);
 SAME(NVTX_ABI_PAYLOAD_END, NVTX3EXT_CBID_nvtxRangeEndPayload);
 SAME(NVTX_ABI_ENTRY_ARRAY,
      NVTX_PAYLOAD_ENTRY_FLAG_IS_ARRAY | NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_PAYLOAD_INDEX);
+SAME(NVTX_ABI_ARRAY_FIXED, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE);
+SAME(NVTX_ABI_ARRAY_BY_ENTRY, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_INDEX);
+SAME(NVTX_ABI_ARRAY_BY_PAYLOAD, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_PAYLOAD_INDEX);
 SAME(NVTX_ABI_ENTRY_POINTER, NVTX_PAYLOAD_ENTRY_FLAG_POINTER);
 SAME(NVTX_ABI_TYPE_UTF8, NVTX_PAYLOAD_ENTRY_TYPE_CSTRING_UTF8);
 SAME(NVTX_ABI_TYPE_REGISTERED, NVTX_PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE);
@@ -98,6 +101,36 @@ static void play_forms(void)
     nvtxRangeEndPayload(domain, nvtxRangeStartPayload(domain, &cut, 1), &payload, 1);
 }
 
+/* A mark for each way to give the length of a message that follows an array. */
+static void play_lengths(void)
+{
+    static const struct {
+        uint64_t array, detail;
+    } ways[] = {{NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE, 3},
+                {NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED, 0},
+                {NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_INDEX, 1},
+                {NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_LENGTH_PAYLOAD_INDEX, 1}};
+    struct {
+        int extents[3];
+        short length;
+        char name[10];
+    } mesh = {{1, 2, 3}, 6, "refined"};
+    domain = nvtxDomainCreateA("solver");
+    for (size_t i = 0; i < sizeof(ways) / sizeof(*ways); i++) {
+        const nvtxPayloadSchemaEntry_t entries[] = {
+            {.flags = NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE,
+             .type = NVTX_PAYLOAD_ENTRY_TYPE_INT,
+             .arrayOrUnionDetail = 3},
+            ENTRY(SHORT, "length"),
+            {.flags = NVTX_PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE | ways[i].array,
+             .type = NVTX_PAYLOAD_ENTRY_TYPE_CSTRING,
+             .arrayOrUnionDetail = ways[i].detail},
+            {0}};
+        nvtxPayloadData_t payload = {register_schema("mesh", entries), sizeof(mesh), &mesh};
+        nvtxMarkPayload(domain, &payload, 1);
+    }
+}
+
 static void open_nccl(void)
 {
     domain = nvtxDomainCreateA("NCCL");
@@ -154,6 +187,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "forms") == 0)
         play_forms();
+    else if (argc == 2 && strcmp(argv[1], "lengths") == 0)
+        play_lengths();
     else if (argc == 2 && strcmp(argv[1], "old") == 0)
         play_old();
     else if (argc == 3)
