@@ -10,7 +10,7 @@
 static bool moved_nothing(const struct joiner *joiner, const struct issue *issue)
 {
     uint32_t source = wire_correlation_source(issue->correlation);
-    return !issue->is_launch && issue->returned_at && source < SOURCE_COUNT &&
+    return !issue->is_launch && !issue->is_due && issue->returned_at && source < SOURCE_COUNT &&
            issue->returned_at < joiner->work_listed_until[source];
 }
 
@@ -175,6 +175,16 @@ bool work_take_pending(struct joiner *joiner, struct thread *thread, const void 
         graphs_place(joiner, record, &row);
     if (pending_add(&joiner->pending, record, &row))
         issued_move(&joiner->issued, issue, ISSUES_NAMED);
+    return true;
+}
+
+bool work_take_due(struct joiner *joiner, struct thread *thread, const void *data)
+{
+    (void)thread;
+    const struct wire_work_due *record = data;
+    struct issue *issue = issued_find(&joiner->issued, record->correlation);
+    if (issue)
+        issue->is_due = true;
     return true;
 }
 

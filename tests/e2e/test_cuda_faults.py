@@ -155,6 +155,11 @@ def test_records_that_cupti_dropped_are_counted(double):
     assert trace.by("name", "kernels")["empty"]["total_ns"] == 90 * 300
 
 
+def test_copies_and_fills_that_cupti_keeps_quiet_about_are_counted(double):
+    trace = double.play("copies", env={"CUDA_DOUBLE_FAULT": "no-copies"})
+    assert ": 5." in only_warning(trace, "launch-without-work")
+
+
 def test_the_records_before_an_unreadable_one_are_kept(double):
     trace = double.play("launches", 50, env={"CUDA_DOUBLE_FAULT": "unreadable"})
     assert set(trace.warnings()) == {"unreadable-record", "launch-without-work"}

@@ -201,7 +201,8 @@ static void emit_effect(struct agent_thread *thread, const struct cuda_driver_ca
 static bool issues_nothing(const struct cuda_driver_call *call)
 {
     const void *parameters = call->data->functionParams;
-    if (call->detail == DETAIL_LINEAR)
+    if (call->detail == DETAIL_ANY_COPY || call->detail == DETAIL_DEVICE_COPY ||
+        call->detail == DETAIL_FILL)
         return ((const cuMemcpy_params *)parameters)->ByteCount == 0;
     if (call->detail == DETAIL_GRAPH_LAUNCH)
         return cuda_graphs_is_empty(((const cuGraphLaunch_params *)parameters)->hGraph);
@@ -221,4 +222,11 @@ enum outcome cuda_details_exit(struct agent_thread *thread, const struct cuda_dr
         return OUTCOME_FAILED;
     emit_effect(thread, call);
     return issues_nothing(call) ? OUTCOME_NO_WORK : OUTCOME_OK;
+}
+
+bool cuda_details_moves_bytes(const struct cuda_driver_call *call)
+{
+    const cuMemcpy_params *copy = call->data->functionParams;
+    return call->detail == DETAIL_FILL ||
+           (call->detail == DETAIL_DEVICE_COPY && copy->dst != copy->src);
 }

@@ -188,7 +188,7 @@ void activity_record(const struct operation *operation, CUstream stream, uint64_
     static _Atomic uint64_t kernels;
     union record record = {.with_tail = {0}};
     describe(operation, stream, start, &record);
-    if (!enabled[record.any.kind])
+    if (!enabled[record.any.kind] || (fault && operation->bytes && fault_is("no-copies")))
         return;
     size_t size = size_of(record.any.kind);
     if (fault && operation->kind == OPERATION_KERNEL && !spoil(&record.kernel, ++kernels))
