@@ -11,6 +11,9 @@ target_include_directories(cuda_scenes PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cuda_scenes PRIVATE cuda_double)
 add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)
 
+add_library(cuda_abi_check OBJECT abi_check.c)
+target_link_libraries(cuda_abi_check PRIVATE cuda_double)
+
 add_executable(cuda_runtime_calls_double runtime_calls.c gpu.c)
 target_link_libraries(cuda_runtime_calls_double PRIVATE cudart_double)
 
