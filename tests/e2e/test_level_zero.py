@@ -50,6 +50,13 @@ def test_kernels_are_charged_to_their_lines(ze):
     }
 
 
+def test_lists_that_fork_from_a_capture_run_nothing_until_it_ends(new_ze):
+    trace = new_ze.play("forked_capture")
+    assert microseconds(timed(trace)) == {"plain": [10, 20]}
+    assert summary(trace)["launches"] == 2
+    new_ze.assert_true(trace)
+
+
 def paths(trace):
     """Each kernel with the marked lines on its path, outermost first."""
     words = ("first", "second", "once", "again", "runner")

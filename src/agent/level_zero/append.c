@@ -11,17 +11,20 @@
 #include "agent/level_zero/append.h"
 
 #include "agent/agent.h"
+#include "agent/level_zero/captures.h"
 #include "agent/level_zero/kernels.h"
 #include "agent/level_zero/lists.h"
 #include "agent/level_zero/own_events.h"
 #include "agent/level_zero/program_events.h"
 #include "agent/level_zero/save.h"
 
-/* Leaves `call->list` NULL unless the list is one whose commands we follow. */
-static bool find_list(struct l0_call *call)
+/* Leaves `call->list` NULL unless the list is one whose commands we follow. For `waits`, see
+ * l0_capture_of(). */
+static bool find_list(struct l0_call *call, size_t waits)
 {
     struct l0_list *list = l0_list_of(L0_ARGUMENT(call, 0, ze_command_list_handle_t));
-    call->list = list && !list->is_capturing ? list : NULL;
+    call->capture = l0_capture_of(call, list, waits);
+    call->list = call->capture ? NULL : list;
     if (call->list && list->queue)
         call->details.queue = list->queue->id;
     else if (list)
@@ -71,9 +74,9 @@ static void choose_timer(struct l0_call *call, struct l0_event *event)
 
 void l0_before_append(struct l0_call *call)
 {
-    if (!find_list(call))
-        return;
     const struct l0_hooks *hooks = call->function->hooks;
+    if (!find_list(call, hooks->signal + 1))
+        return;
     struct l0_event *event = vacate(call, signal_of(call));
     if (hooks->describe)
         choose_timer(call, event);
@@ -142,6 +145,8 @@ void l0_after_append(struct l0_call *call)
     bool is_work = call->function->hooks->describe;
     if (l0_call_succeeded(call) && is_work && !call->details.correlation)
         call->outcome = OUTCOME_CAPTURED;
+    if (l0_call_succeeded(call) && call->capture)
+        l0_capture_note(call, signal_of(call));
     if (l0_call_succeeded(call) && call->list) {
         l0_append_waits(call);
         (is_work ? add_work : l0_append_signal)(call);
@@ -151,7 +156,7 @@ void l0_after_append(struct l0_call *call)
 
 void l0_before_append_signal(struct l0_call *call)
 {
-    if (find_list(call))
+    if (find_list(call, 0))
         vacate(call, L0_ARGUMENT(call, 1, ze_event_handle_t));
 }
 
@@ -159,17 +164,21 @@ void l0_after_append_signal(struct l0_call *call)
 {
     if (call->list && l0_call_succeeded(call))
         add_event_node(call, L0_NODE_SIGNAL, L0_ARGUMENT(call, 1, ze_event_handle_t));
+    else if (call->capture && l0_call_succeeded(call))
+        l0_capture_note(call, L0_ARGUMENT(call, 1, ze_event_handle_t));
 }
 
 void l0_after_append_wait(struct l0_call *call)
 {
-    if (l0_call_succeeded(call) && find_list(call))
+    if (l0_call_succeeded(call) && find_list(call, 1))
         add_waits(call, 1);
+    else if (call->capture)
+        l0_capture_note(call, NULL);
 }
 
 void l0_before_append_reset(struct l0_call *call)
 {
-    if (!find_list(call))
+    if (!find_list(call, 0))
         return;
     ze_event_handle_t handle = L0_ARGUMENT(call, 1, ze_event_handle_t);
     struct l0_event *event = l0_program_event(handle);

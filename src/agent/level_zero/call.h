@@ -58,6 +58,8 @@ struct l0_call {
 
     /* From a `before` to its `after`. */
     struct l0_list *list;
+    /* If the command goes into a graph (captures.h), `list` is NULL. */
+    uint64_t capture;
     struct l0_event *timer;
     /* The program's event, if the timer took its place. It is signalled after the command. */
     ze_event_handle_t displaced;

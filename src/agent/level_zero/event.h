@@ -33,6 +33,8 @@ struct l0_event {
 
     /* Where it is in the regular list that last got it. */
     uint32_t last_node;
+    /* The last in which a command was to signal it (captures.h). */
+    uint64_t capture;
 
     /* For the program's: its pool's handle, or NULL. */
     ze_event_pool_handle_t pool;

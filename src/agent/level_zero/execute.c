@@ -1,6 +1,7 @@
 #include "agent/level_zero/execute.h"
 
 #include "agent/level_zero/append.h"
+#include "agent/level_zero/captures.h"
 #include "agent/level_zero/lists.h"
 #include "agent/level_zero/objects.h"
 #include "agent/level_zero/own_events.h"
@@ -170,6 +171,10 @@ void l0_before_append_lists(struct l0_call *call)
 
 void l0_after_append_lists(struct l0_call *call)
 {
+    if (call->capture && l0_call_succeeded(call)) {
+        call->outcome = OUTCOME_CAPTURED;
+        l0_capture_note(call, L0_ARGUMENT(call, call->function->hooks->signal, ze_event_handle_t));
+    }
     if (!call->list || !call->list->queue || !l0_call_succeeded(call))
         return;
     l0_append_waits(call);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "agent/level_zero/append.h"
+#include "agent/level_zero/captures.h"
 #include "agent/level_zero/execute.h"
 #include "agent/level_zero/kernels.h"
 #include "agent/level_zero/lists.h"

@@ -204,20 +204,3 @@ void l0_after_list_destroy(struct l0_call *call)
     if (l0_call_succeeded(call) || !map_try_put(&lists, handle, map_value_of(call->list)))
         destroy_list(call->thread, call->list);
 }
-
-static void set_capturing(const struct l0_call *call, bool is_capturing)
-{
-    struct l0_list *list = l0_list_of(L0_ARGUMENT(call, 0, ze_command_list_handle_t));
-    if (list && l0_call_succeeded(call))
-        list->is_capturing = is_capturing;
-}
-
-void l0_after_capture_begin(struct l0_call *call)
-{
-    set_capturing(call, true);
-}
-
-void l0_after_capture_end(struct l0_call *call)
-{
-    set_capturing(call, false);
-}

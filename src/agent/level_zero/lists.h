@@ -29,10 +29,10 @@ struct l0_list {
     bool is_in_order, can_compute;
     /* Its commands can be changed or copied behind our back, so we add no event to them. */
     bool is_hands_off;
-    /* Its commands go into a graph of the driver's. */
-    bool is_capturing;
     /* It was run again while it was running, and did not finish in good time. */
     bool has_overrun;
+    /* The last that it took part in (captures.h). */
+    uint64_t capture;
 
     struct l0_node *nodes;
     uint32_t count, capacity, work_count;
@@ -59,5 +59,3 @@ void l0_before_list_reset(struct l0_call *call);
 void l0_after_list_reset(struct l0_call *call);
 void l0_before_list_destroy(struct l0_call *call);
 void l0_after_list_destroy(struct l0_call *call);
-void l0_after_capture_begin(struct l0_call *call);
-void l0_after_capture_end(struct l0_call *call);

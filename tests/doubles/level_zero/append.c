@@ -53,12 +53,50 @@ static ze_result_t check_events(const struct list *list, const struct command *c
     return ZE_RESULT_SUCCESS;
 }
 
+/* The number of the one capture that is under way, or 0. */
+static uint32_t capture;
+
+ze_result_t begin_capture(ze_command_list_handle_t handle, const void *next)
+{
+    static uint32_t begun;
+    ENTER_AS("zeCommandListBeginGraphCaptureExt");
+    (void)next;
+    FIND(list, list, handle);
+    list->capture = capture = ++begun;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t end_capture(ze_command_list_handle_t handle, const void *next, void **graph)
+{
+    ENTER_AS("zeCommandListEndGraphCaptureExt");
+    (void)handle, (void)next;
+    capture = 0;
+    *graph = NULL;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* A list joins the capture by waiting for an event that is signaled in it. */
+static bool is_captured(struct list *list, const struct command *command)
+{
+    for (uint32_t i = 0; capture && i < command->wait_count; i++) {
+        if (((struct event *)object_find(KIND_event, command->waits[i]))->capture == capture)
+            list->capture = capture;
+    }
+    if (!capture || list->capture != capture)
+        return false;
+    if (command->signal)
+        ((struct event *)object_find(KIND_event, command->signal))->capture = capture;
+    return true;
+}
+
 /* The arrays of `draft` stay the caller's. */
 static ze_result_t append(ze_command_list_handle_t handle, struct command draft)
 {
     FIND(list, list, handle);
     REQUIRE(!list->is_closed, "the list is closed");
     TRY(check_events(list, &draft));
+    if (is_captured(list, &draft))
+        return ZE_RESULT_SUCCESS;
     struct command *command = duplicate(&draft, sizeof draft);
     command->waits = duplicate(draft.waits, draft.wait_count * sizeof(ze_event_handle_t));
     command->subjects = duplicate(draft.subjects, draft.subject_count * sizeof(ze_event_handle_t));

@@ -161,6 +161,8 @@ struct event {
     struct event_traits traits;
     uint32_t index;
     struct flag *flag;
+    /* The number of the last capture in which a command was to signal it. */
+    uint32_t capture;
 };
 
 struct flag *flag_create(void);
@@ -247,6 +249,8 @@ struct list {
     const struct device *device;
     uint32_t group;
     bool is_immediate, is_in_order, is_closed;
+    /* The number of the last capture that it took part in. */
+    uint32_t capture;
     struct command *first, *last;
     struct engine engine;
 };
@@ -275,5 +279,7 @@ ze_result_t lists_submit(struct engine *engine, uint32_t count,
 newer_init_drivers init_drivers;
 newer_list_synchronize list_synchronize;
 newer_append_lists append_lists;
+newer_begin_capture begin_capture;
+newer_end_capture end_capture;
 newer_launch_with_arguments launch_with_arguments;
 newer_create_counter_event create_counter_event, create_intel_counter_event;

@@ -65,3 +65,8 @@ typedef ze_result_t newer_create_counter_event(ze_context_handle_t context,
                                                ze_device_handle_t device,
                                                const struct newer_counter_event_desc *desc,
                                                ze_event_handle_t *event);
+
+/* zeCommandListBeginGraphCaptureExt and zeCommandListEndGraphCaptureExt */
+typedef ze_result_t newer_begin_capture(ze_command_list_handle_t list, const void *next);
+typedef ze_result_t newer_end_capture(ze_command_list_handle_t list, const void *next,
+                                      void **graph);

@@ -92,6 +92,8 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version,
     pDdiTable->pfnAppendLaunchKernelIndirect = zeCommandListAppendLaunchKernelIndirect;
     offer(version, pDdiTable, 6, 28, (void *)list_synchronize);
     offer(version, pDdiTable, 14, 37, (void *)launch_with_arguments);
+    offer(version, pDdiTable, 17, 45, (void *)begin_capture);
+    offer(version, pDdiTable, 17, 48, (void *)end_capture);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -164,7 +164,38 @@ static void contexts(long number)
     }
 }
 
+/* Two lists fork from a capture, one by a launch and one by a wait. Only "plain" ever runs. */
+static void forked_capture(long unused)
+{
+    (void)unused;
+    ze_command_list_handle_t first = make_immediate_list(IN_ORDER),
+                             child = make_immediate_list(IN_ORDER),
+                             grandchild = make_immediate_list(IN_ORDER),
+                             apart = make_immediate_list(IN_ORDER);
+    ze_kernel_handle_t captured = make_kernel("captured"), plain = make_kernel("plain");
+    ze_event_handle_t fork = make_event(POOL_VISIBLE), second_fork = make_event(POOL_VISIBLE),
+                      join = make_event(POOL_VISIBLE);
+    void *graph;
+    CHECK(NEWER(newer_begin_capture, zeCommandListBeginGraphCaptureExt)(first, NULL));
+    launch(first, captured, 1, fork, NULL);
+    launch(child, captured, 1, NULL, fork);
+    CHECK(zeCommandListAppendSignalEvent(child, second_fork));
+    CHECK(zeCommandListAppendWaitOnEvents(grandchild, 1, &second_fork));
+    launch(grandchild, captured, 1, join, NULL);
+    launch(apart, plain, 10, NULL, NULL);
+    CHECK(zeCommandListAppendWaitOnEvents(child, 1, &join));
+    CHECK(zeCommandListAppendSignalEvent(child, join));
+    CHECK(zeCommandListAppendWaitOnEvents(first, 1, &join));
+    CHECK(NEWER(newer_end_capture, zeCommandListEndGraphCaptureExt)(first, NULL, &graph));
+
+    CHECK(zeEventHostSignal(fork));
+    launch(child, plain, 20, NULL, fork);
+    finish(child);
+    finish(apart);
+}
+
 const struct scene immediate_scenes[] = {
+    {"forked_capture", forked_capture},
     {"no_events", no_events},
     {"reused_event", reused_event},
     {"polled_event", polled_event},
