@@ -75,6 +75,12 @@ def test_allocations_and_frees_have_their_size_and_kind(cuda):
     ]
 
 
+def test_a_pitched_allocation_includes_its_padding(double):
+    assert events(double.play_whole("pitched", 30), "allocation", "free") == [
+        (kind, "device", 30 * 512, True, True) for kind in ("allocation", "free")
+    ]
+
+
 def test_waits_name_the_event_and_the_streams_that_the_work_ran_on(cuda):
     trace = cuda.play_whole("streams")
     first, side, side_again = (stream for _, _, stream in sorted(events(trace, "work")))

@@ -98,6 +98,11 @@ def test_shapes(ze):
     assert indirect.name == "indirect" and getattr(indirect, "grid", None) in (None, [5, 3, 2])
 
 
+def test_local_memory_is_shared_and_private_memory_includes_spills(ze):
+    kernel = ze.play("no_events").by("name", "kernels")["brief"]
+    assert (kernel["static_shared_bytes"], kernel["local_bytes"]) == (256, 48 + 16)
+
+
 def test_shape_from_the_arguments(new_ze):
     (work,) = events(new_ze.play("with_arguments"), "work")
     assert (work.grid, work.block) == ([5, 3, 2], [8, 4, 2])

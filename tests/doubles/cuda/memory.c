@@ -7,6 +7,7 @@ enum {
     PAGEABLE = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
     PINNED = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
     DEVICE = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+    PITCH_STEP = 512,
 };
 
 /* Only the start of the newest pinned block counts as pinned. */
@@ -39,6 +40,19 @@ static CUresult release(void *address)
 CUresult cuMemAlloc_v2(CUdeviceptr *dptr, size_t bytesize)
 {
     TRACED(cuMemAlloc_v2, allocate(dptr, bytesize), dptr, bytesize);
+}
+
+static CUresult allocate_rows(CUdeviceptr *address, size_t *pitch, size_t width, size_t height)
+{
+    *pitch = (width + PITCH_STEP - 1) / PITCH_STEP * PITCH_STEP;
+    return allocate(address, *pitch * height);
+}
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *dptr, size_t *pPitch, size_t WidthInBytes, size_t Height,
+                            unsigned int ElementSizeBytes)
+{
+    TRACED(cuMemAllocPitch_v2, allocate_rows(dptr, pPitch, WidthInBytes, Height), dptr, pPitch,
+           WidthInBytes, Height, ElementSizeBytes);
 }
 
 CUresult cuMemFree_v2(CUdeviceptr dptr)

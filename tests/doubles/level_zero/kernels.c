@@ -107,7 +107,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t hKernel,
     ENTER();
     FIND(kernel, kernel, hKernel);
     ANSWER(ze_kernel_properties_t, pKernelProperties, .maxSubgroupSize = 16, .maxNumSubgroups = 64,
-           .localMemSize = 256);
+           .localMemSize = 256, .privateMemSize = 48, .spillMemSize = 16);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -87,6 +87,15 @@ static void copies(long unused)
     CHECK(cuMemFree(first));
 }
 
+static void pitched(long rows)
+{
+    CUdeviceptr image;
+    size_t pitch;
+    gpu_open(&gpu, 0);
+    CHECK(cuMemAllocPitch(&image, &pitch, 100, rows, sizeof(float)));
+    CHECK(cuMemFree(image));
+}
+
 /* Two kernels side by side, and one that waits for the first. */
 static void streams(long unused)
 {
@@ -177,15 +186,8 @@ static void reload(long unused)
 }
 
 const struct scene work_scenes[] = {
-    {"paths", paths},
-    {"launches", launches},
-    {"every-launch-function", every_launch_function},
-    {"shape", shape},
-    {"copies", copies},
-    {"streams", streams},
-    {"threads", threads},
-    {"two-devices", two_devices},
-    {"reset", reset},
-    {"reload", reload},
-    {NULL, NULL},
+    {"paths", paths},     {"launches", launches}, {"every-launch-function", every_launch_function},
+    {"shape", shape},     {"copies", copies},     {"pitched", pitched},
+    {"streams", streams}, {"threads", threads},   {"two-devices", two_devices},
+    {"reset", reset},     {"reload", reload},     {NULL, NULL},
 };

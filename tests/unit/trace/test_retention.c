@@ -82,6 +82,23 @@ TRACE_TEST(time_counts_back_from_the_last_work)
     assert_in_range(kept_seconds(fixture, 2100), RING_S, 100);
 }
 
+TRACE_TEST(a_call_that_hangs_soon_after_the_last_work_is_kept)
+{
+    begin_ring(fixture, (struct ring_limits){.ns = RING_S * NS_PER_S});
+    /* The last second of a segment's length after that work. */
+    const uint64_t second = 499 + RING_S / 8;
+    pass_time(fixture, 0, 500, true);
+    pass_time(fixture, 500, second, false);
+    struct trace_event call = {.kind = TRACE_CALL};
+    call.span = (struct trace_span){.start = time_at(second), .end = time_at(second) + 1};
+    trace_writer_add(fixture->writer, &call);
+    pass_time(fixture, second, 1000, false);
+
+    reopen(fixture);
+    scan_into_read(fixture, &everything);
+    assert_int_equal(fixture->read.items[fixture->read.count - 1].span.start, time_at(second));
+}
+
 TRACE_TEST(a_hang_takes_at_most_half_of_the_size)
 {
     begin_ring(fixture, (struct ring_limits){.bytes = RING_BYTES});
@@ -119,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TRACE_CASE(time_counts_back_from_the_last_work),
+        TRACE_CASE(a_call_that_hangs_soon_after_the_last_work_is_kept),
         TRACE_CASE(a_hang_takes_at_most_half_of_the_size),
         TRACE_CASE(what_goes_under_a_reader_is_no_damage),
         TRACE_CASE(memory_does_not_follow_the_segments_that_were_written),
