@@ -159,7 +159,8 @@ def test_a_kernel_has_its_launch_line_stack_and_shape(kp, draw):
     process = Process(rank=2)
     where = dict(path=TRAINING + LIBRARY, regions=["epoch", "step"])
     call = process.call("cuLaunchKernel", 1001, 300, thread=process.thread(7), **where)
-    process.work("_Z4gemmPf", 2003, 300, call=call, grid=64, block=128, registers=40, **where)
+    shape = dict(grid=64, block=128, registers=40, static_shared=256, dynamic_shared=1024)
+    process.work("_Z4gemmPf", 2003, 300, call=call, **shape, **where)
     trace = scripted.write(kp, process)
     (kernel,) = draw(trace).of("kernel")
     assert (kernel.process, kernel.track) == ("rank 2: ./solver (node, pid 100)", "GPU 0 stream 7")
@@ -172,7 +173,7 @@ def test_a_kernel_has_its_launch_line_stack_and_shape(kp, draw):
         "grid": "64,1,1",
         "block": "128,1,1",
         "registers": 40,
-        "shared_bytes": 0,
+        "shared_bytes": 256 + 1024,
     }
     (kernel,) = draw(trace, "--full").of("kernel")
     assert kernel.fields["stack"].startswith(f"linear ({LIBRARY[0]['file']}:5)\nstep (/work/")

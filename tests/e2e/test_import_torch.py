@@ -12,6 +12,7 @@ from decimal import Decimal
 import pytest
 
 from harness import ROOT, functions
+from sql import Database
 
 PID, AUTOGRAD_TID = 40, 41
 BASE_TIME = 1_711_964_646_000_000_000
@@ -120,6 +121,16 @@ def test_a_profile_reads_like_a_recording(kp):
         "cudaStreamSynchronize": ("wait", None),
     }
     assert list(trace.warnings()) == ["import-lines"]
+
+
+def test_a_copy_has_the_two_memories_that_its_name_gives(kp):
+    names = ["Memcpy HtoD (Pageable -> Device)", "Memcpy DtoH (Device -> Pinned)"]
+    copies = [work("gpu_memcpy", name, 10 * n, 3, n, bytes=8) for n, name in enumerate(names, 1)]
+    database = Database.of(imported(kp, document(copies)))
+    assert database("SELECT direction, from_memory, to_memory FROM copies ORDER BY 1") == [
+        ("d2h", "device", "pinned"),
+        ("h2d", "pageable", "device"),
+    ]
 
 
 def test_every_view_takes_an_import(kp):

@@ -165,8 +165,9 @@ static void do_work(void)
                               .from_memory = number("from_memory"),
                               .to_memory = number("to_memory")};
     if (value_of("grid"))
-        work.shape = (struct launch_shape){
-            {number("grid"), 1, 1}, {number("block"), 1, 1}, number("registers"), 0, 0, 0};
+        work.shape = (struct launch_shape){{number("grid"), 1, 1},   {number("block"), 1, 1},
+                                           number("registers"),      number("static_shared"),
+                                           number("dynamic_shared"), 0};
     add(&(struct trace_event){.kind = TRACE_WORK, .work = work});
 }
 

@@ -11,6 +11,18 @@ struct scripted_call {
     uint64_t id, start, end;
 };
 
+/* Every call is made on one line, of a file whose name would steer a terminal. */
+static uint32_t hostile_path(struct definitions *definitions)
+{
+    struct trace_frame frame = {.offset = NONE64,
+                                .function = definitions_add_string(definitions, "step"),
+                                .file = definitions_add_string(definitions, "/work/\x1b[2J.py"),
+                                .line = 9,
+                                .kind = FRAME_PYTHON};
+    struct trace_path path = {.frame = definitions_add(definitions, TRACE_FRAME, &frame)};
+    return definitions_add(definitions, TRACE_PATH, &path);
+}
+
 /* `calls` ends with a null name. Returns how many are missing. */
 static uint64_t assert_log(enum call_format format, const struct scripted_call *calls,
                            const char *expected)
@@ -29,6 +41,7 @@ static uint64_t assert_log(enum call_format format, const struct scripted_call *
             .span = {.start = call->start,
                      .end = call->end,
                      .state = call->state,
+                     .path = hostile_path(definitions),
                      .thread = definitions_add(definitions, TRACE_THREAD, &thread)},
             .id = call->id,
             .function = definitions_add(definitions, TRACE_FUNCTION, &function),
@@ -73,6 +86,16 @@ TEST(an_adapters_block_encloses_the_drivers)
                "*  [L0] zeB(\n*  ) ---> OK\n*  \n"
                " )\n---> OK\n\n"
                "[PI] piC(\n) ---> OK\n\n");
+}
+
+TEST(a_verbose_header_escapes_the_file_and_the_function)
+{
+    static const struct scripted_call calls[] = {
+        {"ur\a", SOURCE_SYCL_ADAPTER, 1, 0, EVENT_DONE, 1, 10, 40},
+        {0},
+    };
+    assert_log(CALL_FORMAT_VERBOSE, calls,
+               "[UR:TID 1:/work/\\x1b[2J.py:9]\nur\\x07(\n )\n---> OK\n\n");
 }
 
 TEST(a_long_call_resumes_after_what_it_enclosed_and_gaps_are_counted)
@@ -154,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pi_lines_of_overlapping_threads_come_in_time_order),
         cmocka_unit_test(an_adapters_block_encloses_the_drivers),
+        cmocka_unit_test(a_verbose_header_escapes_the_file_and_the_function),
         cmocka_unit_test(a_long_call_resumes_after_what_it_enclosed_and_gaps_are_counted),
         cmocka_unit_test(columns_grow_with_their_numbers),
         cmocka_unit_test(only_calls_that_read_the_same_share_a_text),
