@@ -29,9 +29,10 @@ static const struct {
                            "They are in the counts and in no time"},
     [LOSS_IMPOSSIBLE_TIME] = {false, "GPU operations stamped with an impossible time",
                               "They are in the counts and in no time"},
-    [LOSS_LAUNCH_WITHOUT_WORK] = {false, "launches and copies whose work was never seen to finish",
-                                  "`kernpath report inflight` lists them. A program that ends well "
-                                  "should first wait for the device"},
+    [LOSS_LAUNCH_WITHOUT_WORK] =
+        {false, "launches and copies whose work was never seen to finish",
+         "`kernpath report inflight` lists them. Unless it was killed, the "
+         "program should wait for the device before it ends"},
     [LOSS_WORK_WITHOUT_CALL] = {false, "GPU operations whose call was not seen",
                                 "They are timed, but have no call path"},
     [LOSS_SAMPLES_DROPPED] = {true, "PC samples dropped by the GPU",
