@@ -105,6 +105,25 @@ def test_nor_is_one_that_samples_spread_over_many_paths(kp):
     assert findings(kp, loop(step)) == []
 
 
+@pytest.mark.parametrize("one_offs, gains", [({20: 900 * MS}, [3]), ({9: 600 * MS, 20: s.S}, [])])
+def test_a_one_off_neither_hides_nor_swells_what_its_line_loses_in_each_step(kp, one_offs, gains):
+    def step(program, number):
+        program.sleep(one_offs.get(number, 4 * MS), sampled_at=10)
+        program.launch("k", 11, MS)
+
+    found = [row["step_gain_ns"] / MS for row in findings(kp, loop(step))]
+    assert found == pytest.approx(gains, rel=0.05)
+
+
+def test_a_pause_before_a_runtimes_own_thread_has_the_programs_line(kp):
+    def step(program, _):
+        program.launch("k", 11, MS)
+        program.sleep(8 * MS)
+        program.copy(s.D2H, [native("xla::Memcpy", module="/venv/site-packages/xla.so")], US)
+
+    assert places(findings(kp, loop(step))) == [("host-bound", 11)]
+
+
 @pytest.mark.parametrize("file, is_loader", [("data/dataloader.py", True), ("other.py", False)])
 def test_a_slow_loader_has_its_own_advice(kp, file, is_loader):
     def step(program, _):

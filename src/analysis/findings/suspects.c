@@ -23,8 +23,8 @@ enum {
 
 struct group {
     struct suspect suspect;
-    /* The most that one call path lost, and one gap. */
-    uint64_t heaviest_ns, longest_ns;
+    uint64_t heaviest_ns;
+    struct worst_gaps worst;
     bool is_habit;
 };
 
@@ -58,9 +58,21 @@ static bool is_same_line(const struct stack_frame *a, const struct stack_frame *
     return a->file == b->file && a->line == b->line && a->function == b->function;
 }
 
+static bool has_python(const struct definitions *definitions, uint32_t path)
+{
+    while (path && path_frame(definitions, path).kind != FRAME_PYTHON)
+        path = path_parent(definitions, path);
+    return path != 0;
+}
+
 /* Up to the frame where the two part: the statement of the loop, and not what that calls. */
 static uint32_t cut_at_fork(struct grouping *grouping, uint32_t path, uint32_t neighbour)
 {
+    /* A runtime's own thread, as JAX has for copies, has no line of the program. */
+    const struct definitions *definitions = grouping->run->definitions;
+    if (!has_python(definitions, path) && has_python(definitions, neighbour))
+        return fold_path(grouping, neighbour);
+
     AUTO_STACK struct stack stack = {0};
     AUTO_STACK struct stack other = {0};
     stack_read(&stack, grouping->run->definitions, fold_path(grouping, path));
@@ -121,10 +133,12 @@ static void group_by_line(struct grouping *grouping, const struct waste *waste)
     ARRAY_EXTEND(&grouping->groups, id);
     struct group *group = &grouping->groups.items[id - 1];
     add_to_group(group, &suspect);
-    uint64_t gap = hash_mix(hash_mix(0, id), waste->longest_gap);
-    uint64_t gap_ns = sum_of(map_get(&grouping->gap_losses, gap), waste->longest_ns);
-    map_put(&grouping->gap_losses, gap, gap_ns);
-    group->longest_ns = MAX_OF(group->longest_ns, gap_ns);
+    for (size_t i = 0; i < ARRAY_LENGTH(waste->worst.ns); i++) {
+        uint64_t number = waste->worst.number[i], gap = hash_mix(hash_mix(0, id), number);
+        uint64_t ns = sum_of(map_get(&grouping->gap_losses, gap), waste->worst.ns[i]);
+        map_put(&grouping->gap_losses, gap, ns);
+        worst_gaps_see(&group->worst, number, ns);
+    }
     group->is_habit |=
         is_of_kernel(key->kind) || waste->steps >= LEAST_STEPS || waste->count >= LEAST_COUNT;
 }
@@ -137,10 +151,14 @@ static uint64_t per_device(const struct waste_book *book, uint64_t ns)
     return (uint64_t)((double)ns * (double)book->longest_loop_ns / (double)book->loop_ns);
 }
 
-/* Not what happens once, such as a compilation, on a line that also loses a little in each step. */
-static bool is_recurring(const struct group *group)
+/* What happens once, such as a compilation, is no part of what its line loses in each step. */
+static void forget_one_off(struct group *group)
 {
-    return group->is_habit && group->suspect.waste.lost_ns / 2 >= group->longest_ns;
+    uint64_t *lost_ns = &group->suspect.waste.lost_ns;
+    if (*lost_ns / 2 >= group->worst.ns[0])
+        return;
+    *lost_ns -= MIN_OF(*lost_ns, group->worst.ns[0]);
+    group->is_habit &= *lost_ns / 2 >= group->worst.ns[1];
 }
 
 static bool is_large(const struct grouping *grouping, const struct waste *waste)
@@ -173,8 +191,7 @@ static void keep(struct grouping *grouping, struct suspect suspect)
 static bool stands_alone(const struct grouping *grouping, const struct group *group)
 {
     const struct waste *waste = &group->suspect.waste;
-    return waste->key.kind != WASTE_TINY_KERNELS && is_recurring(group) &&
-           is_large(grouping, waste);
+    return waste->key.kind != WASTE_TINY_KERNELS && group->is_habit && is_large(grouping, waste);
 }
 
 /* The paths that hold most of a sum are a chain, in which a child has the higher id. */
@@ -196,7 +213,7 @@ static void keep_rest(struct grouping *grouping, enum waste_kind kind)
     for (size_t i = 0; i < grouping->groups.count; i++) {
         const struct group *group = &grouping->groups.items[i];
         const struct waste *waste = &group->suspect.waste;
-        if (waste->key.kind != kind || !waste->lost_ns || !is_recurring(group) ||
+        if (waste->key.kind != kind || !waste->lost_ns || !group->is_habit ||
             stands_alone(grouping, group))
             continue;
         add_to_group(&rest, &group->suspect);
@@ -222,9 +239,12 @@ void suspects_add(struct suspects *suspects, struct run *run, struct folder *fol
         .suspects = suspects, .run = run, .folder = folder, .sweep = sweep, .book = book};
     for (size_t i = 0; i < book->list.count; i++)
         group_by_line(&grouping, &book->list.items[i]);
-    for (size_t i = 0; i < grouping.groups.count; i++)
-        if (stands_alone(&grouping, &grouping.groups.items[i]))
-            keep(&grouping, grouping.groups.items[i].suspect);
+    for (size_t i = 0; i < grouping.groups.count; i++) {
+        struct group *group = &grouping.groups.items[i];
+        forget_one_off(group);
+        if (stands_alone(&grouping, group))
+            keep(&grouping, group->suspect);
+    }
     for (enum waste_kind kind = WASTE_HOST; !is_of_kernel(kind); kind++)
         keep_rest(&grouping, kind);
     free(grouping.groups.items);

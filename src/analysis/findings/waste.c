@@ -107,6 +107,18 @@ static bool counts(const struct sweep *sweep, const struct trace_work *work)
     return work->span.start >= sweep->plan.start_up_until && select_work(sweep->process, work);
 }
 
+void worst_gaps_see(struct worst_gaps *worst, uint64_t number, uint64_t ns)
+{
+    if (ns <= worst->ns[1])
+        return;
+    if (number == worst->number[0])
+        worst->ns[0] = ns;
+    else if (ns > worst->ns[0])
+        *worst = (struct worst_gaps){{number, worst->number[0]}, {ns, worst->ns[0]}};
+    else
+        *worst = (struct worst_gaps){{worst->number[0], number}, {worst->ns[0], ns}};
+}
+
 static struct waste *charge(struct waste_book *book, const struct gap *gap, struct waste_key key,
                             uint64_t ns)
 {
@@ -119,10 +131,7 @@ static struct waste *charge(struct waste_book *book, const struct gap *gap, stru
         waste->gap_ns = 0;
     }
     waste->gap_ns += ns;
-    if (waste->gap_ns > waste->longest_ns) {
-        waste->longest_ns = waste->gap_ns;
-        waste->longest_gap = gap->number;
-    }
+    worst_gaps_see(&waste->worst, gap->number, waste->gap_ns);
     return waste;
 }
 

@@ -28,6 +28,14 @@ struct waste_key {
     uint32_t name;
 };
 
+/* The two gaps that lost most, the worst first. */
+struct worst_gaps {
+    uint64_t number[2], ns[2];
+};
+
+/* `ns` is all that this gap has lost so far. */
+void worst_gaps_see(struct worst_gaps *worst, uint64_t number, uint64_t ns);
+
 struct waste {
     struct waste_key key;
     uint64_t lost_ns;
@@ -40,8 +48,9 @@ struct waste {
     /* Of the latest kernel. `device` indexes the run's devices. */
     struct launch_shape shape;
     uint32_t device;
-    /* In how many steps it happened; the most that one gap lost, and that gap's number. */
-    uint64_t steps, longest_ns, longest_gap;
+    /* In how many steps it happened. */
+    uint64_t steps;
+    struct worst_gaps worst;
     /* The latest gap and its part of `lost_ns`; the latest step's index, plus 1. */
     uint64_t gap, gap_ns, step;
 };
