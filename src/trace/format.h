@@ -25,7 +25,7 @@ enum {
     /*
      * A reader keeps all rows but events, and a few bytes of a file can stand for megabytes of
      * them. So a process may have this many bytes of them, and this many for each byte of its
-     * files.
+     * files. A writer pads a segment that would compress better than that.
      */
     FORMAT_FREE_KEPT_BYTES = 128 << 20,
     FORMAT_KEPT_PER_BYTE = 256,
@@ -46,6 +46,7 @@ enum chunk_kind {
     CHUNK_INDEX,
     CHUNK_END,
     CHUNK_SAMPLES,
+    CHUNK_PADDING,
     /* Plus an enum trace_definition_kind. */
     CHUNK_DEFINITIONS = 0x100,
     /* Plus an enum trace_event_kind. */

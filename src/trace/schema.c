@@ -366,6 +366,20 @@ const struct schema *schema_of(uint32_t chunk_kind)
     return NULL;
 }
 
+size_t schema_stride(uint32_t chunk_kind)
+{
+    return chunk_kind >= CHUNK_EVENTS        ? sizeof(struct trace_event)
+           : chunk_kind >= CHUNK_DEFINITIONS ? sizeof(struct definition_row)
+                                             : schema_of(chunk_kind)->size;
+}
+
+uint64_t schema_kept_bytes(const struct chunk_header *header)
+{
+    if (header->kind >= CHUNK_EVENTS)
+        return 0;
+    return header->raw_size + header->rows * schema_stride(header->kind);
+}
+
 void schema_list_ids(const struct schema *schema, struct id_columns *ids)
 {
     ids->count = 0;

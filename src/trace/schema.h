@@ -51,6 +51,12 @@ struct schema {
 /* NULL for a kind that is unknown or holds no table. */
 const struct schema *schema_of(uint32_t chunk_kind);
 
+/* The size of a decoded row, for a kind that has a schema. */
+size_t schema_stride(uint32_t chunk_kind);
+
+/* What such a chunk counts toward the limit on the rows that a reader keeps. */
+uint64_t schema_kept_bytes(const struct chunk_header *header);
+
 /* A schema's COLUMN_ID columns. Their members are all uint32_t. */
 struct id_columns {
     struct column items[FORMAT_MAX_COLUMNS];

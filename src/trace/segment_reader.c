@@ -122,19 +122,12 @@ static bool restore_events(const struct chunk_header *header, struct rows rows)
     return true;
 }
 
-static size_t stride_of(uint32_t kind)
-{
-    return kind >= CHUNK_EVENTS        ? sizeof(struct trace_event)
-           : kind >= CHUNK_DEFINITIONS ? sizeof(struct definition_row)
-                                       : schema_of(kind)->size;
-}
-
 static bool may_keep(struct segment_reader *reader, struct chunk *chunk,
                      const struct chunk_header *header)
 {
-    if (chunk->is_kept || header->kind >= CHUNK_EVENTS)
+    if (chunk->is_kept)
         return true;
-    uint64_t kept = reader->kept_bytes + header->raw_size + header->rows * stride_of(header->kind);
+    uint64_t kept = reader->kept_bytes + schema_kept_bytes(header);
     chunk->is_kept = kept <= FORMAT_FREE_KEPT_BYTES + FORMAT_KEPT_PER_BYTE * reader->file_bytes;
     if (chunk->is_kept)
         reader->kept_bytes = kept;
@@ -153,7 +146,7 @@ static bool read_rows(struct segment_reader *reader, struct chunk *chunk,
 
     const struct schema *schema = schema_of(header.kind);
     bool are_events = header.kind >= CHUNK_EVENTS;
-    size_t stride = stride_of(header.kind);
+    size_t stride = schema_stride(header.kind);
     size_t size = MAX_OF(header.rows, 1) * stride;
     uint8_t *memory = memset(buffer_reserve(&reader->rows, size), 0, stride);
     *rows = (struct rows){memory, header.rows, stride};

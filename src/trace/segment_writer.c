@@ -43,7 +43,7 @@ void segment_writer_begin(struct segment_writer *writer, const char *folder, uin
 {
     free(writer->path);
     writer->path = folder_segment_path(folder, number);
-    writer->index.count = 0;
+    writer->index.count = writer->kept_bytes = 0;
     segment_header_encode(buffer_reserve(&writer->pending, SEGMENT_HEADER_SIZE));
     writer->size = writer->pending.size = SEGMENT_HEADER_SIZE;
 }
@@ -74,6 +74,37 @@ static bool compress_table(ZSTD_CCtx *compressor, const struct encoded_table *ta
     return compress_part(compressor, rest, ZSTD_e_end, out);
 }
 
+/* Its payload is in place. */
+static void seal_chunk(struct segment_writer *writer, struct chunk_header header)
+{
+    uint8_t *chunk = writer->pending.data + writer->pending.size;
+    header.checksum = format_checksum(chunk + CHUNK_HEADER_SIZE, header.stored_size);
+    chunk_header_encode(&header, chunk);
+
+    struct index_row entry = {.offset = writer->size,
+                              .from = header.from,
+                              .to = header.to,
+                              .size = CHUNK_HEADER_SIZE + header.stored_size,
+                              .kind = header.kind};
+    if (header.kind != CHUNK_INDEX)
+        ARRAY_PUSH(&writer->index, entry);
+    writer->pending.size += entry.size;
+    writer->size += entry.size;
+}
+
+/* Very regular rows take next to no bytes, and a reader would refuse them as a bomb. */
+static void pad_for(struct segment_writer *writer, const struct chunk_header *header)
+{
+    writer->kept_bytes += schema_kept_bytes(header);
+    uint64_t least_size = writer->kept_bytes / FORMAT_KEPT_PER_BYTE;
+    if (least_size <= writer->size || header->kind == CHUNK_INDEX || writer->omits_padding)
+        return;
+    uint32_t size = (uint32_t)(least_size - writer->size);
+    memset(buffer_reserve(&writer->pending, CHUNK_HEADER_SIZE + size), 0, CHUNK_HEADER_SIZE + size);
+    seal_chunk(writer,
+               (struct chunk_header){.kind = CHUNK_PADDING, .stored_size = size, .raw_size = size});
+}
+
 /* The payload is writer->table. */
 static void add_chunk(struct segment_writer *writer, struct chunk_header header)
 {
@@ -88,18 +119,7 @@ static void add_chunk(struct segment_writer *writer, struct chunk_header header)
     } else if (raw->size) {
         memcpy(payload.dst, raw->data, raw->size);
     }
-    header.checksum = format_checksum(payload.dst, header.stored_size);
-    chunk_header_encode(&header, chunk);
-
-    struct index_row entry = {.offset = writer->size,
-                              .from = header.from,
-                              .to = header.to,
-                              .size = CHUNK_HEADER_SIZE + header.stored_size,
-                              .kind = header.kind};
-    if (header.kind != CHUNK_INDEX)
-        ARRAY_PUSH(&writer->index, entry);
-    writer->pending.size += entry.size;
-    writer->size += entry.size;
+    seal_chunk(writer, header);
 }
 
 static void set_time_range(struct chunk_header *header, struct rows events)
@@ -116,9 +136,12 @@ void segment_writer_add(struct segment_writer *writer, uint32_t kind, struct row
 {
     while (rows.count && !writer->error) {
         size_t count = table_encode(&writer->scratch, schema_of(kind), rows, &writer->table);
-        struct chunk_header header = {.kind = (uint16_t)kind, .rows = (uint32_t)count};
+        struct chunk_header header = {.kind = (uint16_t)kind,
+                                      .rows = (uint32_t)count,
+                                      .raw_size = (uint32_t)writer->table.bytes.size};
         if (kind >= CHUNK_EVENTS)
             set_time_range(&header, rows);
+        pad_for(writer, &header);
         add_chunk(writer, header);
         rows = (struct rows){rows_at(rows, count), rows.count - count, rows.stride};
     }

@@ -12,6 +12,9 @@ struct segment_writer {
     struct error *error;
     /* Of the segment in hand. `size` counts what is pending too. */
     uint64_t size;
+    /* What a reader keeps of it. Unless `omits_padding`, that stays within the format's limit. */
+    uint64_t kept_bytes;
+    bool omits_padding;
     ARRAY(struct index_row) index;
     char *path;
     int descriptor;

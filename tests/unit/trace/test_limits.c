@@ -8,6 +8,7 @@
 static void begin_file(struct fixture *fixture, struct segment_writer *writer)
 {
     segment_writer_init(writer, 0600);
+    writer->omits_padding = true;
     segment_writer_begin(writer, fixture->folder, 1);
 }
 
@@ -50,24 +51,44 @@ TRACE_TEST(names_that_compress_to_nothing_are_kept_only_up_to_the_limit)
     assert_int_not_equal(process->damaged_bytes, 0);
 }
 
-TRACE_TEST(so_are_rows_that_take_no_bytes)
+/* Returns the file's size. */
+static uint64_t write_equal_losses(struct fixture *fixture, uint64_t chunks, bool omits_padding)
 {
-    const uint64_t chunks = 150;
     struct trace_loss *losses = xcalloc(FORMAT_MAX_ROWS, sizeof(*losses));
     for (size_t i = 0; i < FORMAT_MAX_ROWS; i++)
         losses[i].count = 1;
     struct segment_writer writer;
     begin_file(fixture, &writer);
+    writer.omits_padding = omits_padding;
     for (uint64_t i = 0; i < chunks; i++)
         segment_writer_add(&writer, CHUNK_LOSSES,
                            (struct rows){losses, FORMAT_MAX_ROWS, sizeof(*losses)});
     free(losses);
-    uint64_t fitting = allowed_bytes(end_file(&writer)) / sizeof(*losses);
+    return end_file(&writer);
+}
+
+TRACE_TEST(so_are_rows_that_take_no_bytes)
+{
+    const uint64_t chunks = 150;
+    uint64_t fitting =
+        allowed_bytes(write_equal_losses(fixture, chunks, true)) / sizeof(struct trace_loss);
     assert_true(fitting < chunks * FORMAT_MAX_ROWS);
 
     const struct trace_process *process = reopen(fixture);
     assert_in_range(process->losses[0], fitting - 2 * FORMAT_MAX_ROWS, fitting);
     assert_int_not_equal(process->damaged_bytes, 0);
+}
+
+TRACE_TEST(the_writer_pads_such_rows_so_that_all_are_read)
+{
+    const uint64_t chunks = 150, count = chunks * FORMAT_MAX_ROWS;
+    uint64_t least_size = count * sizeof(struct trace_loss) / FORMAT_KEPT_PER_BYTE;
+    assert_in_range(write_equal_losses(fixture, chunks, false), least_size, least_size * 11 / 10);
+
+    const struct trace_process *process = reopen(fixture);
+    trace_reader_verify(fixture->reader);
+    assert_int_equal(process->losses[0], count);
+    assert_int_equal(process->damaged_bytes, 0);
 }
 
 TRACE_TEST(only_names_and_paths_may_have_ids_far_beyond_the_files_size)
@@ -144,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRACE_CASE(names_that_compress_to_nothing_are_kept_only_up_to_the_limit),
         TRACE_CASE(so_are_rows_that_take_no_bytes),
+        TRACE_CASE(the_writer_pads_such_rows_so_that_all_are_read),
         TRACE_CASE(only_names_and_paths_may_have_ids_far_beyond_the_files_size),
         TRACE_CASE(a_name_or_a_chunk_one_byte_too_long_is_refused),
     };
