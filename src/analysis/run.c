@@ -350,6 +350,8 @@ struct error *run_open(const char *const *traces, size_t trace_count, const stru
         run_close(run);
         return error;
     }
+    run->traces = traces;
+    run->trace_count = trace_count;
     run->filter = *filter;
     error = load(run, traces, trace_count);
     if (error)
@@ -357,6 +359,13 @@ struct error *run_open(const char *const *traces, size_t trace_count, const stru
     else
         *result = run;
     return error;
+}
+
+struct error *run_reopen(const struct run *run, enum detail detail, struct run **result)
+{
+    struct filter filter = run->filter;
+    filter.detail = detail;
+    return run_open(run->traces, run->trace_count, &filter, result);
 }
 
 void run_close(struct run *run)

@@ -76,6 +76,9 @@ struct run_device {
 };
 
 struct run {
+    /* As given to run_open(). */
+    const char *const *traces;
+    size_t trace_count;
     struct filter filter;
     /* The start of the first process, whatever the filter; NONE64 when there is none. */
     uint64_t base_time;
@@ -107,9 +110,14 @@ struct run {
     ARRAY(struct stall_counts *) kept_stalls;
 };
 
-/* Traces after the first add the processes of the same run, and what other runs measured. */
+/*
+ * Traces after the first add the processes of the same run, and what other runs measured. The list
+ * is borrowed.
+ */
 struct error *run_open(const char *const *traces, size_t trace_count, const struct filter *filter,
                        struct run **result);
+/* Another run of the same traces and filter, whose list must still be there. */
+struct error *run_reopen(const struct run *run, enum detail detail, struct run **result);
 /* A run with no processes, for definitions and warnings that belong to several runs. */
 struct run *run_create_empty(void);
 void run_close(struct run *run);

@@ -26,7 +26,8 @@ struct request {
     uint64_t timeout;
     bool alone;
     /* From the operands, and from `format_name`. */
-    const char *trace;
+    const char *const *traces;
+    size_t trace_count;
     const struct export_format *format;
 };
 
@@ -53,8 +54,10 @@ static const struct option_spec options[] = {
 static char *describe(void)
 {
     struct buffer text = {0};
-    buffer_append_text(&text, "Writes a trace, by default the newest here, for another tool.\n"
-                              "FILE is replaced only once the export has succeeded.\n\nFormats:\n");
+    buffer_append_text(&text,
+                       "Writes a trace, by default the newest here, for another tool.\n"
+                       "Further traces are merged or joined with it, as in `kernpath report`.\n"
+                       "FILE is replaced only once the export has succeeded.\n\nFormats:\n");
     for (const struct export_format *format = export_formats; format->name; format++)
         buffer_printf(&text, "  %-10s%s\n", format->name, format->summary);
     return buffer_release(&text);
@@ -98,6 +101,10 @@ static struct error *write_run(const struct request *request, struct run *run, c
 {
     PROGRESS_TASK("exporting");
     const struct export_format *format = request->format;
+    if (run->guests.count && !format->joins_runs)
+        return error_create(
+            "%s holds another run, and %s has the events of one; export it by itself",
+            run->guests.items[0].trace, format->name);
     if (!format->write)
         return error_wrap(
             (format->write_file ? format->write_file : format->write_folder)(run, path),
@@ -123,7 +130,7 @@ static struct error *write_trace(const struct request *request, struct team *tea
     }
     struct run *run;
     enum detail detail = request->options.regions ? DETAIL_ALL : request->format->detail;
-    TRY(selection_open_run(&selection, detail, &request->trace, 1, &run));
+    TRY(selection_open_run(&selection, detail, request->traces, request->trace_count, &run));
     if (team)
         team->input = hash_mix(run->roster, run->devices.count);
     struct error *error = write_run(request, run, path);
@@ -150,7 +157,8 @@ static struct error *write_share(const struct request *request,
                                  const struct destination *destination, struct team *team)
 {
     /* What is wrong for all tasks is found before any waits for another. */
-    TRY(trace_directory_check(request->trace));
+    for (size_t i = 0; i < request->trace_count; i++)
+        TRY(trace_directory_check(request->traces[i]));
     TRY(team_meet(team, destination->path, request->timeout));
     AUTO_FREE char *draft = NULL;
     TRY(destination_begin(destination, team->folder, &draft));
@@ -187,7 +195,7 @@ static struct error *run_command(int argc, char **argv, int *status)
     (void)status;
     AUTO_FREE char *description = describe();
     struct usage usage = {
-        .synopsis = "--format F -o FILE [TRACE] [OPTIONS]",
+        .synopsis = "--format F -o FILE [TRACE...] [OPTIONS]",
         .description = description,
         .options = options,
         .more_options = selection_options,
@@ -207,14 +215,12 @@ static struct error *run_command(int argc, char **argv, int *status)
     TRY(selection_check(&request.selection));
     if (!request.output)
         return error_create("name the file to write with -o FILE, or standard output with -o -");
-    if (operands.count > 1)
-        return error_create("export takes one trace, and '%s' is a second", operands.words[1]);
 
     AUTO_FREE char *newest = NULL;
     if (!operands.count)
         TRY(trace_directory_newest(".", &newest));
-    request.trace = operands.count ? operands.words[0] : newest;
-    request.options.trace = request.trace;
+    request.traces = (const char *const *)(newest ? &newest : operands.words);
+    request.trace_count = newest ? 1 : (size_t)operands.count;
     return write_output(&request);
 }
 

@@ -25,7 +25,8 @@ struct request {
     uint64_t port;
     bool has_no_browser;
     /* From the operands. */
-    const char *trace;
+    const char *const *traces;
+    size_t trace_count;
 };
 
 static const struct option_spec options[] = {
@@ -86,7 +87,7 @@ static void announce(const struct request *request, const struct server *server)
     AUTO_FREE char *host = system_host_name();
     const struct passwd *user = getpwuid(getuid());
     unsigned port = server_port(server);
-    message_print("serving %s until Ctrl-C. From another machine, first run", request->trace);
+    message_print("serving %s until Ctrl-C. From another machine, first run", request->traces[0]);
     message_print("  ssh -N -L %u:127.0.0.1:%u %s%s%s", port, port, user ? user->pw_name : "",
                   user ? "@" : "", host);
     puts(server_address(server));
@@ -128,7 +129,7 @@ static struct error *view_run(const struct request *request, struct run *run)
     if (request->selection.strict && !is_complete)
         return error_create("--strict: the trace is incomplete");
     struct resources resources;
-    TRY(resources_init(&resources, run, request->trace, request->base));
+    TRY(resources_init(&resources, run, request->base));
     progress_give_way_to(STDERR_FILENO);
     struct error *error = serve(request, &resources);
     resources_deinit(&resources);
@@ -142,7 +143,8 @@ static struct error *view(const struct request *request)
     signal(SIGXFSZ, SIG_IGN);
     progress_enable();
     struct run *run;
-    TRY(selection_open_run(&request->selection, DETAIL_PATHS, &request->trace, 1, &run));
+    TRY(selection_open_run(&request->selection, DETAIL_PATHS, request->traces, request->trace_count,
+                           &run));
     struct error *error = view_run(request, run);
     run_close(run);
     return error;
@@ -151,14 +153,16 @@ static struct error *view(const struct request *request)
 static struct error *run_command(int argc, char **argv, int *status)
 {
     static const struct usage usage = {
-        .synopsis = "[TRACE] [OPTIONS]",
+        .synopsis = "[TRACE...] [OPTIONS]",
         .description =
             "Opens a trace, by default the newest here, as an interactive page. It is served\n"
-            "only to this machine, and only at the address that is printed.\n",
+            "only to this machine, and only at the address that is printed. Further traces\n"
+            "are merged or joined with it, as in `kernpath report`.\n",
         .options = options,
         .more_options = selection_options,
         .examples = "  kernpath view\n"
                     "  kernpath view after.kpath --base before.kpath\n"
+                    "  kernpath view timed.kpath sampled.kpath counted.kpath\n"
                     "  kernpath view --no-browser --port 8123\n",
     };
     (void)status;
@@ -170,13 +174,12 @@ static struct error *run_command(int argc, char **argv, int *status)
     TRY(selection_check(&request.selection));
     if (request.port > UINT16_MAX)
         return error_create("--port takes a number up to %u", UINT16_MAX);
-    if (operands.count > 1)
-        return error_create("view takes one trace; for a diff, put --base before the earlier one");
 
     AUTO_FREE char *newest = NULL;
     if (!operands.count)
         TRY(trace_directory_newest(".", &newest));
-    request.trace = operands.count ? operands.words[0] : newest;
+    request.traces = (const char *const *)(newest ? &newest : operands.words);
+    request.trace_count = newest ? 1 : (size_t)operands.count;
     return view(&request);
 }
 

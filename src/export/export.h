@@ -11,8 +11,8 @@ struct export_options {
     bool full, regions;
     /* The name of what a flame graph sums, or NULL. */
     const char *value;
-    /* The run's trace, and an earlier one to compare it with or NULL. */
-    const char *trace, *base;
+    /* An earlier trace to compare the run with, or NULL. */
+    const char *base;
 };
 
 enum export_option {
@@ -32,6 +32,8 @@ struct export_format {
     enum detail detail;
     /* Bits of enum export_option: those that it heeds. */
     unsigned options;
+    /* It has the samples and counters of the run's guests. */
+    bool joins_runs;
     /* The caller checks the stream. */
     struct error *(*write)(struct run *run, const struct export_options *options, FILE *stream);
     /* Creates `path`, in a private folder that is removed afterwards. */

@@ -107,7 +107,7 @@ def test_bad_usage_is_refused_before_it_serves(kp, trace):
             ([trace.path, "--port", server.port], "choose another port"),
             ([trace.path, "--port", 70000], "--port"),
             ([trace.path, "--base", "absent.kpath"], "absent.kpath"),
-            ([trace.path, trace.path], "--base"),
+            ([trace.path, "absent.kpath"], "absent.kpath"),
             ([FIXTURES / "stuck.kpath", "--strict"], "incomplete"),
         ]:
             result = kp.run("view", "--no-browser", *words, status=2)

@@ -18,7 +18,6 @@ enum {
 };
 
 struct timeline {
-    const char *trace;
     struct timeline_extent extent;
 
     /* Guards changes to `run`, the idle loans, oldest first, and the entries of `spools`. */
@@ -68,11 +67,10 @@ struct interval timeline_tile_time(const struct timeline_extent *extent,
     return (struct interval){start, start + width};
 }
 
-struct timeline *timeline_create(struct run *run, const char *trace)
+struct timeline *timeline_create(struct run *run)
 {
     struct timeline *timeline = xmalloc(sizeof(*timeline));
     *timeline = (struct timeline){
-        .trace = trace,
         .extent = timeline_extent_of(run),
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
         .run = run,
@@ -165,7 +163,7 @@ static struct error *prepare_sweeps(struct timeline *timeline)
     if (!timeline->spool_file)
         TRY(span_spool_open_file(&timeline->spool_file));
     if (!timeline->sweep_run) {
-        TRY(run_open(&timeline->trace, 1, &timeline->run->filter, &timeline->sweep_run));
+        TRY(run_reopen(timeline->run, timeline->run->filter.detail, &timeline->sweep_run));
         timeline->sharing = sharing_create(timeline->sweep_run);
     }
     return NULL;

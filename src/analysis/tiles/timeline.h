@@ -37,8 +37,8 @@ struct interval timeline_tile_time(const struct timeline_extent *extent,
 
 struct timeline;
 
-/* `run` is `trace`'s, and outlives the timeline. From now on only the timeline may change it. */
-struct timeline *timeline_create(struct run *run, const char *trace);
+/* `run` outlives the timeline. From now on only the timeline may change it. */
+struct timeline *timeline_create(struct run *run);
 void timeline_destroy(struct timeline *timeline);
 
 /* An open process, which one thread has to itself from borrowing until it gives it back. */

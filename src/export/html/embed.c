@@ -190,7 +190,7 @@ static struct error *embed(struct embedding *embedding)
 struct error *html_export(struct run *run, const struct export_options *options, FILE *stream)
 {
     struct resources resources;
-    TRY(resources_init(&resources, run, options->trace, options->base));
+    TRY(resources_init(&resources, run, options->base));
     struct embedding embedding = {
         .resources = &resources, .stream = stream, .answer.packed.is_tight = true};
     struct error *error = embed(&embedding);

@@ -56,6 +56,10 @@ static bool can_have_rows(const struct run *run, const char *view)
         has_ranks |= process->identity.rank != NONE32;
         has_metrics |= process->has_gpu_metrics;
     }
+    for (size_t i = 0; i < run->guests.count; i++) {
+        has_samples |= run->guests.items[i].all.samples > 0;
+        has_counters |= run->guests.items[i].has_counters;
+    }
     if (strcmp(view, "lines") == 0 || strcmp(view, "instructions") == 0)
         return has_samples;
     if (strcmp(view, "counters") == 0 || strcmp(view, "roofline") == 0)
@@ -119,7 +123,7 @@ char *manifest_begin(struct resources *resources, struct run *run)
     struct buffer text = {0}, *out = &text;
     const struct timeline_extent *extent = &resources->extent;
     buffer_append_text(out, "{\"version\":\"" KERNPATH_VERSION "\"");
-    put_trace_name(out, "trace", resources->trace);
+    put_trace_name(out, "trace", run->traces[0]);
     put_trace_name(out, "base", resources->base);
     put_health(out, run);
     put_filter(out, &run->filter);

@@ -7,6 +7,9 @@
 
 #define REPORT_PREFIX "report/"
 
+/* resources.c */
+struct error *resources_open_base(const struct resources *resources, struct run **result);
+
 /* manifest.c. The first also lists the reports in `names`. */
 char *manifest_begin(struct resources *resources, struct run *run);
 void manifest_pack(const struct resources *resources, const struct texts *left_out,

@@ -52,14 +52,6 @@ static struct error *pack_table(json_renderer *render, const void *subject, stru
     return NULL;
 }
 
-static struct error *open_run(const struct resources *resources, const char *trace,
-                              enum detail detail, struct run **run)
-{
-    struct filter filter = resources->run->filter;
-    filter.detail = detail;
-    return run_open(&trace, 1, &filter, run);
-}
-
 static void render_report(FILE *stream, const void *report)
 {
     render_json(stream, report);
@@ -69,7 +61,7 @@ struct error *report_pack(const struct resources *resources, const struct view *
                           const struct view_options *options, struct answer *answer)
 {
     struct run *run;
-    TRY(open_run(resources, resources->trace, view->detail, &run));
+    TRY(run_reopen(resources->run, view->detail, &run));
     struct table *table = view_build(view, run, options);
     struct report report = {view->name, run, health_check(run), table, NULL};
     struct error *error = pack_table(render_report, &report, table, run, answer);
@@ -92,13 +84,14 @@ static void render_diff(FILE *stream, const void *diff)
     render_diff_json(stream, diff);
 }
 
-static struct error *read_side(const struct resources *resources, const char *trace,
-                               struct run *shared, struct profiles *side)
+static struct error *read_side(const struct resources *resources, bool is_base, struct run *shared,
+                               struct profiles *side)
 {
     struct run *run;
-    TRY(open_run(resources, trace, DETAIL_PATHS, &run));
+    TRY(is_base ? resources_open_base(resources, &run)
+                : run_reopen(resources->run, DETAIL_PATHS, &run));
     profile_init(side->items, run, NULL, shared->definitions);
-    side->items->trace = trace;
+    side->items->trace = run->traces[0];
     side->count = 1;
     run_close(run);
     return NULL;
@@ -109,9 +102,9 @@ struct error *diff_pack(const struct resources *resources, struct answer *answer
     struct run *shared = run_create_empty();
     struct profile base, trace;
     struct profiles sides[SIDE_COUNT] = {[SIDE_BASE].items = &base, [SIDE_NEW].items = &trace};
-    struct error *error = read_side(resources, resources->base, shared, &sides[SIDE_BASE]);
+    struct error *error = read_side(resources, true, shared, &sides[SIDE_BASE]);
     if (!error)
-        error = read_side(resources, resources->trace, shared, &sides[SIDE_NEW]);
+        error = read_side(resources, false, shared, &sides[SIDE_NEW]);
     if (!error) {
         struct diff_options options = {
             .metric = resources->run->filter.kernel ? METRIC_GPU : METRIC_DEFAULT, .limit = NAN};

@@ -10,21 +10,19 @@
 
 static const char *const layer_names[] = {[LAYER_EVENTS] = "events", [LAYER_DERIVED] = "derived"};
 
-static struct error *open_base(const char *base, const struct run *run, struct run **result)
+struct error *resources_open_base(const struct resources *resources, struct run **result)
 {
-    TRY(trace_directory_check(base));
-    return error_wrap(run_open(&base, 1, &run->filter, result), "--base");
+    TRY(trace_directory_check(resources->base));
+    return error_wrap(run_open(&resources->base, 1, &resources->run->filter, result), "--base");
 }
 
-struct error *resources_init(struct resources *resources, struct run *run, const char *trace,
-                             const char *base)
+struct error *resources_init(struct resources *resources, struct run *run, const char *base)
 {
     TRY(document_check());
+    *resources = (struct resources){.base = base, .run = run, .extent = timeline_extent_of(run)};
     struct run *base_run = NULL;
     if (base)
-        TRY(open_base(base, run, &base_run));
-    *resources = (struct resources){
-        .trace = trace, .base = base, .run = run, .extent = timeline_extent_of(run)};
+        TRY(resources_open_base(resources, &base_run));
     overview_init(&resources->overview, run, resources->extent.time);
     source_append(&resources->source, run);
     short_names_append(&resources->short_names, run, base_run);
@@ -34,7 +32,7 @@ struct error *resources_init(struct resources *resources, struct run *run, const
     const char *more[] = {"overview", "names", "source", "report/stalls", "diff"};
     for (size_t i = 0; i < ARRAY_LENGTH(more) - !base; i++)
         ARRAY_PUSH(&resources->names.list, xstrdup(more[i]));
-    resources->timeline = timeline_create(run, trace);
+    resources->timeline = timeline_create(run);
     return NULL;
 }
 

@@ -16,8 +16,8 @@ void texts_deinit(struct texts *texts);
 
 /* It does not change after resources_init(). */
 struct resources {
-    /* The traces. `base` may be NULL. */
-    const char *trace, *base;
+    /* The trace to compare with, or NULL. */
+    const char *base;
     const struct run *run;
     struct timeline_extent extent;
     struct overview overview;
@@ -30,9 +30,8 @@ struct resources {
     struct buffer source, short_names;
 };
 
-/* `run` is `trace`'s, with DETAIL_PATHS, and is not used otherwise until resources_deinit(). */
-struct error *resources_init(struct resources *resources, struct run *run, const char *trace,
-                             const char *base);
+/* `run` has DETAIL_PATHS, and is not used otherwise until resources_deinit(). */
+struct error *resources_init(struct resources *resources, struct run *run, const char *base);
 void resources_deinit(struct resources *resources);
 
 struct answer {
