@@ -72,10 +72,22 @@ static struct error *check_folder(const struct destination *destination)
                       destination->name);
 }
 
+static bool is_same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 static bool is_working_folder(const struct stat *status)
 {
     struct stat here;
-    return stat(".", &here) == 0 && here.st_dev == status->st_dev && here.st_ino == status->st_ino;
+    return stat(".", &here) == 0 && is_same_file(&here, status);
+}
+
+/* As /dev/stdout is. To replace the file behind it would lose what was there before a `>>`. */
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&output, status);
 }
 
 static struct error *check_existing(struct destination *destination, const struct stat *status)
@@ -96,11 +108,11 @@ static struct error *check_existing(struct destination *destination, const struc
 struct error *destination_init(struct destination *destination, const char *name, bool is_folder)
 {
     *destination = (struct destination){.name = name, .is_folder = is_folder};
-    destination->is_stream = strcmp(name, "-") == 0;
-    if (destination->is_stream)
-        return NULL;
     struct stat status;
     bool exists = stat(name, &status) == 0;
+    destination->is_stream = strcmp(name, "-") == 0 || (exists && is_standard_output(&status));
+    if (destination->is_stream)
+        return NULL;
     destination->is_stream = exists && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
     char *resolved = destination->is_stream ? NULL : realpath(name, NULL);
     destination->path = resolved ? resolved : xstrdup(name);

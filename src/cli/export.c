@@ -1,6 +1,7 @@
 /* kernpath export: a trace in another tool's format. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/health.h"
@@ -167,6 +168,15 @@ static struct error *write_share(const struct request *request,
     return team->task ? NULL : destination_replace(destination, draft);
 }
 
+/* An export holds what its traces do, so it is no more open than they are. */
+static void keep_private(const struct request *request)
+{
+    mode_t mask = umask(0);
+    for (size_t i = 0; i < request->trace_count; i++)
+        mask |= trace_privacy_mask(request->traces[i]);
+    umask(request->options.base ? mask | trace_privacy_mask(request->options.base) : mask);
+}
+
 static struct error *write_output(const struct request *request)
 {
     const struct export_format *format = request->format;
@@ -177,6 +187,10 @@ static struct error *write_output(const struct request *request)
     if (destination.is_stream && !format->write)
         return error_create("%s cannot go to a pipe or a device; name a %s with -o", format->name,
                             format->write_folder ? "folder" : "file");
+    if (!destination.path && format->is_binary && isatty(STDOUT_FILENO))
+        return error_create("%s is binary, and would garble the terminal; name a file with -o",
+                            format->name);
+    keep_private(request);
     progress_enable();
     if (destination.is_stream && !destination.path)
         progress_give_way_to(STDOUT_FILENO);

@@ -2,11 +2,11 @@
 
 const struct export_format export_formats[] = {
     {"perfetto", "the timeline, for ui.perfetto.dev", DETAIL_NAMES_OF_WORK, .options = EXPORT_FULL,
-     .write = perfetto_export},
+     .is_binary = true, .write = perfetto_export},
     {"chrome", "the same as Trace Event JSON, which is much larger", DETAIL_NAMES_OF_WORK,
      .options = EXPORT_FULL, .write = chrome_export},
     {"pprof", "GPU time, idle time, samples and counters by call path", DETAIL_PATHS_ELSE_REGIONS,
-     .options = EXPORT_FULL | EXPORT_REGIONS | EXPORT_VALUE, .joins_runs = true,
+     .options = EXPORT_FULL | EXPORT_REGIONS | EXPORT_VALUE, .joins_runs = true, .is_binary = true,
      .write = pprof_export},
     {"folded", "one of those as folded stacks, for flame graph tools", DETAIL_PATHS_ELSE_REGIONS,
      .options = EXPORT_FULL | EXPORT_REGIONS | EXPORT_VALUE, .joins_runs = true,

@@ -34,6 +34,8 @@ struct export_format {
     unsigned options;
     /* It has the samples and counters of the run's guests. */
     bool joins_runs;
+    /* Its stream is not for a terminal. */
+    bool is_binary;
     /* The caller checks the stream. */
     struct error *(*write)(struct run *run, const struct export_options *options, FILE *stream);
     /* Creates `path`, in a private folder that is removed afterwards. */

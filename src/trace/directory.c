@@ -73,6 +73,27 @@ mode_t trace_file_mode(bool share)
     return share ? 0640 : 0600;
 }
 
+static mode_t mask_of_folder(const char *folder)
+{
+    struct stat status;
+    mode_t mode = stat(folder, &status) == 0 ? status.st_mode : 0;
+    return (mode & S_IXGRP ? 0 : S_IRWXG) | (mode & S_IXOTH ? 0 : S_IRWXO);
+}
+
+/* A directory that was there before the recording may be open, and its processes private. */
+mode_t trace_privacy_mask(const char *trace)
+{
+    mode_t mask = mask_of_folder(trace);
+    AUTO_FREE char **folders = NULL;
+    size_t count = 0;
+    error_destroy(trace_list_processes(trace, &folders, &count));
+    for (size_t i = 0; i < count; i++) {
+        mask |= mask_of_folder(folders[i]);
+        free(folders[i]);
+    }
+    return mask;
+}
+
 void trace_use_own_modes(void)
 {
     umask(0027);

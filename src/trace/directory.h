@@ -70,6 +70,9 @@ bool trace_folder_has_tag(const char *folder, const char *tag);
 /* Counts, by its errno, each folder with the tag that has a stop note and no segment. */
 void trace_directory_count_unrecorded(const char *path, const char *tag, struct map *counts);
 
+/* A umask that keeps a file from all who cannot read the whole trace. */
+mode_t trace_privacy_mask(const char *trace);
+
 /* Private to the user, or with `share` readable by the group. */
 mode_t trace_file_mode(bool share);
 bool trace_make_directory(const char *path, bool share);

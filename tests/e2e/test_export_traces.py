@@ -50,3 +50,40 @@ def test_parts_of_one_run_are_merged(kp):
     assert Database.of(first, second.path)("SELECT rank FROM kernels") == [(0,), (1,)]
     file = File(first, second.path)
     assert len(file.spans("work", 1)) == 1 and file.spans("gaps", 1)
+
+
+@pytest.mark.parametrize(
+    "outer, inner, mode",
+    [(0o700, 0o700, 0o600), (0o750, 0o750, 0o640), (0o755, 0o700, 0o600), (0o777, 0o777, 0o644)],
+)
+def test_an_export_is_no_more_open_than_its_trace(kp, outer, inner, mode):
+    trace = write(kp, one_kernel())
+    trace.path.chmod(outer)
+    (trace.path / "node-100").chmod(inner)
+    for name in ("folded", "sqlite", "parquet"):
+        command = [kp.executable, "export", "--format", name, "-o", kp.folder / name, trace.path]
+        subprocess.run(command, env=kp.env, umask=0o022, check=True, timeout=TIMEOUT_S)
+    for path in ("folded", "sqlite", "parquet/kernels/process-00000.parquet"):
+        assert stat.S_IMODE((kp.folder / path).stat().st_mode) == mode
+    assert (kp.folder / "parquet").stat().st_mode & 0o666 == mode
+
+
+def test_a_file_behind_standard_output_is_appended_to(kp):
+    trace, log = write(kp, one_kernel()), kp.folder / "log"
+    log.write_text("before\n")
+    with log.open("a") as output:
+        command = [kp.executable, "export", "--format=folded", "-o", "/dev/stdout", trace.path]
+        subprocess.run(command, env=kp.env, stdout=output, check=True, timeout=TIMEOUT_S)
+    assert log.read_text() == "before\n" + export(trace, "folded").read_text()
+
+
+@pytest.mark.parametrize("name", ["perfetto", "pprof"])
+def test_binary_output_is_kept_from_a_terminal(kp, name):
+    ours, theirs = pty.openpty()
+    command = [kp.executable, "export", "--format", name, "-o-", write(kp, one_kernel()).path]
+    result = subprocess.run(
+        command, env=kp.env, stdout=theirs, stderr=subprocess.PIPE, timeout=TIMEOUT_S
+    )
+    os.close(ours)
+    os.close(theirs)
+    assert result.returncode == 2 and b"name a file with -o" in result.stderr
