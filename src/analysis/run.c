@@ -223,6 +223,7 @@ void run_update_process(struct run *run, struct run_process *record,
     record->status = found->status;
     record->stop_code = found->stop_code;
     record->missing_segments = found->missing_segments;
+    record->is_ring = found->is_ring;
     record->is_trimmed = found->trimmed_segments || found->trimmed_bytes;
     record->kept_from = found->kept_from;
     record->gap_until = found->gap_until;

@@ -37,9 +37,8 @@ struct run_process {
     uint64_t damaged_bytes;
     uint32_t missing_segments;
     int stop_code;
-    /* A flight recorder has deleted part of it. The times are a struct trace_process's.
-     */
-    bool is_trimmed;
+    /* A flight recorder writes it; has deleted part of it. The times are a trace_process's. */
+    bool is_ring, is_trimmed;
     uint64_t kept_from, gap_until;
     /* The value of PROPERTY_DELAY, or NULL. */
     const char *work_delay;

@@ -12,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/report_warnings.h"
+#include "cli/ring_copy.h"
 #include "cli/scratch.h"
 #include "cli/selection.h"
 #include "cli/team.h"
@@ -134,7 +135,11 @@ static struct error *write_trace(const struct request *request, struct team *tea
     TRY(selection_open_run(&selection, detail, request->traces, request->trace_count, &run));
     if (team)
         team->input = hash_mix(run->roster, run->devices.count);
-    struct error *error = write_run(request, run, path);
+    /* A task would have to copy the other tasks' shares too. */
+    CLEANUP(ring_copy_deinit) struct ring_copy copy = {0};
+    struct error *error = team ? NULL : ring_copy_take(&copy, &run);
+    if (!error)
+        error = write_run(request, run, path);
     bool is_complete = health_check(run).complete;
     report_warnings_print(&run->warnings);
     run_close(run);

@@ -14,6 +14,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/report_warnings.h"
+#include "cli/ring_copy.h"
 #include "cli/scratch.h"
 #include "cli/selection.h"
 #include "cli/server.h"
@@ -145,7 +146,10 @@ static struct error *view(const struct request *request)
     struct run *run;
     TRY(selection_open_run(&request->selection, DETAIL_PATHS, request->traces, request->trace_count,
                            &run));
-    struct error *error = view_run(request, run);
+    CLEANUP(ring_copy_deinit) struct ring_copy copy = {0};
+    struct error *error = ring_copy_take(&copy, &run);
+    if (!error)
+        error = view_run(request, run);
     run_close(run);
     return error;
 }

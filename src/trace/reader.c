@@ -110,7 +110,7 @@ static bool read_identity(struct trace_reader *reader)
     const struct identity_row *row = last_row(reader, CHUNK_IDENTITY);
     if (!row)
         row = &unknown;
-    reader->files.is_ring = row->trimmed_segments != NONE32;
+    reader->process.is_ring = reader->files.is_ring = row->trimmed_segments != NONE32;
     if (reader->files.is_ring)
         reader->process.trimmed_segments = row->trimmed_segments;
     reader->process.identity = notes_keep_identity(&reader->notes, &row->identity);

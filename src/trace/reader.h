@@ -39,6 +39,8 @@ struct trace_process {
     /* The oldest segments are gone, or some between: by accident, and by a flight recorder's doing.
      */
     uint32_t missing_segments, trimmed_segments;
+    /* Its writer is a flight recorder. */
+    bool is_ring;
     /* What the recorder deleted while this reader was open, and that was still to be read. */
     uint64_t trimmed_bytes;
     /* With trimmed segments, the time before which it has only what was still open; else 0. */

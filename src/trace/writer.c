@@ -212,6 +212,12 @@ static void write_totals(struct trace_writer *writer)
     segment_writer_add(&writer->segment, CHUNK_BUSY, (struct rows){busy, count, sizeof(*busy)});
 }
 
+static void write_identity(struct trace_writer *writer)
+{
+    segment_writer_add(&writer->segment, CHUNK_IDENTITY,
+                       (struct rows){.first = &writer->identity, .count = 1});
+}
+
 static void begin_segment(struct trace_writer *writer)
 {
     writer->totals = totals_create();
@@ -220,8 +226,7 @@ static void begin_segment(struct trace_writer *writer)
     writer->properties_changed = true;
     segment_definitions_restart(&writer->defined);
     segment_writer_begin(&writer->segment, writer->folder, ++writer->segment_number);
-    segment_writer_add(&writer->segment, CHUNK_IDENTITY,
-                       (struct rows){.first = &writer->identity, .count = 1});
+    write_identity(writer);
     write_all_that_waits(writer);
     write_status(writer);
 }
@@ -449,6 +454,11 @@ struct error *trace_writer_next_segment(struct trace_writer *writer)
 void trace_writer_set_ring(struct trace_writer *writer, struct ring_limits limits)
 {
     writer->retention.limits = limits;
+    if (!retention_is_on(&writer->retention) || !is_writing(writer))
+        return;
+    /* So that a reader knows before the first segment goes. */
+    writer->identity.trimmed_segments = writer->retention.deleted_count;
+    write_identity(writer);
 }
 
 void trace_writer_set_segment_size(struct trace_writer *writer, uint64_t bytes)

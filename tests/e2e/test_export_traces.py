@@ -2,7 +2,6 @@
 
 import os
 import pty
-import shutil
 import stat
 import subprocess
 
@@ -87,3 +86,30 @@ def test_binary_output_is_kept_from_a_terminal(kp, name):
     os.close(ours)
     os.close(theirs)
     assert result.returncode == 2 and b"name a file with -o" in result.stderr
+
+
+def launches(page):
+    return sum(row["count"] for row in page["report/kernels"]["rows"]), len(page.spans("work"))
+
+
+def test_a_running_recording_is_shown_as_far_as_it_has_come(double_player, job):
+    job.record(double_player).do("launch=3 wait")
+    wait_until(lambda: sum(row["count"] for row in job.trace.rows("kernels")) == 3)
+    with served(job.trace) as server:
+        for page in (server, File(job.trace)):
+            assert [warning["id"] for warning in page["manifest"]["warnings"]] == ["running"]
+            assert launches(page) == (3, 3) and page.spans("gaps")
+
+
+def test_the_page_keeps_what_a_flight_recorder_deletes_meanwhile(kp, double_player, job):
+    job.record(double_player, "--ring-size=128K").do("launch=3 wait")
+    wait_until(lambda: sum(row["count"] for row in job.trace.rows("kernels")) == 3)
+    temporary = kp.folder / "temporary"
+    temporary.mkdir()
+    assert Database.of(job.trace)("SELECT state FROM processes") == [("running",)]
+    with served(job.trace, env={"TMPDIR": temporary}) as server:
+        first = min(job.trace.path.glob("*/*.segment"))
+        wait_until(lambda: job.do("launch=5000 wait") or not first.exists())
+        assert launches(server) == (3, 3) and server["manifest"]["trace"] == "job.kpath"
+        assert [warning["id"] for warning in server["report/summary"]["warnings"]] == ["running"]
+    assert not list(temporary.iterdir())
