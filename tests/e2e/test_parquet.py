@@ -227,3 +227,13 @@ def test_a_task_by_itself_is_told_of_alone(kp, task):
 def test_an_empty_trace_has_every_table(kp):
     trace = write(kp, Process())
     assert len(list(export(trace, "parquet").glob("*/*"))) == len(Database.of(trace).tables())
+
+
+@pytest.mark.parametrize("names, groups", [(100, 1), (9000, 3)])
+def test_names_that_do_not_repeat_end_a_row_group_early(kp, names, groups):
+    process = Process()
+    for step in range(9000):
+        process.region([f"step {step % names}"], step, 1)
+    folder = export(write(kp, process), "parquet")
+    # The footer names a column in the schema, and again in each group.
+    assert (folder / "regions/process-00000.parquet").read_bytes().count(b"domain") == 1 + groups

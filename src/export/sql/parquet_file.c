@@ -19,6 +19,8 @@ enum {
     /* As DuckDB's own files have it. The rows of a group are in memory, at 8 bytes a value. */
     GROUP_ROWS = 122880,
     GROUP_TEXT_BYTES = 16 << 20,
+    /* Where names hardly repeat, they take the memory, and a large group gains nothing. */
+    GROUP_WORDS = 8192,
     COMPRESSION_LEVEL = 1,
 };
 
@@ -39,7 +41,7 @@ struct parquet_file {
     const struct relation *relation;
     const struct sql_texts *texts;
     struct parquet_column *columns;
-    size_t group_rows, group_text_bytes;
+    size_t group_rows, group_text_bytes, group_words;
     struct parquet_pages pages;
     ZSTD_CCtx *compressor;
     struct buffer header, compressed;
@@ -205,15 +207,19 @@ static struct error *put_group(struct parquet_file *file)
 
     file->group_count++;
     file->row_count += (int64_t)file->group_rows;
-    file->group_rows = file->group_text_bytes = 0;
+    file->group_rows = file->group_text_bytes = file->group_words = 0;
     return NULL;
 }
 
 struct error *parquet_file_add(struct parquet_file *file, const void *row)
 {
-    for (size_t i = 0; i < file->relation->field_count; i++)
-        file->group_text_bytes += parquet_column_add(&file->columns[i], file->texts, row);
-    bool is_full = ++file->group_rows == GROUP_ROWS || file->group_text_bytes > GROUP_TEXT_BYTES;
+    for (size_t i = 0; i < file->relation->field_count; i++) {
+        size_t growth = parquet_column_add(&file->columns[i], file->texts, row);
+        file->group_text_bytes += growth;
+        file->group_words += growth && file->relation->fields[i].type == FIELD_SHARED_TEXT;
+    }
+    bool is_full = ++file->group_rows == GROUP_ROWS || file->group_text_bytes > GROUP_TEXT_BYTES ||
+                   file->group_words > GROUP_WORDS;
     return is_full ? put_group(file) : NULL;
 }
 
