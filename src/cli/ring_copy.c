@@ -21,9 +21,18 @@ static bool has_live_ring(const struct run *run, const char *trace)
     return false;
 }
 
-static struct error *copy_process(struct ring_copy *copy, const char *folder, const char *trace)
+/* The run knows of writers on other hosts, and the lock of one that has begun since. */
+static bool has_writer(const struct run *run, const char *folder)
 {
-    bool is_running = trace_process_is_being_written(folder);
+    for (size_t i = 0; i < run->processes.count; i++)
+        if (strcmp(run->processes.items[i].folder, folder) == 0)
+            return run->processes.items[i].status.state == PROCESS_RUNNING;
+    return trace_process_is_being_written(folder);
+}
+
+static struct error *copy_process(struct ring_copy *copy, const char *folder, bool is_running,
+                                  const char *trace)
+{
     TRY(snapshot_copy_process(folder, trace, false, false));
     AUTO_FREE char *copied = xasprintf("%s/%s", trace, basename(folder));
     int lock = is_running ? folder_lock(copied) : -1;
@@ -33,7 +42,7 @@ static struct error *copy_process(struct ring_copy *copy, const char *folder, co
 }
 
 /* Under the same name, which the page shows. */
-static struct error *copy_trace(struct ring_copy *copy, const char *trace)
+static struct error *copy_trace(struct ring_copy *copy, const struct run *run, const char *trace)
 {
     AUTO_FREE char *whole = realpath(trace, NULL);
     AUTO_FREE char *parent = xasprintf("%s/%zu", copy->scratch.path, copy->traces.count);
@@ -48,7 +57,7 @@ static struct error *copy_trace(struct ring_copy *copy, const char *trace)
     struct error *error = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!error)
-            error = copy_process(copy, folders[i], target);
+            error = copy_process(copy, folders[i], has_writer(run, folders[i]), target);
         free(folders[i]);
     }
     return error ? error : snapshot_copy_stop_notes(trace, target, false);
@@ -63,7 +72,7 @@ struct error *ring_copy_take(struct ring_copy *copy, struct run **run)
     TRY(scratch_init(&copy->scratch));
     for (size_t i = 0; i < first->trace_count; i++) {
         if (has_live_ring(first, first->traces[i]))
-            TRY(error_wrap(copy_trace(copy, first->traces[i]),
+            TRY(error_wrap(copy_trace(copy, first, first->traces[i]),
                            "a running flight recorder's trace is read from a copy in TMPDIR"));
         else
             ARRAY_PUSH(&copy->traces, xstrdup(first->traces[i]));
