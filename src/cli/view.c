@@ -131,8 +131,10 @@ static struct error *view_run(const struct request *request, struct run *run)
         return error_create("--strict: the trace is incomplete");
     struct resources resources;
     TRY(resources_init(&resources, run, request->base));
+    struct error *error = resources_add_totals(&resources, run);
     progress_give_way_to(STDERR_FILENO);
-    struct error *error = serve(request, &resources);
+    if (!error)
+        error = serve(request, &resources);
     resources_deinit(&resources);
     return error;
 }

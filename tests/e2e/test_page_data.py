@@ -219,14 +219,16 @@ def test_metrics_have_their_units_their_holes_and_their_extremes(kp):
     assert active["merged"] and points_of(root, active)[0] == (0, 0.5, 0.9)
 
 
+def without_busy_times(summary):
+    unknown = dict(gpu_busy_ns=None, gpu_active_ns=None, busy_share=None)
+    return summary | dict(rows=[row | unknown for row in summary["rows"]])
+
+
 @pytest.mark.parametrize("name", ["gpt2-eager", "heat-cuda", "findings/straggler-slow", "roofline"])
 def test_the_first_view_agrees_with_the_events_that_it_does_not_read(kp, name):
     with served(fixture(kp, name)) as page:
-        summary = page["report/summary"]
-        for row in summary["rows"]:
-            row.update(gpu_busy_ns=None, gpu_active_ns=None, busy_share=None)
-        assert page["totals"] == summary
-        for process in range(len(summary["rows"])):
+        assert page["totals"] == without_busy_times(page["report/summary"])
+        for process in range(len(page["totals"]["rows"])):
             sketch = page[f"sketch/{process}"]
             wanted = Counter()
             for span in page.spans("work", process):
@@ -245,7 +247,8 @@ def test_the_first_view_agrees_with_the_events_that_it_does_not_read(kp, name):
 @pytest.mark.parametrize("flags", [["--kernel", "gemm"], ["--region", "forward"], ["--to", "9s"]])
 def test_stored_totals_do_not_stand_in_for_a_filtered_trace(kp, flags):
     with served(fixture(kp, "gpt2-eager"), *flags) as page:
-        assert page["totals"] is None and page["sketch/0"] is None
+        assert page["totals"] == without_busy_times(page["report/summary"])
+        assert page["sketch/0"] is None
 
 
 def test_a_selection_sums_what_starts_in_it(kp):

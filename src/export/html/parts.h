@@ -18,7 +18,9 @@ void overview_append(struct buffer *out, const struct resources *resources);
 
 /* reports.c */
 struct error *report_pack(const struct resources *resources, const struct view *view,
-                          const struct view_options *options, struct answer *answer);
+                          struct answer *answer);
+/* The summary without what takes a scan. `run` is the one that is open already. */
+struct error *totals_pack(struct run *run, struct answer *answer);
 struct error *diff_pack(const struct resources *resources, struct answer *answer);
 void stalls_pack(struct answer *answer);
 

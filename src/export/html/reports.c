@@ -57,17 +57,29 @@ static void render_report(FILE *stream, const void *report)
     render_json(stream, report);
 }
 
-struct error *report_pack(const struct resources *resources, const struct view *view,
-                          const struct view_options *options, struct answer *answer)
+static struct error *pack_view(struct run *run, const struct view *view,
+                               const struct view_options *options, struct answer *answer)
 {
-    struct run *run;
-    TRY(run_reopen(resources->run, view->detail, &run));
     struct table *table = view_build(view, run, options);
     struct report report = {view->name, run, health_check(run), table, NULL};
     struct error *error = pack_table(render_report, &report, table, run, answer);
     table_destroy(table);
+    return error;
+}
+
+struct error *report_pack(const struct resources *resources, const struct view *view,
+                          struct answer *answer)
+{
+    struct run *run;
+    TRY(run_reopen(resources->run, view->detail, &run));
+    struct error *error = pack_view(run, view, &(struct view_options){0}, answer);
     run_close(run);
     return error;
+}
+
+struct error *totals_pack(struct run *run, struct answer *answer)
+{
+    return pack_view(run, view_find("summary"), &(struct view_options){.skips_busy = true}, answer);
 }
 
 void stalls_pack(struct answer *answer)

@@ -44,6 +44,15 @@ void resources_deinit(struct resources *resources)
     texts_deinit(&resources->names);
     buffer_deinit(&resources->source);
     buffer_deinit(&resources->short_names);
+    packed_deinit(&resources->totals);
+}
+
+struct error *resources_add_totals(struct resources *resources, struct run *run)
+{
+    struct answer answer = {.most_bytes = SIZE_MAX, .is_whole = true};
+    struct error *error = totals_pack(run, &answer);
+    resources->totals = answer.packed;
+    return error;
 }
 
 void texts_deinit(struct texts *texts)
@@ -88,7 +97,7 @@ static struct error *get_listed(const struct resources *resources, const char *n
 {
     AUTO_BUFFER struct buffer overview = {0};
     if (view_of(name))
-        return report_pack(resources, view_of(name), &(struct view_options){0}, answer);
+        return report_pack(resources, view_of(name), answer);
     if (strcmp(name, "diff") == 0)
         return diff_pack(resources, answer);
     if (strcmp(name, "overview") == 0) {
@@ -202,8 +211,13 @@ struct error *resources_get(const struct resources *resources, const char *name,
     }
     if (is_listed(resources, name))
         return get_listed(resources, name, answer);
-    if (strcmp(name, "totals") == 0 && overview_is_stored(resources->run))
-        return report_pack(resources, views[0], &(struct view_options){.skips_busy = true}, answer);
+    if (strcmp(name, "totals") == 0) {
+        const struct buffer *totals = &resources->totals.bytes;
+        answer->exists = totals->size > 0;
+        answer->packed.bytes.size = 0;
+        buffer_append(&answer->packed.bytes, totals->data, totals->size);
+        return NULL;
+    }
 
     struct request request;
     answer->exists = parse_request(resources, name, &request) &&

@@ -14,7 +14,7 @@ struct texts {
 
 void texts_deinit(struct texts *texts);
 
-/* It does not change after resources_init(). */
+/* It does not change once it is read. */
 struct resources {
     /* The trace to compare with, or NULL. */
     const char *base;
@@ -28,11 +28,16 @@ struct resources {
     struct texts names;
     /* Made at the start, since they read what the timeline may change. */
     struct buffer source, short_names;
+    /* Empty without resources_add_totals(). */
+    struct packed totals;
 };
 
 /* `run` has DETAIL_PATHS, and is not used otherwise until resources_deinit(). */
 struct error *resources_init(struct resources *resources, struct run *run, const char *base);
 void resources_deinit(struct resources *resources);
+
+/* For a server, whose page shows them while the summary is made. Before any resources_get(). */
+struct error *resources_add_totals(struct resources *resources, struct run *run);
 
 struct answer {
     struct packed packed;
