@@ -25,7 +25,8 @@ SHORT_PACE = 0.05
 STAGES = {
     "totals_s": "totals",
     "timeline_s": "and timeline",
-    "events_s": "and events, busy time",
+    "busy_s": "and busy time",
+    "events_s": "and events",
     "all_s": "and all the rest",
 }
 

@@ -58,14 +58,19 @@ async function visit(page, url, start) {
   await page.locator(".lane[data-kind=work]").first().waitFor();
   await page.evaluate(frameTimes, 1);
   const timeline_s = seconds();
-  await page.locator(".lane[data-kind=calls]").first().waitFor();
   await page.keyboard.press("1");
   await total(page, /^GPU busy/);
+  const busy_s = seconds();
+  await page.keyboard.press("2");
+  await page.locator(".lane[data-kind=calls]").first().waitFor();
   const events_s = seconds();
+  await page.keyboard.press("1");
+  await page.locator(".totals").waitFor();
   await settle(page);
   await page.keyboard.press("2");
   await page.locator(".lane[data-kind=gaps]").first().waitFor();
-  return { kernels, totals_s, timeline_s, events_s, all_s: seconds(), frames_ms: await move(page) };
+  const stages = { totals_s, timeline_s, busy_s, events_s, all_s: seconds() };
+  return { kernels, ...stages, frames_ms: await move(page) };
 }
 
 const browser = await startBrowser();
