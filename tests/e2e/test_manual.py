@@ -14,6 +14,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, TIMEOUT_S
+from test_counter_names import Machine
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -127,7 +128,8 @@ def test_commands_that_steer(double, command):
 def test_commands_that_describe(double, command):
     if "--check" in command:
         pytest.skip("it needs an Intel GPU; test_level_zero_check.py runs it on the double")
-    assert double.kp.run(*words_of(command)).stdout
+    kp = Machine(double.kp).kp if "--chip" in command else double.kp
+    assert kp.run(*words_of(command)).stdout
 
 
 def anchors_of(page):
