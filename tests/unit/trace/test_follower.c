@@ -21,8 +21,8 @@ static void flush_until(struct fixture *fixture, uint64_t known, enum process_st
 
 static struct trace_follower *follow(const struct fixture *fixture, bool consume)
 {
-    return trace_follower_create(fixture->trace,
-                                 (struct follow_options){.kinds = 1U << TRACE_CALL, .consume = consume});
+    return trace_follower_create(
+        fixture->trace, (struct follow_options){.kinds = 1U << TRACE_CALL, .consume = consume});
 }
 
 /* Polls, and compares the ids that are due with a list such as "1 2 ". */
