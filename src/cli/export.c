@@ -235,11 +235,10 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (!request.output)
         return error_create("name the file to write with -o FILE, or standard output with -o -");
 
-    AUTO_FREE char *newest = NULL;
-    if (!operands.count)
-        TRY(trace_directory_newest(".", &newest));
-    request.traces = (const char *const *)(newest ? &newest : operands.words);
-    request.trace_count = newest ? 1 : (size_t)operands.count;
+    CLEANUP(trace_list_deinit) struct trace_list traces = {0};
+    TRY(trace_list_init(&traces, &operands));
+    request.traces = traces.names;
+    request.trace_count = traces.count;
     return write_output(&request);
 }
 

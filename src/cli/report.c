@@ -10,7 +10,6 @@
 #include "cli/report_warnings.h"
 #include "cli/selection.h"
 #include "render/text.h"
-#include "trace/directory.h"
 
 enum format {
     FORMAT_TEXT,
@@ -193,13 +192,10 @@ static struct error *run_command(int argc, char **argv, int *status)
     TRY(take_view(&operands, &request.view));
     TRY(check_request(&request));
     progress_enable();
-    if (operands.count)
-        return report_on(&request, (const char *const *)operands.words, (size_t)operands.count);
-
-    AUTO_FREE char *newest = NULL;
-    TRY(trace_directory_newest(".", &newest));
-    request.found_trace = newest;
-    return report_on(&request, &request.found_trace, 1);
+    CLEANUP(trace_list_deinit) struct trace_list traces = {0};
+    TRY(trace_list_init(&traces, &operands));
+    request.found_trace = traces.newest;
+    return report_on(&request, traces.names, traces.count);
 }
 
 const struct command report_command = {

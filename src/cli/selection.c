@@ -1,5 +1,7 @@
 #include "cli/selection.h"
 
+#include <stdlib.h>
+
 #include "trace/directory.h"
 
 const struct option_spec selection_options[] = {
@@ -27,6 +29,20 @@ struct error *selection_check(const struct selection *selection)
         (selection->device != NONE64 && selection->device >= NONE32))
         return error_create("--rank and --device take numbers below %u", NONE32);
     return NULL;
+}
+
+struct error *trace_list_init(struct trace_list *list, const struct operands *operands)
+{
+    if (!operands->count)
+        TRY(trace_directory_newest(".", &list->newest));
+    list->names = (const char *const *)(list->newest ? &list->newest : operands->words);
+    list->count = list->newest ? 1 : (size_t)operands->count;
+    return NULL;
+}
+
+void trace_list_deinit(struct trace_list *list)
+{
+    free(list->newest);
 }
 
 struct error *selection_open_run(const struct selection *selection, enum detail detail,

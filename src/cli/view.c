@@ -18,7 +18,6 @@
 #include "cli/scratch.h"
 #include "cli/selection.h"
 #include "cli/server.h"
-#include "trace/directory.h"
 
 struct request {
     struct selection selection;
@@ -181,11 +180,10 @@ static struct error *run_command(int argc, char **argv, int *status)
     if (request.port > UINT16_MAX)
         return error_create("--port takes a number up to %u", UINT16_MAX);
 
-    AUTO_FREE char *newest = NULL;
-    if (!operands.count)
-        TRY(trace_directory_newest(".", &newest));
-    request.traces = (const char *const *)(newest ? &newest : operands.words);
-    request.trace_count = newest ? 1 : (size_t)operands.count;
+    CLEANUP(trace_list_deinit) struct trace_list traces = {0};
+    TRY(trace_list_init(&traces, &operands));
+    request.traces = traces.names;
+    request.trace_count = traces.count;
     return view(&request);
 }
 
