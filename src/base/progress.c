@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -104,8 +103,7 @@ static bool start_drawing(void)
 
 void progress_enable(void)
 {
-    const char *kind = system_variable("TERM");
-    if (!isatty(STDERR_FILENO) || (kind && strcmp(kind, "dumb") == 0))
+    if (!system_takes_escapes(STDERR_FILENO))
         return;
     pthread_mutex_lock(&progress.lock);
     progress.start = clock_now();

@@ -28,6 +28,12 @@ const char *system_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+bool system_takes_escapes(int descriptor)
+{
+    const char *kind = system_variable("TERM");
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
 bool system_switch_is_on(const char *variable)
 {
     const char *value = system_variable(variable);

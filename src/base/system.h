@@ -11,6 +11,9 @@
 /* NULL when the variable is unset or empty. Not to be freed. */
 const char *system_variable(const char *name);
 
+/* Whether it is a terminal, and TERM does not say that it lacks escape codes. */
+bool system_takes_escapes(int descriptor);
+
 /* False when it is unset, or holds no word for on. */
 bool system_switch_is_on(const char *variable);
 

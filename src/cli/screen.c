@@ -101,8 +101,7 @@ bool screen_open(void)
     static const int ending[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGTRAP,
                                  SIGABRT, SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV,
                                  SIGUSR2, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU};
-    const char *kind = system_variable("TERM");
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !kind || strcmp(kind, "dumb") == 0)
+    if (!isatty(STDIN_FILENO) || !system_takes_escapes(STDOUT_FILENO) || !system_variable("TERM"))
         return false;
     for (size_t i = 0; i < ARRAY_LENGTH(ending); i++)
         handle(ending[i], end_by);

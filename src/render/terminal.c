@@ -43,11 +43,9 @@ struct terminal terminal_detect(FILE *stream)
 
 struct terminal terminal_detect_on(int descriptor)
 {
-    const char *kind = system_variable("TERM");
     return (struct terminal){
         .width = detect_width(descriptor),
-        .color = isatty(descriptor) && !system_variable("NO_COLOR") &&
-                 !(kind && strcmp(kind, "dumb") == 0),
+        .color = system_takes_escapes(descriptor) && !system_variable("NO_COLOR"),
         .unicode = detect_unicode(),
     };
 }
