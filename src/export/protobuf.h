@@ -20,13 +20,6 @@ static inline uint8_t *protobuf_encode(uint8_t *at, uint64_t value)
     return at;
 }
 
-/* An item of a packed list. */
-static inline void protobuf_varint(struct buffer *out, uint64_t value)
-{
-    uint8_t *end = protobuf_encode(buffer_reserve(out, PROTOBUF_LONGEST_VARINT), value);
-    out->size = (size_t)(end - out->data);
-}
-
 /* A field's tag, then its value or its size. */
 static inline void protobuf_head(struct buffer *out, uint32_t field, enum protobuf_wire_type type,
                                  uint64_t value)
@@ -44,7 +37,7 @@ static inline void protobuf_number(struct buffer *out, uint32_t field, uint64_t 
 
 static inline void protobuf_real(struct buffer *out, uint32_t field, double value)
 {
-    protobuf_varint(out, field << 3 | PROTOBUF_FIXED64);
+    buffer_append_uleb(out, field << 3 | PROTOBUF_FIXED64);
     buffer_append(out, &value, sizeof(value));
 }
 

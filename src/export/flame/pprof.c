@@ -77,11 +77,11 @@ static void put_sample(struct buffer *out, const struct flame *flame, size_t sta
     size_t sample = protobuf_open(out, PROFILE_SAMPLE);
     size_t list = protobuf_open(out, SAMPLE_LOCATION_ID);
     while (depth)
-        protobuf_varint(out, path[--depth]);
+        buffer_append_uleb(out, path[--depth]);
     protobuf_close(out, list);
     list = protobuf_open(out, SAMPLE_VALUE);
     for (size_t type = 0; type < flame->types.count; type++)
-        protobuf_varint(out, flame_sum(flame, stack, type));
+        buffer_append_uleb(out, flame_sum(flame, stack, type));
     protobuf_close(out, list);
     protobuf_close(out, sample);
 }

@@ -49,7 +49,8 @@ void details_add_real(struct details *details, const char *key, double real)
         add(details, key, (struct field){.type = FIELD_REAL, .real = real});
 }
 
-void details_add_origin(struct details *details, const struct trace_span *span)
+/* Its line, call path and regions. */
+static void details_add_origin(struct details *details, const struct trace_span *span)
 {
     add_caption(details, "line", caption_of_line(details->captions, span->path));
     add_caption(details, "stack", caption_of_stack(details->captions, span->path));

@@ -19,9 +19,6 @@ void details_deinit(struct details *details);
 void details_add_word(struct details *details, const char *key, const char *word);
 void details_add_real(struct details *details, const char *key, double real);
 
-/* Its line, call path and regions. */
-void details_add_origin(struct details *details, const struct trace_span *span);
-
 /* These have the origin too. */
 void details_add_call(struct details *details, const struct trace_call *call);
 void details_add_work(struct details *details, const struct trace_work *work);
