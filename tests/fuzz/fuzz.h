@@ -1,4 +1,4 @@
-/* What a file in targets/ defines, and what it can use. docs/fuzzing.md has the rest. */
+/* What a file in targets/ defines, and what it can use. docs/testing.md has the rest. */
 #pragma once
 
 #include <glob.h>

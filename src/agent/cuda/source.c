@@ -1,6 +1,6 @@
 /*
  * The CUDA source. The driver loads the agent through CUDA_INJECTION64_PATH in the middle of
- * cuInit(), so the start calls only CUPTI. docs/cuda.md has an overview of the files here.
+ * cuInit(), so the start calls only CUPTI. docs/extending.md lists the files here.
  */
 #include "agent/cuda/source.h"
 

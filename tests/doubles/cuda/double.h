@@ -1,6 +1,6 @@
 /*
  * A test double of the NVIDIA driver and of CUPTI. It runs no GPU code. The order of its callbacks,
- * its ids and its buffering follow what CUPTI 13.0 did with driver 580 on an H100; docs/cuda.md
+ * its ids and its buffering follow what CUPTI 13.0 did with driver 580 on an H100; README.md
  * lists the variables that make it misbehave.
  *
  * This is what the double's libraries share.
