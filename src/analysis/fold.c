@@ -58,6 +58,10 @@ static const char *const plumbing_native_files[] = {
     "*/cuda_runtime.h",
     "*.cudafe1.*",
     "*/sysdeps/*",
+    /* OpenCL's C++ bindings, of which programs often keep a copy. */
+    "*/CL/opencl.hpp",
+    "*/cl.hpp",
+    "*/cl2.hpp",
     NULL,
 };
 
@@ -83,11 +87,10 @@ static const char *const plumbing_module_names[] = {
     NULL,
 };
 
-/* Start-up code, templates, SYCL's headers and the CUDA runtime, which are linked into the program.
- */
+/* Start-up code, C++ headers and the CUDA runtime, which are linked into the program. */
 static const char *const plumbing_functions[] = {
     "_start", "__libc_start*", "cuda[A-Z]*", "__cuda*", "libcudart_static_*",
-    "std::*", "sycl::*",       NULL,
+    "std::*", "sycl::*",       "cl::*",      NULL,
 };
 
 static const char *const launch_stubs[] = {"*__device_stub_*", NULL};

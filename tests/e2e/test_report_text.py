@@ -155,6 +155,17 @@ def test_cuda_launch_stubs_are_folded(kp):
     ) == ["main.cu:30 main", "k"]
 
 
+@pytest.mark.parametrize("header", ["CL/opencl.hpp", "CL/cl2.hpp", "cl.hpp"])
+def test_a_copy_of_opencls_bindings_is_folded(kp, header):
+    binding = native("cl::CommandQueue::enqueueNDRangeKernel", f"/work/{header}", 8463)
+    assert chain(kp, native("run", "/work/opencl.hpp", 7), binding) == ["opencl.hpp:7 run", "k"]
+
+
+def test_opencls_bindings_are_folded_without_debug_information(kp):
+    path = native("main"), native("cl::CommandQueue::enqueueNDRangeKernel")
+    assert chain(kp, *path) == ["solver main", "k"]
+
+
 def test_code_from_exec_is_folded(kp):
     path = python("step", "/work/train.py", 9), python("launcher", "<string>", 5)
     assert chain(kp, *path) == ["train.py:9 step", "k"]
