@@ -89,8 +89,8 @@ static void deliver(struct gap_finder *finder, struct gap *piece)
     piece->next = finder->next;
     bool has_own_row = piece->cause == GAP_REQUESTS || piece->cause == GAP_OTHER_PROCESS ||
                        piece->cause == GAP_EXIT || piece->cause == GAP_UNKNOWN;
-    piece->is_start_up =
-        piece->cause == GAP_START_UP || (piece->start < finder->warm_until && !has_own_row);
+    bool is_early = !finder->device->has_work || piece->start < finder->warm_until;
+    piece->is_start_up = is_early && !has_own_row;
     finder->device->time.idle_ns += piece->end - piece->start;
     finder->visit(piece, finder->context);
 }
@@ -162,6 +162,26 @@ static void take_whole(struct gap_finder *finder, uint64_t start, uint64_t end,
 {
     finder->device->debt.lead_ns = 0;
     take_piece(&(struct gap){.start = start, .end = end, .cause = cause}, finder);
+}
+
+/* Before a device's first work only compiling is told apart: it can take most of a short run. */
+static void take_start_up(struct gap_finder *finder, uint64_t start, uint64_t end)
+{
+    for (uint64_t place = 1; place <= finder->log.count; place++) {
+        const struct logged_call *entry = host_log_at(&finder->log, place);
+        if (!entry || entry->call.function_class != CLASS_COMPILE || entry->call.end == NONE64)
+            continue;
+        struct gap compiling = {.start = MAX_OF(start, entry->call.start),
+                                .end = MIN_OF(end, entry->call.end),
+                                .cause = GAP_COMPILE,
+                                .path = entry->call.path};
+        if (compiling.start >= compiling.end)
+            continue;
+        take_whole(finder, start, compiling.start, GAP_START_UP);
+        take_piece(&compiling, finder);
+        start = compiling.end;
+    }
+    take_whole(finder, start, end, GAP_START_UP);
 }
 
 static struct interval wall_of(const struct open_process *process)
@@ -236,7 +256,7 @@ static void close_gap(struct gap_finder *finder, struct device_state *device, st
     else if (device->has_work || finder->windows)
         blame(&finder->blamer, gap);
     else
-        take_whole(finder, gap->start, gap->end, GAP_START_UP);
+        take_start_up(finder, gap->start, gap->end);
 }
 
 static bool copy_blocks(const struct trace_work *work, const struct host_call *call)

@@ -33,7 +33,7 @@ class Oracle:
         self.sweep(sorted(work, key=lambda piece: piece.start), start, end)
 
     def sweep(self, work, start, end):
-        self.charges["start-up", None] = work[0].start - start
+        self.start_up(start, work[0].start)
         latest, seen = work[0], set()
         for piece in work:
             call = piece.call
@@ -51,6 +51,12 @@ class Oracle:
                 latest = piece
         self.charges["exit", None] = end - latest.end
         self.charges = +self.charges
+
+    def start_up(self, start, end):
+        builds = [call for call in self.calls if call.function_class == COMPILE]
+        for low, high in stretches(start, end, builds):
+            inside = [("compile", call.line) for call in builds if call.start <= low < call.end]
+            self.charges[inside[0] if inside else ("start-up", None)] += high - low
 
     def charge(self, cause, line, length, refills=False):
         hidden = min(self.lead, length) if refills else 0

@@ -286,6 +286,21 @@ def test_warm_up_is_start_up(kp):
     assert [row["count"] for row in report["rows"] if row["cause"] == "host"] == [7]
 
 
+def test_compiling_before_the_first_work_has_its_line_in_start_up(kp):
+    program = Program()
+    program.call(COMPILE, 3, 30 * MS)
+    program.call(ALLOCATE, 4, 2 * MS)
+    program.call(COMPILE, 5, 7 * MS)
+    program.launch("k", 6, 10 * US)
+    report = write(kp, program.end()).report("idle")
+    assert [row["cause"] for row in report["by_cause"]] == ["start-up", "exit"]
+    assert [(r["cause"], line_of(r["stack"]), r["total_ns"]) for r in report["start_up"]] == [
+        ("compile", 3, 30 * MS),
+        ("compile", 5, 7 * MS),
+        ("start-up", None, 2 * MS + 106 * US),
+    ]
+
+
 def test_filters_keep_the_gaps_before_the_work_that_they_keep(kp, program):
     for name, line in (("a", 2), ("b", 3)):
         program.sleep(line * MS)
