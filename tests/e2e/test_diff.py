@@ -195,6 +195,7 @@ def test_the_gate_refuses_runs_that_are_not_comparable(kp, run, make, end, warni
         assert not report["comparable"] and warning in warnings(report)
     result = kp.run("diff", good, bad)
     assert result.stdout.startswith("not comparable") and f"[{warning}]" in result.stderr
+    assert "[other-steps]" not in result.stderr
     kp.run("diff", good, bad, "--fail-above", "5%", "--allow-mismatch")
 
 

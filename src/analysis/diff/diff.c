@@ -63,16 +63,17 @@ static bool was_cut_otherwise(const struct profile *a, const struct profile *b)
 static enum metric choose_metric(struct diff *diff, const struct profiles sides[SIDE_COUNT])
 {
     size_t with_steps = 0, all = sides[SIDE_BASE].count + sides[SIDE_NEW].count;
-    bool agree = true;
+    bool agree = true, all_have_work = true;
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < sides[side].count; i++) {
             with_steps += sides[side].items[i].has_main_loop;
+            all_have_work &= sides[side].items[i].gpu.value > 0;
             agree &= !was_cut_otherwise(&sides[side].items[i], sides[SIDE_BASE].items);
         }
     }
     if (with_steps == all && agree)
         return METRIC_STEP;
-    if (with_steps)
+    if (with_steps && all_have_work)
         warnings_add(&diff->shared->warnings, "other-steps", false,
                      "the runs do not show the same step, so their GPU time is compared instead. "
                      "Put a region around the step, and name it with --step.");
