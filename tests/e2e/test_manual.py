@@ -1,19 +1,23 @@
-"""The manual's links lead somewhere, and its commands run.
+"""The manual's commands run, its samples are true, and what it names or links to exists.
 
 Each command runs as it is written, on stand-ins for the reader's files: a fixture for each trace,
-and a program on the CUDA double for whatever follows `--`.
+and a program on the CUDA double for whatever follows `--`. Other tests run what needs more than
+that: launchers, packages, SQL, and the tools that read exports.
 """
 
 import gzip
 import json
+import os
 import re
 import shlex
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from harness import ROOT, TIMEOUT_S
+from level_zero import LevelZero
 from test_counter_names import Machine
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -23,23 +27,42 @@ COMMANDS = "record env trace ctl top report view diff export import list doctor"
 SYNOPSIS = re.compile(r"\[|\w\|\w|(?<![\w-])(?:CMD|FILE|TRACE|BASE|VIEW|NAME|REGEX|LIB|F|N)\b")
 PROFILE = {"traceEvents": [{"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": 1,
                             "pid": 0, "tid": 7, "args": {"device": 0, "stream": 7}}]}  # fmt: skip
+# The fixtures whose reports each page shows, after a `$`.
+SHOWN = {
+    "README.md": ["gpt2-eager"],
+    "call-paths.md": ["heat-cuda"],
+    "diff.md": ["findings/pageable-copy-fixed", "findings/pageable-copy-slow"],
+    "gpu-metrics.md": ["gpt2-metrics"],
+    "hangs.md": ["stuck"],
+    "idle.md": ["findings/tutorial"],
+    "memory.md": ["findings/leak-slow"],
+    "ranks.md": ["findings/straggler-slow"],
+    "regions.md": ["gpt2-eager"],
+    "roofline.md": ["mlp-roofline"],
+    "stalls.md": ["stalls"],
+    "tutorial.md": ["findings/tutorial"],
+}
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text()
 
 
 def code_of(page):
-    """The lines of code blocks, and the code in the table that translates from other tools."""
+    """The lines of code blocks, and the commands with an argument in sentences and tables."""
     text = page.read_text()
     yield from re.findall(r"^ {4,}(\S.*)", text, re.M)
     for block in re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S):
         yield from block.splitlines()
-    if page.name == "other-tools.md":
-        yield from re.findall(r"`(kernpath \w+ [^`]+)`", text)
+    if page.name != "performance.md":
+        yield from re.findall(r"`(kernpath \w+ [^`\n]+)`", text)
 
 
 def commands_of(page):
-    pattern = rf"(?<![\w.-])kernpath ((?:{'|'.join(COMMANDS)})\b.*?)(?=$| [#&|>]|[;)])"
+    start = rf"(?<![\w.-])kernpath ((?:{'|'.join(COMMANDS)})\b.*?)"
     for line in code_of(page):
-        if not SYNOPSIS.search(line.split(" #")[0]):
-            yield from (command.strip() for command in re.findall(pattern, line))
+        if not SYNOPSIS.search(re.sub(r"'.*?'| #.*", "", line)):
+            yield from (found.strip() for found in re.findall(start + r"(?=$| [#&|>]|[;)])", line))
 
 
 def manuals(*names):
@@ -54,26 +77,26 @@ def words_of(command):
     return [re.sub(r"^/\w+/", "", word).replace("*", "1") for word in shlex.split(command)]
 
 
-def provide_traces(kp, words, fixture):
+def traces_in(words):
     read = [w for before, w in zip(words, words[1:]) if w.endswith(".kpath") and before != "-o"]
-    for name in read or ["newest.kpath"]:
-        shutil.copytree(fixture, kp.folder / name)
+    return read or ["newest.kpath"]
 
 
-def fixture_for(command):
+def provide_traces(kp, command):
     needs = {
         "timemory|stall|lines|instructions": "stalls",
         "roofline|counters": "mlp-roofline",
         "rank": "findings/straggler-slow",
     }
     name = next((name for key, name in needs.items() if re.search(key, command)), "gpt2-metrics")
-    return FIXTURES / f"{name}.kpath"
+    for trace in traces_in(words_of(command)):
+        shutil.copytree(FIXTURES / f"{name}.kpath", kp.folder / trace)
 
 
 @manuals("report", "diff", "export", "top")
 def test_commands_that_read_a_trace(kp, command):
     words = words_of(command)
-    provide_traces(kp, words, fixture_for(command))
+    provide_traces(kp, command)
     result = kp.run(*words)
     output = words[words.index("-o") + 1] if "-o" in words else "-"
     assert result.stdout if output == "-" else (kp.folder / output).exists()
@@ -81,10 +104,9 @@ def test_commands_that_read_a_trace(kp, command):
 
 @manuals("view")
 def test_commands_that_serve_a_trace(kp, command):
-    words = words_of(command)
-    provide_traces(kp, words, fixture_for(command))
+    provide_traces(kp, command)
     options = dict(cwd=kp.folder, env=kp.env | {"BROWSER": "true"}, stdout=subprocess.PIPE)
-    with subprocess.Popen([kp.executable, *words], **options) as server:
+    with subprocess.Popen([kp.executable, *words_of(command)], **options) as server:
         address = server.stdout.readline()
         server.send_signal(signal.SIGINT)
         server.wait(TIMEOUT_S)
@@ -107,29 +129,109 @@ def test_commands_that_run_a_program(double, command):
     kp, words = double.kp, words_of(command)
     if "--subscriber" in words:
         words[words.index("--subscriber") + 1] = kp.build / "examples" / "libcount_calls.so"
-    if "--" not in words:
+    if "-L" in words:
         assert kp.run(*words).stdout
         return
-    result = kp.run(*words[: words.index("--") + 1], double.scenes, "counted", 4, status=None)
+    options = words[: words.index("--")] if "--" in words else words
+    result = kp.run(*options, "--", double.scenes, "counted", 4, status=None)
     if "is not supported on this GPU (DOUBLE)" in result.stderr:
-        pytest.skip("the double has none of that preset's counters")
-    assert result.returncode == 0 and result.stdout.endswith("done\n")
+        # The double has few counters. The real CUPTI can check the others, but not measure them.
+        assert "passes" in Machine(kp).kp.run(*options, "--", "true").stderr
+        return
+    assert result.returncode == 0 and result.stdout.endswith("done\n"), result.stderr
     assert words[0] == "trace" or list(kp.folder.glob("*.kpath"))
 
 
 @manuals("ctl")
 def test_commands_that_steer(double, command):
     words = words_of(command)
-    double.kp.run("record", "-o", words[2], "--", double.scenes, "counted", 4)
+    double.kp.run("record", "-o", *traces_in(words), "--", double.scenes, "counted", 4)
     assert "kernpath: " in double.kp.run(*words).stderr
 
 
 @manuals("env", "list", "doctor")
 def test_commands_that_describe(double, command):
-    if "--check" in command:
-        pytest.skip("it needs an Intel GPU; test_level_zero_check.py runs it on the double")
-    kp = Machine(double.kp).kp if "--chip" in command else double.kp
+    kp = double.kp
+    if "--chip" in command:
+        kp = Machine(kp).kp
+    if "level-zero" in command:
+        kp = LevelZero(kp, is_new=False).kp
     assert kp.run(*words_of(command)).stdout
+
+
+def samples():
+    sample = re.compile(r"^    \$ kernpath (.*)\n((?:    .*\n|\n)*)", re.M)
+    for page in PAGES:
+        for command, output in sample.findall(page.read_text()):
+            yield pytest.param(page.name, command, output, id=f"{page.name}: {command}")
+
+
+@pytest.mark.parametrize("page, command, sample", list(samples()))
+def test_a_sample_is_what_its_command_prints(kp, page, command, sample):
+    """It may leave lines out, and wrap them elsewhere."""
+    words = words_of(command)
+    for trace, fixture in zip(traces_in(words), SHOWN[page], strict=True):
+        shutil.copytree(FIXTURES / f"{fixture}.kpath", kp.folder / trace)
+    result = kp.run(*words, env={"LC_ALL": "C.UTF-8", "COLUMNS": 100})
+    if "[no-nvdisasm]" in result.stderr:
+        sample = re.sub(r"(\.cu:\d+)  .*", r"\1", sample)
+    rest = " ".join(result.stdout.split())
+    for line in filter(None, (" ".join(line.split()) for line in sample.splitlines())):
+        assert line in rest, f"{page} shows a line that is not in:\n{result.stdout}"
+        rest = rest.partition(line)[2]
+
+
+def test_the_python_example_prints_kernels(kp):
+    pytest.importorskip("pandas")
+    blocks = re.findall(r"```python\n(.*?)```", text_of("python.md"), re.S)
+    (example,) = (block for block in blocks if "kernpath.open" in block)
+    shutil.copytree(FIXTURES / "gpt2-eager.kpath", kp.folder / "train.kpath")
+    path = f"{kp.executable.parent}{os.pathsep}{kp.env['PATH']}"
+    env = {"PYTHONPATH": ROOT / "python", "PATH": path}
+    assert "gemm" in kp.execute(sys.executable, "-B", "-c", example, env=env).stdout
+
+
+def test_the_subscriber_example_builds_as_shown(kp):
+    (line,) = re.findall(r"^    (cc .*)", text_of("subscribers.md"), re.M)
+    shutil.copy(ROOT / "examples" / "subscriber" / "count_calls.c", kp.folder / "my.c")
+    line = line.replace("PREFIX/include", str(ROOT / "include")).replace("PREFIX", str(kp.prefix))
+    kp.execute(*shlex.split(line))
+    assert "my.so" in kp.run("env", "--subscriber", "my.so").stdout
+
+
+def warning_ids():
+    """Those in the first column of the tables."""
+    cells = re.findall(r"^\| (\**`.*?) \|", text_of("warnings.md"), re.M)
+    return set(re.findall(r"`([\w-]+)`", "".join(cells)))
+
+
+def test_the_warnings_are_those_of_the_source():
+    """Those of `diff` are on its own page."""
+    files = [file for file in ROOT.glob("src/**/*.c") if "diff" not in file.parts[-2:]]
+    source = "".join(file.read_text() for file in files)
+    issued = re.findall(r'(?:SEVERITY_\w+|warnings_add\([^,;]+),\s+"([a-z-]+)",', source)
+    assert len(issued) > 50 and set(issued) - warning_ids() == set()
+    assert [id for id in warning_ids() if f'"{id}"' not in source] == []
+
+
+def test_options_exist(kp):
+    """Those that open a code span are kernpath's, but for a few of pip, torchrun and examples."""
+    known = "".join(kp.run("help", *words).stdout for words in [[], *zip(COMMANDS)])
+    foreign = "--user --prefix --target --no-build-isolation --rdzv-id --standalone".split()
+    foreign += re.findall(r"--[\w-]+", (ROOT / "examples/python/tutorial.py").read_text())
+    pages = [page for page in PAGES if page.name not in ("other-tools.md", "performance.md")]
+    named = {flag for page in pages for flag in re.findall(r"`(--[\w.-]+)", page.read_text())}
+    assert named - set(re.findall(r"--[\w.-]*\w", known)) - set(foreign) == set()
+
+
+def test_files_and_make_targets_exist():
+    text = "".join(page.read_text() for page in PAGES)
+    folders = "bench|examples|include|src|tests|tools|web"
+    paths = set(re.findall(rf"(?<=[` (])(?:{folders})/[a-z_0-9/.-]*[\w/](?![\w*])", text))
+    missing = [p for p in paths if not (ROOT / p).exists() and not (ROOT / "web" / p).exists()]
+    assert len(paths) > 30 and missing == []
+    targets = set(re.findall(r"(?:`|^    )make ([a-z]+)\b", text, re.M))
+    assert targets - set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M)) == set()
 
 
 def anchors_of(page):
@@ -144,10 +246,10 @@ def links_of(page):
             yield (page.parent / name).resolve() if name else page, anchor
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_links_lead_somewhere():
     broken = [
-        (path, anchor)
+        (page.name, path.name, anchor)
+        for page in PAGES
         for path, anchor in links_of(page)
         if not path.exists() or (anchor and anchor not in anchors_of(path))
     ]
