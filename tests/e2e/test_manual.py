@@ -82,15 +82,22 @@ def traces_in(words):
     return read or ["newest.kpath"]
 
 
-def provide_traces(kp, command):
+def fixture_for(command):
     needs = {
         "timemory|stall|lines|instructions": "stalls",
         "roofline|counters": "mlp-roofline",
         "rank": "findings/straggler-slow",
+        "inflight": "stuck",
+        "graphs": "heat-cuda",
+        "findings": "findings/tutorial",
     }
     name = next((name for key, name in needs.items() if re.search(key, command)), "gpt2-metrics")
+    return FIXTURES / f"{name}.kpath"
+
+
+def provide_traces(kp, command):
     for trace in traces_in(words_of(command)):
-        shutil.copytree(FIXTURES / f"{name}.kpath", kp.folder / trace)
+        shutil.copytree(fixture_for(command), kp.folder / trace)
 
 
 @manuals("report", "diff", "export", "top")
@@ -212,6 +219,17 @@ def test_the_warnings_are_those_of_the_source():
     issued = re.findall(r'(?:SEVERITY_\w+|warnings_add\([^,;]+),\s+"([a-z-]+)",', source)
     assert len(issued) > 50 and set(issued) - warning_ids() == set()
     assert [id for id in warning_ids() if f'"{id}"' not in source] == []
+
+
+def test_every_json_key_is_in_the_manual(kp):
+    named = set(re.findall(r"`(\w+)`", "".join(page.read_text() for page in PAGES)))
+    views = kp.run("help", "report").stdout.split("Views:\n")[1].split("\n\n")[0]
+    missing = set()
+    for view in re.findall(r"^  ([a-z-]+)  ", views, re.M):
+        report = kp.open(fixture_for(view)).report(view, "--top=1")
+        rows = [value[0] for value in report.values() if isinstance(value, list) and value]
+        missing |= {(view, key) for keys in (report, *rows) for key in keys if key not in named}
+    assert "summary" in views and missing == set()
 
 
 def test_options_exist(kp):
