@@ -136,6 +136,14 @@ def test_errors_have_paths_and_polling_is_none(ze):
     assert ze.play("arguments", flags=["--api=all"]).rows("errors") == []
 
 
+def test_a_failed_call_that_has_no_hook_has_its_result_and_path(ze):
+    ze.set(fail="zeDeviceGetProperties", fail_caller="program")
+    (row,) = ze.record(ze.scenes, "arguments", flags=["--api=all"], status=1).rows("errors")
+    assert row["name"] == "zeDeviceGetProperties"
+    assert row["result"] == "ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY"
+    assert places(row, "process.c") == [marked("process.c", "properties")]
+
+
 @pytest.fixture
 def subscriber(kp):
     return Subscriber(kp)

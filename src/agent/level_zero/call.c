@@ -54,14 +54,19 @@ static void exchange_replaced(struct l0_call *call)
     call->replacement = present;
 }
 
+static uint32_t id_of(struct l0_function *function)
+{
+    uint32_t id = function->id;
+    if (UNLIKELY(!id))
+        function->id = id =
+            define_function(SOURCE_LEVEL_ZERO, function->hooks->function_class, function->name);
+    return id;
+}
+
 static void record_begin(struct l0_call *call)
 {
-    struct l0_function *function = call->function;
-    enum function_class function_class = function->hooks->function_class;
-    if (UNLIKELY(!function->id))
-        function->id = define_function(SOURCE_LEVEL_ZERO, function_class, function->name);
-    call->details.function = function->id;
-    if (function_class != CLASS_OTHER)
+    call->details.function = id_of(call->function);
+    if (call->function->hooks->function_class != CLASS_OTHER)
         call->details.stack = stack_capture(call->thread);
     struct api_call arguments = arguments_of(call);
     call->begin = api_call_begin(call->thread, &call->details, &arguments);
@@ -134,4 +139,28 @@ void l0_call_end(struct l0_call *call, ze_result_t result)
         publish_end(PUBLISH_LEVEL_ZERO, &ended);
     }
     agent_leave(call->thread);
+}
+
+bool l0_plain_call_begin(struct l0_function *function)
+{
+    struct agent_thread *thread = agent_enter();
+    if (!thread)
+        return false;
+    emit_call_begin(thread, &(struct call){.function = id_of(function)});
+    agent_leave(thread);
+    return true;
+}
+
+void l0_plain_call_end(ze_result_t result)
+{
+    struct agent_thread *thread = agent_enter();
+    if (!thread)
+        return;
+    uint32_t name = api_result_name(&level_zero_table, result);
+    if (LIKELY(result == ZE_RESULT_SUCCESS))
+        emit_call_end(thread, name, OUTCOME_OK);
+    else
+        api_call_end(thread, thread_clock_now(&thread->clock), name, outcome_of(result),
+                     &(struct api_call){0});
+    agent_leave(thread);
 }

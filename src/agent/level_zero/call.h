@@ -36,6 +36,8 @@ struct l0_function {
     /* Which argument is a kernel; -1 if none is. */
     int8_t kernel;
     bool is_recorded;
+    /* Its begin and its end are all that anyone wants of it: no hook, path or argument. */
+    bool is_plain;
     /* It returns a handle, in place of a result. */
     bool cannot_fail;
     _Atomic uint32_t id;
@@ -82,3 +84,7 @@ static inline void l0_call_replace(struct l0_call *call, size_t argument, void *
 /* Call these outside the agent. If the first returns true, the second must follow. */
 bool l0_call_begin(struct l0_call *call, struct l0_function *function, void *parameters);
 void l0_call_end(struct l0_call *call, ze_result_t result);
+
+/* The same for a plain function, as most are, at half of the cost. */
+bool l0_plain_call_begin(struct l0_function *function);
+void l0_plain_call_end(ze_result_t result);

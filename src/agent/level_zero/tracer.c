@@ -1,7 +1,8 @@
 /*
  * The layer tells a callback nothing about the function, so each has a generated prologue that adds
- * its number. Functions that the loader has and the table lacks take the spare ones. All share one
- * epilogue. The layer does not trace a call that is made during another, so a thread has one open.
+ * its number. Functions that the loader has and the table lacks take the spare ones. An epilogue
+ * needs no number. The layer does not trace a call that is made during another, so a thread has one
+ * open.
  */
 #include "agent/level_zero/tracer.h"
 
@@ -37,7 +38,9 @@ static _Thread_local struct tracer_state {
 void l0_tracer_prologue(uint32_t number, void *parameters, void **open_call)
 {
     struct tracer_state *state = &thread_state;
-    if (!l0_call_begin(&state->call, &functions[number], parameters))
+    struct l0_function *function = &functions[number];
+    if (function->is_plain ? !l0_plain_call_begin(function)
+                           : !l0_call_begin(&state->call, function, parameters))
         return;
     *open_call = &state->call;
     if (UNLIKELY(!state->is_watched)) {
@@ -52,6 +55,14 @@ static void epilogue(void *parameters, ze_result_t result, void *unused, void **
     (void)unused;
     if (*open_call)
         l0_call_end(*open_call, result);
+}
+
+static void plain_epilogue(void *parameters, ze_result_t result, void *unused, void **open_call)
+{
+    (void)parameters;
+    (void)unused;
+    if (*open_call)
+        l0_plain_call_end(result);
 }
 
 static int8_t kernel_argument_of(const struct api_function *function)
@@ -105,7 +116,7 @@ static void register_function(const char *name, void *symbol, void *context)
     /* The auditor brings these. */
     if (strcmp(name, "zeInit") == 0 || strcmp(name, "zeInitDrivers") == 0)
         return;
-    const struct l0_function *function = add_function(name, registration);
+    struct l0_function *function = add_function(name, registration);
     if (!function) {
         agent_notice(SEVERITY_INCOMPLETE, "level-zero-too-new",
                      "%s and other new Level Zero functions are not traced; build kernpath with "
@@ -113,12 +124,16 @@ static void register_function(const char *name, void *symbol, void *context)
                      name);
         return;
     }
-    if (!function->is_recorded && !function->hooks->before && !function->hooks->after &&
-        !registration->is_heard)
+    const struct l0_hooks *hooks = function->hooks;
+    bool is_followed = hooks->before || hooks->after || registration->is_heard;
+    if (!function->is_recorded && !is_followed)
         return;
+    function->is_plain = !is_followed && hooks->function_class == CLASS_OTHER &&
+                         agent_settings.api != API_ARGS && !function->cannot_fail;
     /* The epilogue first: a prologue alone would leave calls open. */
     registrar_function *registrar = symbol;
-    ze_result_t result = registrar(tracer, ZEL_REGISTER_EPILOGUE, epilogue);
+    ze_result_t result =
+        registrar(tracer, ZEL_REGISTER_EPILOGUE, function->is_plain ? plain_epilogue : epilogue);
     if (result == ZE_RESULT_SUCCESS)
         result = registrar(tracer, ZEL_REGISTER_PROLOGUE, l0_prologue_of(function->number));
     if (result != ZE_RESULT_SUCCESS)

@@ -204,7 +204,7 @@ static void arguments(long number)
                                        ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_CACHED, 0};
     ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     void *memory;
-    CHECK(zeDeviceGetProperties(gpu.device, &properties));
+    CHECK(zeDeviceGetProperties(gpu.device, &properties)); /* line: properties */
     CHECK(zeMemAllocDevice(gpu.context, &desc, 4096, 128, gpu.device, &memory));
     CHECK(zeMemFree(gpu.context, memory));
     ze_command_list_handle_t list = make_immediate_list(ANY_ORDER);
