@@ -39,8 +39,11 @@ static inline void emit_copy(struct agent_thread *thread, enum wire_kind kind, c
     commit(thread, header);
 }
 
-uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *call,
-                              uint32_t signature, struct call_bytes inputs)
+/* These two are inlined, so that a call without arguments has code of its own. */
+static inline __attribute__((always_inline)) uint64_t begin_call(struct agent_thread *thread,
+                                                                 const struct call *call,
+                                                                 uint32_t signature,
+                                                                 struct call_bytes inputs)
 {
     uint16_t depth = thread->depth++;
     watched_call_begins(thread);
@@ -61,8 +64,10 @@ uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *ca
     return commit(thread, &record->header);
 }
 
-void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t result,
-                        enum outcome outcome, uint32_t stack, struct call_bytes outputs)
+static inline __attribute__((always_inline)) void end_call(struct agent_thread *thread,
+                                                           uint64_t time, uint32_t result,
+                                                           enum outcome outcome, uint32_t stack,
+                                                           struct call_bytes outputs)
 {
     if (UNLIKELY(thread->depth == 0))
         return;
@@ -84,14 +89,26 @@ void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t res
 
 uint64_t emit_call_begin(struct agent_thread *thread, const struct call *call)
 {
-    return emit_call_begin_with(thread, call, 0, (struct call_bytes){0});
+    return begin_call(thread, call, 0, (struct call_bytes){0});
 }
 
 uint64_t emit_call_end(struct agent_thread *thread, uint32_t result, enum outcome outcome)
 {
     uint64_t now = thread_clock_now(&thread->clock);
-    emit_call_end_with(thread, now, result, outcome, 0, (struct call_bytes){0});
+    end_call(thread, now, result, outcome, 0, (struct call_bytes){0});
     return now;
+}
+
+uint64_t emit_call_begin_with(struct agent_thread *thread, const struct call *call,
+                              uint32_t signature, struct call_bytes inputs)
+{
+    return begin_call(thread, call, signature, inputs);
+}
+
+void emit_call_end_with(struct agent_thread *thread, uint64_t time, uint32_t result,
+                        enum outcome outcome, uint32_t stack, struct call_bytes outputs)
+{
+    end_call(thread, time, result, outcome, stack, outputs);
 }
 
 void emit_allocation(struct agent_thread *thread, uint64_t address, uint64_t bytes, uint32_t device,

@@ -16,12 +16,12 @@
 static _Atomic uint64_t hook_ns, call_hook_ns, calls;
 static _Atomic uint64_t reported_calls;
 
-void own_cost_start(struct own_cost *cost, uint32_t depth)
+COLD void own_cost_start(struct own_cost *cost, uint32_t depth)
 {
     *cost = (struct own_cost){.depth = depth, .start = clock_now()};
 }
 
-void own_cost_stop(struct own_cost *cost, uint32_t depth)
+COLD void own_cost_stop(struct own_cost *cost, uint32_t depth)
 {
     uint64_t elapsed = clock_now() - cost->start;
     cost->start = 0;

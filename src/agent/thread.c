@@ -56,7 +56,7 @@ static bool announce(struct agent_thread *thread)
     return true;
 }
 
-static __attribute__((cold, noinline)) struct agent_thread *begin_thread(void)
+static struct agent_thread *create_thread(void)
 {
     uint32_t index = take_ring();
     struct agent_thread *thread = index ? calloc(1, sizeof(*thread)) : NULL;
@@ -73,6 +73,14 @@ static __attribute__((cold, noinline)) struct agent_thread *begin_thread(void)
         agent_count_loss(LOSS_RING_FULL, 1);
     pthread_setspecific(end_key, thread);
     current = thread;
+    return thread;
+}
+
+static COLD struct agent_thread *begin_thread(void)
+{
+    int saved_errno = errno;
+    struct agent_thread *thread = create_thread();
+    errno = saved_errno;
     return thread;
 }
 
@@ -102,13 +110,8 @@ static inline struct agent_thread *enter(void)
 {
     if (UNLIKELY(!agent_is_recording()))
         return NULL;
-    struct agent_thread *thread = current;
-    if (UNLIKELY(!thread)) {
-        int saved_errno = errno;
-        thread = begin_thread();
-        errno = saved_errno;
-    }
-    if (!thread || thread->inside)
+    struct agent_thread *thread = LIKELY(current) ? current : begin_thread();
+    if (UNLIKELY(!thread || thread->inside))
         return NULL;
     thread->inside = true;
     if (thread->depth == 0)
@@ -117,7 +120,7 @@ static inline struct agent_thread *enter(void)
     return thread;
 }
 
-struct agent_thread *agent_enter(void)
+inline struct agent_thread *agent_enter(void)
 {
     struct agent_thread *thread = enter();
     if (thread && !thread->is_outside_window)
@@ -125,7 +128,7 @@ struct agent_thread *agent_enter(void)
     return thread;
 }
 
-void agent_leave(struct agent_thread *thread)
+inline void agent_leave(struct agent_thread *thread)
 {
     own_cost_leave(&thread->own_cost, thread->depth);
     thread->inside = false;

@@ -138,11 +138,14 @@ static inline void *ring_reserve(struct ring_writer *writer, enum wire_kind kind
 
 static inline void ring_commit(struct ring_writer *writer, const struct wire_header *header)
 {
-    writer->head += header->size;
+    uint32_t size = header->size;
+    writer->head += size;
     atomic_store_explicit(&writer->ring->head, writer->head, memory_order_release);
-    /* The collector's core had these lines last, and the program's next lock would wait for them.
+    /*
+     * The collector's core had these lines last, and the program's next lock would wait for them.
+     * Once a lap they lie past the ring, which does no harm.
      */
-    for (uint64_t line = 3; line <= 4; line++)
-        __builtin_prefetch(writer->data + ((writer->head + line * WIRE_CACHE_LINE) & writer->mask),
-                           1);
+    uintptr_t next = (uintptr_t)header + size;
+    for (uintptr_t line = 3; line <= 4; line++)
+        __builtin_prefetch((const void *)(next + line * WIRE_CACHE_LINE), 1);
 }

@@ -31,7 +31,7 @@ uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
                         const struct api_call *arguments)
 {
     if (!has_arguments(arguments) || !has_copier(thread))
-        return emit_call_begin_with(thread, call, 0, (struct call_bytes){0});
+        return emit_call_begin(thread, call);
     uint32_t signature = signature_id(arguments->table, arguments->function);
     return emit_call_begin_with(thread, call, signature, copier_inputs(thread->copier, arguments));
 }

@@ -47,7 +47,7 @@ struct copier *copier_create(void)
     return copier;
 }
 
-static bool probe(struct copier *copier, uintptr_t address, size_t size)
+static COLD bool probe(struct copier *copier, uintptr_t address, size_t size)
 {
     /* An aligned word lies in one page. */
     const uintptr_t mask = ~(uintptr_t)(sizeof(uint64_t) - 1);
@@ -326,23 +326,26 @@ static struct call_bytes end_copy(const struct copier *copier)
     return (struct call_bytes){copier->room, (uint32_t)(copier->output.position - copier->room)};
 }
 
-static struct place place_of(const struct api_call *call, const struct api_member *parameter)
+static struct place place_of(const struct api_member *parameter, uintptr_t scope, bool is_indirect)
 {
-    uintptr_t scope = (uintptr_t)call->parameters, address = scope + (uintptr_t)parameter->value;
-    return (struct place){call->table->is_indirect ? load_known(address, sizeof(void *)) : address,
-                          scope};
+    uintptr_t address = scope + (uintptr_t)parameter->value;
+    return (struct place){is_indirect ? load_known(address, sizeof(void *)) : address, scope};
 }
 
 struct call_bytes copier_inputs(struct copier *copier, const struct api_call *call)
 {
     const struct api_type *parameters = begin_copy(copier, call);
     const struct api_member *parameter = members_of(copier, parameters);
+    /* Read once: for all that the compiler knows, each byte of output changes them. */
+    const struct api_type *types = call->table->types;
+    uintptr_t scope = (uintptr_t)call->parameters;
+    bool is_indirect = call->table->is_indirect;
     for (size_t left = parameters->member_count; left--; parameter++) {
         if (parameter->passing == PASSING_RETURNED)
             continue;
         /* The arguments themselves are readable, also on a fiber's stack. */
-        struct place place = place_of(call, parameter);
-        const struct api_type *type = &call->table->types[parameter->type];
+        struct place place = place_of(parameter, scope, is_indirect);
+        const struct api_type *type = &types[parameter->type];
         uint8_t *start = copier->output.position;
         if (type_is_number(type->kind))
             copy_number(copier, type, load_known(place.address, type->size));
@@ -364,10 +367,13 @@ struct call_bytes copier_outputs(struct copier *copier, const struct api_call *c
     const struct api_type *parameters = begin_copy(copier, call);
     const struct api_member *parameter = members_of(copier, parameters);
     for (size_t left = parameters->member_count; left--; parameter++) {
+        if (parameter->passing == PASSING_IN)
+            continue;
         if (parameter->passing == PASSING_RETURNED) {
             copy_target(copier, parameter->type, (struct place){(uintptr_t)call->returned, 0});
-        } else if (parameter->passing != PASSING_IN) {
-            struct place place = place_of(call, parameter);
+        } else {
+            struct place place =
+                place_of(parameter, (uintptr_t)call->parameters, call->table->is_indirect);
             bool is_written = has_succeeded || parameter->passing == PASSING_OUT_ALWAYS;
             place.address = is_written ? load_known(place.address, sizeof(void *)) : 0;
             copy_target(copier, call->table->types[parameter->type].element, place);

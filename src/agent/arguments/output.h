@@ -1,4 +1,4 @@
-/* Bytes for a record, in a fixed room. What does not fit sets `is_full`, which stays set. */
+/* Bytes for a record, in a fixed room. What does not fit sets `is_full`: discard them then. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,14 +14,16 @@ struct output {
 
 static inline bool output_has_room(struct output *output, size_t size)
 {
-    output->is_full |= output->end - output->position < (ptrdiff_t)size;
-    return !output->is_full;
+    if (LIKELY(output->end - output->position >= (ptrdiff_t)size))
+        return true;
+    output->is_full = true;
+    return false;
 }
 
 static inline void output_uleb(struct output *output, uint64_t value)
 {
     const size_t longest = 10;
-    if (UNLIKELY(!output_has_room(output, longest)))
+    if (!output_has_room(output, longest))
         return;
     uint8_t *position = output->position;
     for (; value >= 0x80; value >>= 7)

@@ -60,7 +60,7 @@ static void write_type(struct writer *writer, const struct api_type *type)
         write_member(writer, type->kind, &writer->table->members[type->first_member + i]);
 }
 
-static uint32_t define_signature(const struct api_table *table, uint16_t parameters)
+static COLD uint32_t define_signature(const struct api_table *table, uint16_t parameters)
 {
     struct writer *writer = malloc(sizeof(*writer));
     if (!writer) {

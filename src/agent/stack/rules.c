@@ -175,7 +175,7 @@ static void remember(uint64_t address, uint16_t id)
     atomic_store_explicit(&slots[slot], position, memory_order_release);
 }
 
-static __attribute__((noinline, cold)) uint16_t learn(uint64_t address)
+static COLD uint16_t learn(uint64_t address)
 {
     if (address >> MACHINE_ADDRESS_BITS)
         return NO_MODULE_ID;

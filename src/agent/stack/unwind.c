@@ -69,7 +69,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 }
 
 /* For a full walk. Its two arrays share one allocation. */
-static __attribute__((noinline, cold)) bool grow(struct unwinder *unwinder)
+static COLD bool grow(struct unwinder *unwinder)
 {
     struct walk *walk = &unwinder->walk;
     uint32_t old = unwinder->capacity;

@@ -24,8 +24,8 @@ static uint64_t bit_of(unsigned depth)
     return UINT64_C(1) << depth % 64;
 }
 
-static void begin(struct agent_thread *thread, const struct sycl_function *function,
-                  const struct api_call *arguments)
+static inline void begin(struct agent_thread *thread, const struct sycl_function *function,
+                         const struct api_call *arguments)
 {
     thread->lent_stack = sycl_runtime_task_stack(thread);
     if (!thread->lent_stack && function->is_enqueue)
@@ -41,8 +41,9 @@ static bool is_open(const struct agent_thread *thread)
     return open_depths & bit_of(thread->depth - 1U);
 }
 
-static void end(struct agent_thread *thread, const struct sycl_function *function, uint64_t time,
-                uint32_t result, bool has_failed, const struct api_call *arguments)
+static inline void end(struct agent_thread *thread, const struct sycl_function *function,
+                       uint64_t time, uint32_t result, bool has_failed,
+                       const struct api_call *arguments)
 {
     api_call_end(thread, time, result, has_failed ? OUTCOME_FAILED : OUTCOME_OK, arguments);
     open_depths &= ~bit_of(thread->depth);

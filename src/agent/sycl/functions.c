@@ -52,7 +52,7 @@ struct sycl_function *sycl_function(enum source source, const char *name)
     return slot ? &slot->function : NULL;
 }
 
-struct sycl_function *sycl_function_called(const struct xpti_function *call)
+inline struct sycl_function *sycl_function_called(const struct xpti_function *call)
 {
     static struct sycl_function *_Atomic by_number[SLOT_COUNT];
     struct sycl_function *function = by_number[call->id % SLOT_COUNT];

@@ -87,30 +87,17 @@ static bool loader_agrees(uint32_t number, const struct api_function *layout)
     return matched == type->member_count;
 }
 
-static const struct api_function *layout_of(struct sycl_function *function,
-                                            const struct xpti_function *call)
+static COLD void check_layout(struct sycl_function *function, const struct xpti_function *call)
 {
-    if (table && !function->is_checked) {
-        const struct api_function *layout = api_function_named(table, call->name);
-        if (layout && layout->parameters && loader_agrees(call->id, layout))
-            function->layout = layout;
-        function->is_checked = true;
-    }
-    return function->layout;
+    const struct api_function *layout = table ? api_function_named(table, call->name) : NULL;
+    if (layout && layout->parameters && loader_agrees(call->id, layout))
+        function->layout = layout;
+    function->is_checked = true;
 }
 
-void ur_arguments_describe(struct ur_arguments *arguments, struct sycl_function *function,
-                           const struct xpti_function *call, bool is_end)
+static void describe_as_text(struct ur_arguments *arguments, const struct xpti_function *call,
+                             bool is_end)
 {
-    arguments->call = (struct api_call){0};
-    if (agent_settings.api != API_ARGS || !print_parameters || !call->arguments)
-        return;
-    const struct api_function *layout = layout_of(function, call);
-    if (layout) {
-        arguments->call =
-            (struct api_call){.table = table, .function = layout, .parameters = call->arguments};
-        return;
-    }
     /* The loader reads outputs too, so it has to wait for the end. */
     char *printed = arguments->room;
     if (is_end && print_parameters(call->id, call->arguments, printed, UR_MAX_TEXT, NULL) != 0)
@@ -119,7 +106,23 @@ void ur_arguments_describe(struct ur_arguments *arguments, struct sycl_function 
     arguments->call = plain_text_call(&arguments->text);
 }
 
-static uint32_t define_result(int32_t result)
+inline void ur_arguments_describe(struct ur_arguments *arguments, struct sycl_function *function,
+                                  const struct xpti_function *call, bool is_end)
+{
+    arguments->call = (struct api_call){0};
+    if (agent_settings.api != API_ARGS || !print_parameters || !call->arguments)
+        return;
+    if (!function->is_checked)
+        check_layout(function, call);
+    const struct api_function *layout = function->layout;
+    if (layout)
+        arguments->call =
+            (struct api_call){.table = table, .function = layout, .parameters = call->arguments};
+    else
+        describe_as_text(arguments, call, is_end);
+}
+
+static COLD uint32_t define_result(int32_t result)
 {
     char name[128];
     if (result == 0)
