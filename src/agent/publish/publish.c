@@ -1,6 +1,6 @@
 /*
  * A SYCL runtime may announce the same streams as we do. To notice, the agent is a subscriber too
- * (listener.c), and what follows depends on the API:
+ * (agent/subscriber.c), and what follows depends on the API:
  *
  *  - The Level Zero plugin and sycl.pi have hooks of their own, so we fall silent.
  *  - The CUDA plugin needs CUPTI's one subscription, which the agent takes first. The plugin then
@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 #include "agent/publish/dispatcher.h"
-#include "agent/publish/listener.h"
 #include "agent/thread.h"
 #include "base/clock.h"
 #include "base/hooks.h"

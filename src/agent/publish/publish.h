@@ -52,3 +52,10 @@ static inline bool publish_is_heard(enum publish_api api)
  */
 void publish_begin(enum publish_api api, const struct xpti_function *function);
 void publish_end(enum publish_api api, const struct xpti_function *function);
+
+/*
+ * What the agent learns as a subscriber. The first returns the API of a stream of ours that the
+ * program has announced, else PUBLISH_API_COUNT.
+ */
+enum publish_api publish_note_announced(const char *name);
+void publish_note_finalized(const char *name);

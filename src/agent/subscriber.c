@@ -2,12 +2,11 @@
  * The agent as an XPTI subscriber. kernpath adds it to XPTI_SUBSCRIBERS whenever that names
  * anything else, so it hears of every stream, and a source that consumes one starts from here.
  */
-#include "agent/publish/listener.h"
-
 #include <errno.h>
 
 #include "agent/agent.h"
 #include "agent/cuda/source.h"
+#include "agent/publish/publish.h"
 #include "agent/sycl/source.h"
 
 AGENT_EXPORT void xptiTraceInit(unsigned major, unsigned minor, const char *version,
