@@ -24,7 +24,10 @@ struct api_call {
 uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
                         const struct api_call *arguments);
 
-/* For a source that looks at an argument which the API has not accepted; at most a page of it. */
+/*
+ * For a source that looks at an argument which the API has not accepted. It is free for the
+ * thread's own stack, and costs a system call a page elsewhere.
+ */
 bool api_can_read(struct agent_thread *thread, const void *address, size_t size);
 
 /* The first argument that is a kernel's handle, or NULL. NULL too without --api=args. */

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #include "agent/arguments/output.h"
+#include "agent/stack/machine.h"
 #include "agent/stack/stack_memory.h"
 
 enum {
@@ -83,7 +84,11 @@ bool copier_can_read(struct copier *copier, const void *address, size_t size)
 {
     copier->has_faulted = false;
     stack_memory_begin_walk(&copier->memory);
-    return can_read(copier, (uintptr_t)address, size);
+    for (size_t done = 0; done < size; done += MACHINE_PAGE_SIZE) {
+        if (!can_read(copier, (uintptr_t)address + done, MIN_OF(size - done, MACHINE_PAGE_SIZE)))
+            return false;
+    }
+    return true;
 }
 
 static inline uint64_t load(struct copier *copier, uintptr_t address, size_t size)

@@ -12,6 +12,22 @@
 #include "agent/tables/level_zero.h"
 #include "base/clock.h"
 
+enum {
+    /* A longer chain is a circle. */
+    MAX_LINKS = 64,
+};
+
+bool l0_chain_has(const struct l0_call *call, const void *next, uint32_t type)
+{
+    const ze_base_desc_t *link = next;
+    for (size_t i = 0; i < MAX_LINKS && api_can_read(call->thread, link, sizeof(*link)); i++) {
+        if (link->stype == type)
+            return true;
+        link = link->pNext;
+    }
+    return false;
+}
+
 static struct api_call arguments_of(const struct l0_call *call)
 {
     return (struct api_call){

@@ -81,6 +81,9 @@ static inline void l0_call_replace(struct l0_call *call, size_t argument, void *
     call->replacement = value;
 }
 
+/* Whether a structure of this type is among the extensions behind a pNext. It cannot fault. */
+bool l0_chain_has(const struct l0_call *call, const void *next, uint32_t type);
+
 /* Call these outside the agent. If the first returns true, the second must follow. */
 bool l0_call_begin(struct l0_call *call, struct l0_function *function, void *parameters);
 void l0_call_end(struct l0_call *call, ze_result_t result);

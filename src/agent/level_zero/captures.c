@@ -2,7 +2,6 @@
 
 #include "agent/level_zero/lists.h"
 #include "agent/level_zero/objects.h"
-#include "agent/level_zero/pointers.h"
 #include "agent/level_zero/program_events.h"
 
 /* The numbers of those under way. Lists and events keep a number after it has left. */
@@ -17,7 +16,7 @@ static uint64_t capture_awaited(const struct l0_call *call, size_t waits)
 {
     uint32_t count = L0_ARGUMENT(call, waits, uint32_t);
     const ze_event_handle_t *handles = L0_ARGUMENT(call, waits + 1, ze_event_handle_t *);
-    if (!l0_is_readable(handles, count * sizeof(ze_event_handle_t)))
+    if (!api_can_read(call->thread, handles, count * sizeof(ze_event_handle_t)))
         return 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct l0_event *event = l0_program_event(handles[i]);

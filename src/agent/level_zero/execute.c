@@ -5,7 +5,6 @@
 #include "agent/level_zero/lists.h"
 #include "agent/level_zero/objects.h"
 #include "agent/level_zero/own_events.h"
-#include "agent/level_zero/pointers.h"
 #include "agent/level_zero/program_events.h"
 #include "agent/level_zero/timeline.h"
 #include "base/clock.h"
@@ -102,7 +101,8 @@ static bool await_last_run(struct agent_thread *thread, struct l0_list *list)
 
 static void prepare_lists(const struct l0_call *call)
 {
-    if (!l0_is_readable(L0_ARGUMENT(call, 2, void *), list_count(call) * sizeof(void *)))
+    if (!api_can_read(call->thread, L0_ARGUMENT(call, 2, void *),
+                      list_count(call) * sizeof(void *)))
         return;
     for (uint32_t index = 0; index < list_count(call); index++) {
         struct l0_list *list = list_at(call, index);

@@ -1,7 +1,6 @@
 #include "agent/level_zero/lists.h"
 
 #include "agent/level_zero/objects.h"
-#include "agent/level_zero/pointers.h"
 
 static struct map lists;
 
@@ -157,9 +156,9 @@ void l0_after_list_create(struct l0_call *call)
     if (!list)
         return;
     list->is_in_order = description->flags & NEWER_ZE_COMMAND_LIST_FLAG_IN_ORDER;
-    list->is_hands_off =
-        (description->flags & NEWER_ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE) ||
-        l0_chain_has(description->pNext, NEWER_ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
+    list->is_hands_off = (description->flags & NEWER_ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE) ||
+                         l0_chain_has(call, description->pNext,
+                                      NEWER_ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
 }
 
 void l0_after_immediate_list_create(struct l0_call *call)

@@ -1,7 +1,6 @@
 #include "agent/level_zero/memory.h"
 
 #include "agent/level_zero/lists.h"
-#include "agent/level_zero/pointers.h"
 
 static void record_allocation(const struct l0_call *call, void *const *address, uint64_t bytes,
                               ze_device_handle_t device, enum memory_kind kind)
@@ -33,7 +32,7 @@ void l0_after_alloc_host(struct l0_call *call)
 void l0_after_physical_create(struct l0_call *call)
 {
     const ze_physical_mem_create_params_t *parameters = call->parameters;
-    if (l0_is_readable(*parameters->pdesc, sizeof(**parameters->pdesc)))
+    if (api_can_read(call->thread, *parameters->pdesc, sizeof(**parameters->pdesc)))
         record_allocation(call, (void **)*parameters->pphPhysicalMemory, (*parameters->pdesc)->size,
                           *parameters->phDevice, MEMORY_MAPPED);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "agent/level_zero/objects.h"
-#include "agent/level_zero/pointers.h"
 #include "agent/level_zero/queues.h"
 #include "agent/level_zero/timeline.h"
 
@@ -24,9 +23,9 @@ struct l0_event *l0_program_event(ze_event_handle_t handle)
     return l0_object_find(&events, handle);
 }
 
-static bool is_counter_based(const ze_event_pool_desc_t *description)
+static bool is_counter_based(const struct l0_call *call, const ze_event_pool_desc_t *description)
 {
-    return l0_chain_has(description->pNext,
+    return l0_chain_has(call, description->pNext,
                         NEWER_ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
 }
 
@@ -34,14 +33,15 @@ static bool is_counter_based(const ze_event_pool_desc_t *description)
  * Another process opens a shared pool by its flags, so those stay. A counter-based event is
  * signalled anew at any time, before its times could be read, so it is better displaced.
  */
-static ze_event_pool_flags_t flags_for(const ze_event_pool_desc_t *description)
+static ze_event_pool_flags_t flags_for(const struct l0_call *call,
+                                       const ze_event_pool_desc_t *description)
 {
     ze_event_pool_flags_t flags = description->flags;
     if (flags & ZE_EVENT_POOL_FLAG_IPC)
         return flags;
     if (flags & ANY_TIMESTAMP)
         return flags | ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
-    if (is_counter_based(description))
+    if (is_counter_based(call, description))
         return flags;
     return flags | ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
 }
@@ -49,10 +49,10 @@ static ze_event_pool_flags_t flags_for(const ze_event_pool_desc_t *description)
 void l0_before_pool_create(struct l0_call *call)
 {
     const ze_event_pool_desc_t *asked = L0_ARGUMENT(call, 1, const ze_event_pool_desc_t *);
-    if (!l0_is_readable(asked, sizeof(*asked)))
+    if (!api_can_read(call->thread, asked, sizeof(*asked)))
         return;
     call->pool_description = *asked;
-    call->pool_description.flags = flags_for(asked);
+    call->pool_description.flags = flags_for(call, asked);
     l0_call_replace(call, 1, &call->pool_description);
 }
 
@@ -71,7 +71,7 @@ void l0_after_pool_create(struct l0_call *call)
     pool->model = (struct l0_event){
         .has_timestamps = (given & ANY_TIMESTAMP) && (given & ZE_EVENT_POOL_FLAG_HOST_VISIBLE),
         .can_be_displaced = !(asked & ANY_TIMESTAMP),
-        .is_counter_based = is_counter_based(*parameters->pdesc),
+        .is_counter_based = is_counter_based(call, *parameters->pdesc),
         .pool = handle,
     };
 }
