@@ -38,19 +38,13 @@ uint64_t api_call_begin(struct agent_thread *thread, const struct call *call,
 
 void *api_call_kernel(const struct api_call *arguments)
 {
-    if (!has_arguments(arguments))
-        return NULL;
     const struct api_table *table = arguments->table;
-    const struct api_type *parameters = &table->types[arguments->function->parameters];
-    for (size_t i = 0; i < parameters->member_count; i++) {
-        const struct api_member *parameter = &table->members[parameters->first_member + i];
-        if (table->types[parameter->type].kind != TYPE_KERNEL)
-            continue;
-        void *const *handle =
-            (const void *)((const char *)arguments->parameters + parameter->value);
-        return table->is_indirect ? *(void **)*handle : *handle;
-    }
-    return NULL;
+    const struct api_member *parameter =
+        has_arguments(arguments) ? api_kernel_parameter(table, arguments->function) : NULL;
+    if (!parameter)
+        return NULL;
+    void *const *handle = (const void *)((const char *)arguments->parameters + parameter->value);
+    return table->is_indirect ? *(void **)*handle : *handle;
 }
 
 void api_call_end(struct agent_thread *thread, uint64_t time, uint32_t result, enum outcome outcome,

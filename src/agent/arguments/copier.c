@@ -129,12 +129,6 @@ static inline bool has_failed(const struct copier *copier)
     return copier->has_faulted || copier->output.is_full;
 }
 
-static inline const struct api_member *members_of(const struct copier *copier,
-                                                  const struct api_type *type)
-{
-    return &copier->table->members[type->first_member];
-}
-
 static void copy_value(struct copier *copier, uint16_t index, struct place place);
 
 /* A length is doubled, and plus 1 if there was more. */
@@ -184,17 +178,6 @@ static size_t count_entries(struct copier *copier, const struct api_type *type, 
     return count;
 }
 
-/* 1 plus the index of the member that has this value, or 0. */
-static size_t find_member(const struct copier *copier, const struct api_type *type, int64_t value)
-{
-    const struct api_member *members = members_of(copier, type);
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (members[i].value == value)
-            return i + 1;
-    }
-    return 0;
-}
-
 static void copy_properties(struct copier *copier, const struct api_type *type, struct place place)
 {
     size_t word = copier->table->types[type->element].size;
@@ -202,9 +185,9 @@ static void copy_properties(struct copier *copier, const struct api_type *type, 
     write_length(copier, MIN_OF(count, MAX_ELEMENTS), count > MAX_ELEMENTS);
     for (size_t i = 0; i < MIN_OF(count, MAX_ELEMENTS); i++, place.address += 2 * word) {
         int64_t key = extend_sign(load(copier, place.address, word), word);
-        size_t found = find_member(copier, type, key);
+        const struct api_member *found = api_member_with(copier->table, type, key);
         output_signed(&copier->output, key);
-        copy_value(copier, found ? members_of(copier, type)[found - 1].type : type->element,
+        copy_value(copier, found ? found->type : type->element,
                    (struct place){place.address + word, place.scope});
     }
 }
@@ -215,14 +198,15 @@ static void copy_union(struct copier *copier, const struct api_type *type, struc
     size_t size = type->tag.size ? type->tag.size : sizeof(uint32_t);
     uint64_t tag = type->tag.size ? load_reference(copier, type->tag, place.scope)
                                   : load(copier, place.address, size);
-    size_t found = find_member(copier, type, extend_sign(tag, size));
-    output_uleb(&copier->output, found);
-    copy_value(copier, found ? members_of(copier, type)[found - 1].type : type->element, place);
+    const struct api_member *found = api_member_with(copier->table, type, extend_sign(tag, size));
+    output_uleb(&copier->output,
+                found ? (size_t)(found - api_members_of(copier->table, type)) + 1 : 0);
+    copy_value(copier, found ? found->type : type->element, place);
 }
 
 static void copy_struct(struct copier *copier, const struct api_type *type, uintptr_t address)
 {
-    const struct api_member *members = members_of(copier, type);
+    const struct api_member *members = api_members_of(copier->table, type);
     for (size_t i = 0; i < type->member_count && !has_failed(copier); i++)
         copy_value(copier, members[i].type,
                    (struct place){address + (uintptr_t)members[i].value, address});
@@ -340,7 +324,7 @@ static struct place place_of(const struct api_member *parameter, uintptr_t scope
 struct call_bytes copier_inputs(struct copier *copier, const struct api_call *call)
 {
     const struct api_type *parameters = begin_copy(copier, call);
-    const struct api_member *parameter = members_of(copier, parameters);
+    const struct api_member *parameter = api_members_of(copier->table, parameters);
     /* Read once: for all that the compiler knows, each byte of output changes them. */
     const struct api_type *types = call->table->types;
     uintptr_t scope = (uintptr_t)call->parameters;
@@ -370,7 +354,7 @@ struct call_bytes copier_outputs(struct copier *copier, const struct api_call *c
                                  bool has_succeeded)
 {
     const struct api_type *parameters = begin_copy(copier, call);
-    const struct api_member *parameter = members_of(copier, parameters);
+    const struct api_member *parameter = api_members_of(copier->table, parameters);
     for (size_t left = parameters->member_count; left--; parameter++) {
         if (parameter->passing == PASSING_IN)
             continue;

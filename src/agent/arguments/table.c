@@ -22,16 +22,27 @@ const struct api_function *api_function_named(const struct api_table *table, con
     return NULL;
 }
 
+const struct api_member *api_kernel_parameter(const struct api_table *table,
+                                              const struct api_function *function)
+{
+    const struct api_type *parameters = &table->types[function->parameters];
+    const struct api_member *parameter = api_members_of(table, parameters);
+    for (size_t left = parameters->member_count; left--; parameter++) {
+        if (table->types[parameter->type].kind == TYPE_KERNEL)
+            return parameter;
+    }
+    return NULL;
+}
+
 uint32_t api_result_define(const struct api_table *table, int32_t result)
 {
     const struct api_type *results = &table->types[table->results];
-    const struct api_member *members = &table->members[results->first_member];
-    for (size_t i = 0; i < results->member_count; i++) {
-        if (members[i].value != result)
-            continue;
-        if (UNLIKELY(!table->result_ids[i]))
-            table->result_ids[i] = define_string(table->names + members[i].name);
-        return table->result_ids[i];
+    const struct api_member *member = api_member_with(table, results, result);
+    if (member) {
+        _Atomic uint32_t *id = &table->result_ids[member - api_members_of(table, results)];
+        if (UNLIKELY(!*id))
+            *id = define_string(table->names + member->name);
+        return *id;
     }
     char name[sizeof("error -2147483648")];
     snprintf(name, sizeof(name), "error %d", result);

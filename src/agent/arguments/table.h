@@ -77,6 +77,28 @@ static inline const char *api_function_name(const struct api_table *table,
     return table->names + function->name;
 }
 
+static inline const struct api_member *api_members_of(const struct api_table *table,
+                                                      const struct api_type *type)
+{
+    return &table->members[type->first_member];
+}
+
+/* The first member that has this value, or NULL. */
+static inline const struct api_member *api_member_with(const struct api_table *table,
+                                                       const struct api_type *type, int64_t value)
+{
+    const struct api_member *member = api_members_of(table, type);
+    for (size_t left = type->member_count; left--; member++) {
+        if (member->value == value)
+            return member;
+    }
+    return NULL;
+}
+
+/* The first that is a kernel's handle, or NULL. */
+const struct api_member *api_kernel_parameter(const struct api_table *table,
+                                              const struct api_function *function);
+
 /* The string id of a result's name, or of "error N" for one that the table lacks. */
 uint32_t api_result_define(const struct api_table *table, int32_t result);
 

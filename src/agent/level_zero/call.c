@@ -57,8 +57,8 @@ static void run_hook(void (*hook)(struct l0_call *call), struct l0_call *call)
 
 static void name_kernel(struct l0_call *call)
 {
-    call->details.name =
-        l0_kernel_name(L0_ARGUMENT(call, call->function->kernel, ze_kernel_handle_t));
+    struct api_call arguments = arguments_of(call);
+    call->details.name = l0_kernel_name(api_call_kernel(&arguments));
 }
 
 static void exchange_replaced(struct l0_call *call)
@@ -103,7 +103,7 @@ bool l0_call_begin(struct l0_call *call, struct l0_function *function, void *par
     const struct l0_hooks *hooks = function->hooks;
     if (hooks->function_class == CLASS_LAUNCH || hooks->function_class == CLASS_COPY)
         call->details.correlation = wire_correlation(SOURCE_LEVEL_ZERO, ++issued);
-    if (function->kernel >= 0 && agent_settings.api == API_ARGS)
+    if (function->takes_kernel && agent_settings.api == API_ARGS)
         run_hook(name_kernel, call);
     run_hook(hooks->before, call);
     if (function->is_recorded)

@@ -33,8 +33,7 @@ struct l0_function {
     const struct l0_hooks *hooks;
     /* NULL for a function that is newer than the table. */
     const struct api_function *in_table;
-    /* Which argument is a kernel; -1 if none is. */
-    int8_t kernel;
+    bool takes_kernel;
     bool is_recorded;
     /* Its begin and its end are all that anyone wants of it: no hook, path or argument. */
     bool is_plain;

@@ -95,11 +95,6 @@ void l0_loader_each_function(void (*visit)(const char *name, void *registrar, vo
 const char *l0_result_text(ze_result_t result)
 {
     const struct api_table *table = &level_zero_table;
-    const struct api_type *results = &table->types[table->results];
-    for (size_t i = 0; i < results->member_count; i++) {
-        const struct api_member *member = &table->members[results->first_member + i];
-        if (member->value == result)
-            return table->names + member->name;
-    }
-    return "an unknown result";
+    const struct api_member *member = api_member_with(table, &table->types[table->results], result);
+    return member ? table->names + member->name : "an unknown result";
 }

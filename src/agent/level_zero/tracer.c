@@ -65,17 +65,6 @@ static void plain_epilogue(void *parameters, ze_result_t result, void *unused, v
         l0_plain_call_end(result);
 }
 
-static int8_t kernel_argument_of(const struct api_function *function)
-{
-    const struct api_table *table = &level_zero_table;
-    const struct api_type *parameters = &table->types[function->parameters];
-    for (size_t i = 0; i < parameters->member_count; i++) {
-        if (table->types[table->members[parameters->first_member + i].type].kind == TYPE_KERNEL)
-            return (int8_t)i;
-    }
-    return -1;
-}
-
 void l0_function_init(struct l0_function *function, const char *name)
 {
     const struct api_function *in_table = api_function_named(&level_zero_table, name);
@@ -84,13 +73,12 @@ void l0_function_init(struct l0_function *function, const char *name)
         .name = name,
         .hooks = hooks,
         .in_table = in_table,
-        .kernel = -1,
         .is_recorded = hooks->function_class != CLASS_OTHER || agent_settings.api != API_WORK,
         .cannot_fail = strcmp(name, "zeDriverGetDefaultContext") == 0,
     };
     if (in_table) {
         function->number = (uint32_t)(in_table - level_zero_table.functions);
-        function->kernel = kernel_argument_of(in_table);
+        function->takes_kernel = api_kernel_parameter(&level_zero_table, in_table) != NULL;
     }
 }
 
