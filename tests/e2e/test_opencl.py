@@ -221,6 +221,13 @@ def test_kernels_that_never_run_neither_hang_the_exit_nor_hide_others(kp):
     assert not trace.report("summary")["complete"]
 
 
+def test_the_runtime_is_asked_nothing_once_the_loader_has_ended_the_layer(kp):
+    program = kp.built("bin/opencl_endings")
+    trace = kp.record("env", "-u", "OCL_ICD_FILENAMES", program, "layer_ends")
+    assert counts(trace, "kernels") == {"increment": 10}
+    assert [k.name for k in events(trace, "work") if k.end is None] == ["twice"]
+
+
 def test_forked_children_exit_and_add_nothing(kp):
     trace = record(kp, "endings", "forks")
     (process,) = trace.rows("summary")

@@ -54,6 +54,12 @@ void opencl_exit_watch(const struct agent_thread *thread)
         __cxa_thread_atexit_impl(before_exit_handlers, NULL, (void *)&has_waited);
 }
 
+void opencl_exit_early(void)
+{
+    wait_for_commands(has_waited ? 0 : clock_now() + LONGEST_WAIT_NS);
+    opencl_pending_close();
+}
+
 void opencl_exit_finish(uint64_t deadline)
 {
     wait_for_commands(has_waited ? 0 : deadline);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/opencl/exit.h"
 #include "agent/opencl/route.h"
 #include "agent/opencl/wrapped.h"
 #include "agent/settings.h"
@@ -130,4 +131,14 @@ AGENT_EXPORT cl_int clInitLayerWithProperties(cl_uint num_entries,
 {
     (void)properties;
     return init_layer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+cl_int clDeinitLayer(void);
+
+/* Such a loader frees its tables next, which can be before the agent's exit handler has run. */
+AGENT_EXPORT cl_int clDeinitLayer(void)
+{
+    if (target)
+        opencl_exit_early();
+    return CL_SUCCESS;
 }

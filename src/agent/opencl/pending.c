@@ -11,6 +11,7 @@
 #include "agent/opencl/pending.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,7 @@ static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t collect_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Every queue that has had a command. It only grows, at the front. */
 static struct opencl_queue *_Atomic listed;
+static atomic_bool is_closed;
 
 static bool begin_collecting(void)
 {
@@ -111,7 +113,7 @@ static void collect_queue(struct agent_thread *thread, struct opencl_queue *queu
     pthread_mutex_unlock(&list_lock);
 
     struct opencl_pending_node **link = &first, *kept = NULL;
-    while (*link && patience) {
+    while (*link && patience && !is_closed) {
         struct opencl_pending_node *node = *link;
         if (report_if_finished(thread, queue, node, tally)) {
             *link = node->next;
@@ -217,13 +219,21 @@ cl_int opencl_pending_count_references(cl_event event, size_t room, void *value,
     return result;
 }
 
+void opencl_pending_close(void)
+{
+    is_closed = true;
+    /* Whoever is collecting must be done first. */
+    if (agent_is_recording() && begin_collecting())
+        pthread_mutex_unlock(&collect_lock);
+}
+
 struct opencl_tally opencl_pending_collect_all(uint64_t known)
 {
     struct opencl_tally tally = {0};
     struct agent_visit visit = agent_visit_begin();
     if (!visit.thread)
         return tally;
-    if (begin_collecting()) {
+    if (!is_closed && begin_collecting()) {
         for (struct opencl_queue *queue = listed; queue; queue = queue->pending.next_listed)
             collect_queue(visit.thread, queue, patience_with(queue, SIZE_MAX), &tally);
         pthread_mutex_unlock(&collect_lock);

@@ -45,6 +45,9 @@ struct opencl_tally {
     size_t under_way;
 };
 
+/* No event is asked anything after this. It may be called from outside the agent. */
+void opencl_pending_close(void);
+
 /* These two enter the agent themselves. The first vouches for all that ended before `known`. */
 struct opencl_tally opencl_pending_collect_all(uint64_t known);
 void opencl_pending_poll(void);

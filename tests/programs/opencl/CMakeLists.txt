@@ -7,7 +7,7 @@ endif()
 add_library(opencl_session INTERFACE)
 target_include_directories(opencl_session INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(opencl_session SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
-target_link_libraries(opencl_session INTERFACE ${OPENCL_LIBRARY} Threads::Threads)
+target_link_libraries(opencl_session INTERFACE ${OPENCL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source ${sources})

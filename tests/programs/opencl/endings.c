@@ -1,4 +1,5 @@
 /* Ways to end, and to run for long, that could lose work, hang or grow. */
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -40,6 +41,19 @@ static void abrupt(void)
     launch(session.queue, session.increment, 10);
     CHECK(clFinish(session.queue));
     _exit(0);
+}
+
+/* It ends the layer as a Khronos loader does. A kernel that finishes later must be left alone. */
+static void layer_ends(void)
+{
+    void *layer = dlopen(getenv("OPENCL_LAYERS"), RTLD_LAZY | RTLD_NOLOAD);
+    cl_int (*end_layer)(void) = dlsym(layer, "clDeinitLayer");
+    cl_event gate = clCreateUserEvent(session.context, NULL);
+    polled();
+    LAUNCH_AFTER(session.queue, session.twice, 1, &gate, NULL);
+    CHECK(end_layer ? end_layer() : CL_INVALID_OPERATION);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(session.queue));
 }
 
 /* On an out-of-order queue, 20 kernels never run, and the 10 behind them do. */
@@ -128,8 +142,9 @@ static void long_run(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(polled), SCENARIO(hasty),     SCENARIO(abrupt),   SCENARIO(stuck),
-        SCENARIO(forks),  SCENARIO(callbacks), SCENARIO(long_run), {0},
+        SCENARIO(polled),   SCENARIO(hasty),      SCENARIO(abrupt),
+        SCENARIO(stuck),    SCENARIO(forks),      SCENARIO(callbacks),
+        SCENARIO(long_run), SCENARIO(layer_ends), {0},
     };
     session = session_open();
     return run_scenario(scenarios, argc, argv);
