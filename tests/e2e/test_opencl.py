@@ -95,6 +95,11 @@ def test_names_shapes_and_device(kp):
     assert counts(trace, "api").items() >= {"clCompileProgram": 1, "clLinkProgram": 1}.items()
 
 
+def test_local_memory_is_known_in_a_context_of_two_devices(kp):
+    trace = record(kp, "kernels", "two_devices", env={"POCL_DEVICES": "pthread pthread"})
+    assert [kernel.static_shared_bytes for kernel in events(trace, "work")] == [128, 128]
+
+
 def test_a_reused_handle_is_a_new_kernel_or_queue(kp):
     trace = record(kp, "kernels", "reused_handles")
     assert counts(trace, "kernels") == {"increment": 10, "twice": 20}

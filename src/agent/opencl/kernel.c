@@ -10,6 +10,10 @@
 #include "agent/opencl/route.h"
 #include "base/map.h"
 
+enum {
+    MAX_KERNEL_DEVICES = 64
+};
+
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
 
 /* What is known of a kernel from its creation, in the shape of a map's value. */
@@ -73,15 +77,44 @@ static uint32_t define_name(cl_kernel kernel)
     return id;
 }
 
-/* Before any argument is set, a kernel's local memory is what its source declares. */
+/* Returns how many, or 0 if it cannot tell. */
+static size_t devices_of(cl_kernel kernel, cl_device_id devices[MAX_KERNEL_DEVICES])
+{
+    const cl_icd_dispatch *next = opencl_next(kernel);
+    cl_program program;
+    size_t size;
+    if (next->clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL) ||
+        next->clGetProgramInfo(program, CL_PROGRAM_DEVICES,
+                               MAX_KERNEL_DEVICES * sizeof(cl_device_id), devices, &size))
+        return 0;
+    return size / sizeof(cl_device_id);
+}
+
+/*
+ * Before any argument is set, a kernel's local memory is what its source declares. Each device has
+ * its own answer, or none if the program was not built for it. NONE32 unless they agree.
+ */
+static uint32_t declared_local_bytes(cl_kernel kernel)
+{
+    cl_device_id devices[MAX_KERNEL_DEVICES];
+    size_t count = devices_of(kernel, devices);
+    cl_ulong agreed = NONE32;
+    for (size_t i = 0; i < count; i++) {
+        cl_ulong bytes;
+        if (opencl_next(kernel)->clGetKernelWorkGroupInfo(
+                kernel, devices[i], CL_KERNEL_LOCAL_MEM_SIZE, sizeof(bytes), &bytes, NULL))
+            continue;
+        if (agreed != NONE32 && bytes != agreed)
+            return NONE32;
+        agreed = bytes;
+    }
+    return MIN_OF(agreed, NONE32);
+}
+
 static union kernel_facts facts_of_new(cl_kernel kernel)
 {
-    cl_ulong bytes;
-    if (opencl_next(kernel)->clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE,
-                                                      sizeof(bytes), &bytes, NULL) != CL_SUCCESS)
-        bytes = NONE32;
     return (union kernel_facts){.name = define_name(kernel),
-                                .static_shared_bytes = MIN_OF(bytes, NONE32)};
+                                .static_shared_bytes = declared_local_bytes(kernel)};
 }
 
 static union kernel_facts facts_of(cl_kernel kernel)

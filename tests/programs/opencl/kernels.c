@@ -4,6 +4,11 @@
 #include "scenario.h"
 #include "session.h"
 
+#define TILE_SOURCE                                                                                \
+    "kernel void tile(global int *x) { local int t[32];"                                           \
+    "t[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE);"                                        \
+    "x[0] = t[x[1]]; }"
+
 static struct session session;
 
 static inline __attribute__((always_inline)) void inlined_launch(void)
@@ -68,12 +73,27 @@ static void do_nothing(void *arguments)
     (void)arguments;
 }
 
+/* For a platform with two devices. The program is built for both, and then for one. */
+static void two_devices(void)
+{
+    const char *source = TILE_SOURCE;
+    cl_device_id devices[2];
+    CHECK(clGetDeviceIDs(session.platform, CL_DEVICE_TYPE_ALL, 2, devices, NULL));
+    session.context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
+    session.buffer = clCreateBuffer(session.context, CL_MEM_COPY_HOST_PTR, 8, (int[2]){0}, NULL);
+    cl_command_queue queue = session_queue(&session, 0);
+    for (cl_uint count = 2; count > 0; count--) {
+        session.program = clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+        CHECK(clBuildProgram(session.program, count, devices, "", NULL, NULL));
+        CHECK(clEnqueueTask(queue, session_kernel(&session, "tile"), 0, NULL, NULL));
+    }
+    CHECK(clFinish(queue));
+}
+
 static void shapes(void)
 {
     cl_command_queue queue = session.queue;
-    cl_kernel tile = compile_and_link("kernel void tile(global int *x) { local int t[32];"
-                                      "t[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE);"
-                                      "x[0] = t[x[1]]; }");
+    cl_kernel tile = compile_and_link(TILE_SOURCE);
     cl_kernel clone = clCloneKernel(session.idle, NULL);
     CHECK(clSetKernelArg(clone, 0, sizeof(cl_mem), &session.buffer));
     const size_t global[] = {12, 10, 8}, local[] = {4, 5, 2};
@@ -136,13 +156,8 @@ static void dependencies(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(paths),
-        SCENARIO(threads),
-        SCENARIO(shapes),
-        SCENARIO(reused_handles),
-        SCENARIO(timed),
-        SCENARIO(dependencies),
-        {0},
+        SCENARIO(paths),          SCENARIO(threads), SCENARIO(shapes),       SCENARIO(two_devices),
+        SCENARIO(reused_handles), SCENARIO(timed),   SCENARIO(dependencies), {0},
     };
     session = session_open();
     return run_scenario(scenarios, argc, argv);
