@@ -6,7 +6,7 @@ import pytest
 
 from cuda_harness import counts, summary
 from harness import ROOT
-from region_scripts import by_region, is_at
+from region_scripts import Player, by_region, is_at
 
 USES_ALL = """
 #include <kernpath/kernpath.h>
@@ -178,6 +178,17 @@ def test_hooks_rest_between_windows_and_captures_need_none(cuda_player, api):
     trace = cuda_player.play(script, "--capture=api", f"--api={api}")
     assert counts(trace) == {"increment": 6}
     assert [row["count"] for row in trace.rows("tree") if is_at(row, "captured")] == [1]
+
+
+def test_an_unmap_is_a_copy_though_its_map_came_before_the_window(kp):
+    trace = Player(kp, "opencl").play("open map=100 start unmap stop", "--capture=api")
+    assert [(row["direction"], row["bytes"]) for row in trace.rows("copies")] == [("h2d", 100)]
+
+
+def test_nothing_asks_about_a_hook_while_hooks_are_switched(kp):
+    kp.env["CUDA_DOUBLE_UNHOOK_NS"] = "3000000"
+    trace = Player(kp, "double").play("open start launch=5 stop await-rest", "--capture=api")
+    assert counts(trace) == {"increment": 5}
 
 
 @pytest.mark.parametrize("flags", ["--api=work", "--api=args", "--pc-sampling --pc-mode=serial"])

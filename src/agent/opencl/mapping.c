@@ -17,8 +17,8 @@ static cl_int end_map(struct opencl_enqueue *enqueue, cl_int result, const void 
                       cl_map_flags flags, enum memory_kind kind, uint64_t size)
 {
     bool writes = flags != CL_MAP_READ;
-    struct agent_thread *thread =
-        result == CL_SUCCESS && writes && size ? opencl_call_enter(enqueue->call) : NULL;
+    /* Also outside a window: its unmap may be inside one. */
+    struct agent_thread *thread = result == CL_SUCCESS && writes && size ? agent_enter() : NULL;
     if (thread) {
         pthread_mutex_lock(&lock);
         if (!map_try_put(&writable, (uintptr_t)pointer, size))
@@ -68,7 +68,7 @@ void *hook_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool block
         enqueue.next->clEnqueueMapImage(queue, image, blocking, flags, origin, region, row, slice,
                                         wait_count, waits, enqueue.event, error);
     uint64_t size =
-        opencl_enqueue_accepted(&enqueue, *error) ? opencl_image_region_size(image, region) : 0;
+        *error == CL_SUCCESS && agent_is_recording() ? opencl_image_region_size(image, region) : 0;
     end_map(&enqueue, *error, pointer, flags, MEMORY_ARRAY, size);
     return pointer;
 }

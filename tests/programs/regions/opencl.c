@@ -5,6 +5,7 @@
 
 static struct session session;
 static cl_event gate;
+static void *mapped;
 
 void device_open(void)
 {
@@ -36,6 +37,11 @@ bool device_do(const char *word, long number)
         /* Nothing after it runs before the next wait. */
         gate = clCreateUserEvent(session.context, NULL);
         LAUNCH_AFTER(session.queue, session.idle, 1, &gate, NULL);
+    } else if (strcmp(word, "map") == 0) {
+        mapped = clEnqueueMapBuffer(session.queue, session.buffer, CL_TRUE, CL_MAP_WRITE, 0,
+                                    (size_t)number, 0, NULL, NULL, NULL);
+    } else if (strcmp(word, "unmap") == 0) {
+        CHECK(clEnqueueUnmapMemObject(session.queue, session.buffer, mapped, 0, NULL, NULL));
     } else {
         return false;
     }
