@@ -14,7 +14,6 @@ struct labels {
 
 void labels_init(struct labels *labels, const struct open_process *process);
 void labels_deinit(struct labels *labels);
-#define AUTO_LABELS CLEANUP(labels_deinit)
 
 /* The place of the label's name in `names`, from 0. Not for a track of values. */
 uint32_t labels_place(struct labels *labels, enum track_kind kind, uint64_t label);

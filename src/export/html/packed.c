@@ -1,21 +1,10 @@
 #include "export/html/packed.h"
 
-#include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include "base/alloc.h"
-
-enum {
-    PIECE_BYTES = 64 << 10,
-    /* What zlib adds to the window's size to ask for gzip's header. */
-    GZIP_WINDOW = MAX_WBITS + 16,
-    MEMORY_LEVEL = 8,
-    TIGHT_LEVEL = 4,
-};
+#include "export/deflate.h"
 
 struct packer {
-    z_stream zlib;
+    struct deflater *deflater;
     struct packed *packed;
     size_t most_bytes, most_text;
 };
@@ -25,50 +14,39 @@ void packed_deinit(struct packed *packed)
     buffer_deinit(&packed->bytes);
 }
 
-static void pump(struct packer *packer, int flush)
+static bool fits(const struct packer *packer)
 {
-    struct buffer *out = &packer->packed->bytes;
-    do {
-        packer->zlib.next_out = buffer_reserve(out, PIECE_BYTES);
-        packer->zlib.avail_out = PIECE_BYTES;
-        deflate(&packer->zlib, flush);
-        out->size += PIECE_BYTES - packer->zlib.avail_out;
-    } while (!packer->zlib.avail_out);
+    return packer->packed->bytes.size <= packer->most_bytes &&
+           packer->packed->text_size <= packer->most_text;
 }
 
 static ssize_t write_text(void *cookie, const char *text, size_t size)
 {
     struct packer *packer = cookie;
     packer->packed->text_size += size;
-    if (packer->packed->text_size > packer->most_text ||
-        packer->packed->bytes.size > packer->most_bytes)
+    if (!fits(packer))
         return 0;
-    packer->zlib.next_in = (const Bytef *)text;
-    packer->zlib.avail_in = (uInt)size;
-    pump(packer, Z_NO_FLUSH);
+    deflater_add(packer->deflater, text, size);
     return (ssize_t)size;
 }
 
 static int finish(void *cookie)
 {
-    struct packer *packer = cookie;
-    pump(packer, Z_FINISH);
-    deflateEnd(&packer->zlib);
-    bool fits = packer->packed->bytes.size <= packer->most_bytes &&
-                packer->packed->text_size <= packer->most_text;
-    free(packer);
-    return fits ? 0 : EOF;
+    AUTO_FREE struct packer *packer = cookie;
+    deflater_finish(packer->deflater);
+    return fits(packer) ? 0 : EOF;
 }
 
 FILE *packed_open(struct packed *packed, size_t most_bytes, size_t most_text)
 {
     packed->bytes.size = packed->text_size = 0;
     struct packer *packer = xmalloc(sizeof(*packer));
-    *packer = (struct packer){.packed = packed, .most_bytes = most_bytes, .most_text = most_text};
+    enum deflate_level level = packed->is_tight ? DEFLATE_TIGHT : DEFLATE_QUICK;
+    *packer = (struct packer){deflater_create(DEFLATE_GZIP, level, &packed->bytes), packed,
+                              most_bytes, most_text};
     FILE *stream =
         fopencookie(packer, "w", (cookie_io_functions_t){.write = write_text, .close = finish});
-    if (!stream || deflateInit2(&packer->zlib, packed->is_tight ? TIGHT_LEVEL : Z_BEST_SPEED,
-                                Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (!stream)
         out_of_memory();
     return stream;
 }

@@ -15,7 +15,6 @@ struct packed {
 };
 
 void packed_deinit(struct packed *packed);
-#define AUTO_PACKED CLEANUP(packed_deinit)
 
 /* Empties `packed`, which is whole once the stream is closed. Past a limit, writing and closing
  * fail. */
