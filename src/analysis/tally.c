@@ -1,40 +1,29 @@
 #include "analysis/tally.h"
 
-#include <stdlib.h>
-
 void tally_deinit(struct tally *tally)
 {
-    for (size_t i = 0; i < tally->rows.count; i++)
-        histogram_deinit(&tally->rows.items[i].durations);
-    free(tally->rows.items);
-    intern_deinit(&tally->keys);
+    totals_table_deinit(&tally->rows);
 }
 
 size_t tally_add(struct tally *tally, const struct totals_key *key, const struct totals_row *row)
 {
-    bool added;
-    uint32_t id = intern_add(&tally->keys, key, sizeof(*key), &added);
-    if (added)
-        ARRAY_PUSH(&tally->rows,
-                   (struct totals_row){.key = *key, .min_ns = NONE64, .bytes = NONE64});
-
-    struct totals_row *sum = &tally->rows.items[id - 1];
+    struct totals_row *sum = totals_table_row(&tally->rows, key);
+    size_t index = (size_t)(sum - tally->rows.items);
     sum->count = sum_of(sum->count, row->count);
     sum->bytes = sum_of_known(sum->bytes, row->bytes);
     if (!row->timed)
-        return id - 1;
+        return index;
     sum->timed = sum_of(sum->timed, row->timed);
     sum->total_ns = sum_of(sum->total_ns, row->total_ns);
     sum->min_ns = MIN_OF(sum->min_ns, row->min_ns);
     sum->max_ns = MAX_OF(sum->max_ns, row->max_ns);
     histogram_merge(&sum->durations, &row->durations);
-    return id - 1;
+    return index;
 }
 
 const struct totals_row *tally_find(const struct tally *tally, const struct totals_key *key)
 {
-    uint32_t id = intern_find(&tally->keys, key, sizeof(*key));
-    return id ? &tally->rows.items[id - 1] : NULL;
+    return totals_table_find(&tally->rows, key);
 }
 
 static uint64_t quantile(const struct totals_row *row, double fraction)

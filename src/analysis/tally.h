@@ -6,9 +6,7 @@
 #include "trace/totals.h"
 
 struct tally {
-    struct intern keys;
-    /* In the order in which their keys first came. */
-    ARRAY(struct totals_row) rows;
+    struct totals_table rows;
 };
 
 void tally_deinit(struct tally *tally);

@@ -8,13 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/id_index.h"
 #include "base/map.h"
 
 struct intern_item;
 
 struct intern {
-    /* By hash; a collision tries the next hash. */
-    struct map ids;
+    struct id_index index;
     struct intern_item **items;
     uint32_t count, capacity;
 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/intern.h"
+#include "base/map.h"
 
 enum {
     BUSY_MAX_BUCKETS = 512,
@@ -24,10 +24,8 @@ struct busy {
 
 struct totals {
     struct totals_reducer reducer;
-    /* A key's id is its row's index plus 1. */
-    struct intern keys;
-    ARRAY(struct totals_row) rows;
-    /* Ids by a cheap hash, which spares most events the search in `keys`. */
+    struct totals_table rows;
+    /* Indexes of rows plus 1, by a cheap hash, which spares most events the search. */
     uint32_t recent[RECENT_SLOTS];
     /* From a queue to its index in `busy`, plus 1. */
     struct map queues;
@@ -51,13 +49,10 @@ void totals_destroy(struct totals *totals)
 {
     if (!totals)
         return;
-    for (size_t i = 0; i < totals->rows.count; i++)
-        histogram_deinit(&totals->rows.items[i].durations);
+    totals_table_deinit(&totals->rows);
     for (size_t i = 0; i < totals->busy.count; i++)
         free(totals->busy.items[i].ns.items);
-    free(totals->rows.items);
     free(totals->busy.items);
-    intern_deinit(&totals->keys);
     map_deinit(&totals->queues);
     free(totals);
 }
@@ -117,13 +112,9 @@ static struct totals_row *row_of(struct totals *totals, struct totals_key *key)
     if (*recent && memcmp(&totals->rows.items[*recent - 1].key, key, sizeof(*key)) == 0)
         return &totals->rows.items[*recent - 1];
 
-    bool added;
-    uint32_t id = *recent = intern_add(&totals->keys, key, sizeof(*key), &added);
-    if (added) {
-        struct totals_row row = {.key = *key, .min_ns = NONE64, .bytes = NONE64};
-        ARRAY_PUSH(&totals->rows, row);
-    }
-    return &totals->rows.items[id - 1];
+    struct totals_row *row = totals_table_row(&totals->rows, key);
+    *recent = (uint32_t)(row - totals->rows.items) + 1;
+    return row;
 }
 
 static void add_bytes(struct totals_row *row, uint64_t bytes)

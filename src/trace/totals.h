@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/id_index.h"
 #include "trace/histogram.h"
 #include "trace/model.h"
 
@@ -32,6 +33,22 @@ struct totals_row {
     /* Of work alone. */
     struct histogram durations;
 };
+
+/* Rows, each with a key of its own, in the order of first appearance. It starts zeroed. */
+struct totals_table {
+    struct totals_row *items;
+    size_t count, capacity;
+    struct id_index index;
+};
+
+void totals_table_deinit(struct totals_table *table);
+
+/* NULL for a key that has no row. */
+struct totals_row *totals_table_find(const struct totals_table *table,
+                                     const struct totals_key *key);
+
+/* The key's row, which is added empty if it is new. Valid until the next one is. */
+struct totals_row *totals_table_row(struct totals_table *table, const struct totals_key *key);
 
 struct totals;
 

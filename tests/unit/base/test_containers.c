@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/id_index.h"
 #include "base/intern.h"
 #include "base/map.h"
 
@@ -49,6 +50,27 @@ TEST(intern_numbers_distinct_bytes_in_order)
     intern_deinit(&table);
 }
 
+/* All start at the last slot, so the search wraps; only their upper bits differ, and not always. */
+static uint64_t clashing_hash(const void *unused, uint32_t id)
+{
+    (void)unused;
+    return id % 3 << 24 | 0xffff;
+}
+
+TEST(an_index_offers_each_id_of_a_hash_and_no_other)
+{
+    struct id_index index = {0};
+    for (uint32_t count = 0; count < 200; count++) {
+        struct id_search search = id_index_search(&index, clashing_hash(NULL, 1));
+        for (uint32_t id = 1; id <= count; id += 3)
+            assert_int_equal(id_index_next(&index, &search), id);
+        assert_int_equal(id_index_next(&index, &search), 0);
+        assert_true(id_index_make_room(&index, clashing_hash, NULL));
+        assert_int_equal(id_index_add(&index, clashing_hash(NULL, count + 1)), count + 1);
+    }
+    id_index_deinit(&index);
+}
+
 TEST(varints_come_back)
 {
     AUTO_BUFFER struct buffer buffer = {0};
@@ -86,6 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(intern_numbers_distinct_bytes_in_order),
+        cmocka_unit_test(an_index_offers_each_id_of_a_hash_and_no_other),
         cmocka_unit_test(varints_come_back),
         cmocka_unit_test(a_cursor_fails_for_good_at_the_end),
     };
