@@ -60,15 +60,15 @@ static char *describe(void)
                        "Writes a trace, by default the newest here, for another tool.\n"
                        "Further traces are merged or joined with it, as in `kernpath report`.\n"
                        "FILE is replaced only once the export has succeeded.\n\nFormats:\n");
-    for (const struct export_format *format = export_formats; format->name; format++)
-        buffer_printf(&text, "  %-10s%s\n", format->name, format->summary);
+    for (const struct export_format *const *format = export_formats; *format; format++)
+        buffer_printf(&text, "  %-10s%s\n", (*format)->name, (*format)->summary);
     return buffer_release(&text);
 }
 
 static struct error *find_format(const char *name, const struct export_format **format)
 {
     AUTO_BUFFER struct buffer names = {0};
-    for (*format = export_formats; (*format)->name; (*format)++) {
+    for (size_t i = 0; (*format = export_formats[i]); i++) {
         if (name && strcmp(name, (*format)->name) == 0)
             return NULL;
         buffer_printf(&names, "%s%s", names.size ? ", " : "", (*format)->name);

@@ -36,8 +36,8 @@ static char *describe(void)
     buffer_append_text(&text, "Makes one trace of other tools' files, such as one for each rank.\n"
                               "If a file cannot be read, nothing is written.\n\n"
                               "Formats, which are told by their content and may be gzipped:\n");
-    for (const struct import_format *format = import_formats; format->name; format++)
-        buffer_printf(&text, "  %-10s%s\n", format->name, format->summary);
+    for (const struct import_format *const *format = import_formats; *format; format++)
+        buffer_printf(&text, "  %-10s%s\n", (*format)->name, (*format)->summary);
     return buffer_release(&text);
 }
 

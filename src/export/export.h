@@ -1,4 +1,4 @@
-/* Other tools' formats. To add one, write a file here and give it a row in export.c. */
+/* Other tools' formats. To add one, define its NAME_format here, and list it in export.c. */
 #pragma once
 
 #include <stdio.h>
@@ -22,9 +22,8 @@ enum export_option {
     EXPORT_BASE = 1 << 3,
 };
 
-/* A row sets one of the three functions. Each writes what passes the run's filter. */
+/* A format sets one of the three functions. Each writes what passes the run's filter. */
 struct export_format {
-    /* NULL ends the table. */
     const char *name;
     /* One line for --help. */
     const char *summary;
@@ -49,14 +48,5 @@ struct export_format {
     struct error *(*check_target)(const char *path);
 };
 
-extern const struct export_format export_formats[];
-
-struct error *perfetto_export(struct run *run, const struct export_options *options, FILE *stream);
-struct error *chrome_export(struct run *run, const struct export_options *options, FILE *stream);
-struct error *pprof_export(struct run *run, const struct export_options *options, FILE *stream);
-struct error *folded_export(struct run *run, const struct export_options *options, FILE *stream);
-struct error *parquet_export(struct run *run, const char *path);
-struct error *sqlite_export(struct run *run, const char *path);
-struct error *sqlite_check_target(const char *path);
-struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream);
-struct error *html_export(struct run *run, const struct export_options *options, FILE *stream);
+/* Ends with NULL. */
+extern const struct export_format *const export_formats[];

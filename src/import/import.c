@@ -7,21 +7,23 @@
 #include "import/json.h"
 #include "trace/directory.h"
 
-const struct import_format import_formats[] = {
-    {"torch", "the JSON of torch.profiler's export_chrome_trace()", "traceEvents", true,
-     torch_import},
-    {"timemory", "the JSON of timemory's cupti_pcsampling component", "timemory", false,
-     timemory_import},
-    {0},
-};
+#define EACH_FORMAT(FORMAT)                                                                        \
+    FORMAT(torch)                                                                                  \
+    FORMAT(timemory)
+
+#define DECLARE(name) extern const struct import_format name##_import_format;
+#define ADDRESS(name) &name##_import_format,
+
+EACH_FORMAT(DECLARE)
+const struct import_format *const import_formats[] = {EACH_FORMAT(ADDRESS) NULL};
 
 static enum json_choice look_for_key(const struct json_value *value, void *found)
 {
     if (value->depth == 0 && value->type != JSON_ARRAY)
         return value->type == JSON_OBJECT ? JSON_ENTER : JSON_STOP;
-    for (const struct import_format *format = import_formats; format->name; format++) {
-        if (value->depth ? strcmp(value->key, format->key) == 0 : format->takes_array) {
-            *(const struct import_format **)found = format;
+    for (const struct import_format *const *format = import_formats; *format; format++) {
+        if (value->depth ? strcmp(value->key, (*format)->key) == 0 : (*format)->takes_array) {
+            *(const struct import_format **)found = *format;
             return JSON_STOP;
         }
     }
@@ -31,8 +33,8 @@ static enum json_choice look_for_key(const struct json_value *value, void *found
 static struct error *unknown_format(void)
 {
     AUTO_BUFFER struct buffer keys = {0};
-    for (const struct import_format *format = import_formats; format->name; format++)
-        buffer_printf(&keys, "%s\"%s\"", keys.size ? " or " : "", format->key);
+    for (const struct import_format *const *format = import_formats; *format; format++)
+        buffer_printf(&keys, "%s\"%s\"", keys.size ? " or " : "", (*format)->key);
     return error_create("at byte 0: this JSON is not an object with the key %s; 'kernpath help "
                         "import' lists the formats",
                         buffer_text(&keys));

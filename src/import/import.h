@@ -1,4 +1,4 @@
-/* Other tools' files. To add a format, write a file here and give it a row in import.c. */
+/* Other tools' files. To add one, define its NAME_import_format here, and list it in import.c. */
 #pragma once
 
 #include "trace/writer.h"
@@ -11,7 +11,6 @@ struct import_target {
 };
 
 struct import_format {
-    /* NULL ends the table. */
     const char *name;
     /* One line for --help. */
     const char *summary;
@@ -22,7 +21,8 @@ struct import_format {
     struct error *(*read)(const char *path, const struct import_target *target);
 };
 
-extern const struct import_format import_formats[];
+/* Ends with NULL. */
+extern const struct import_format *const import_formats[];
 
 /* After an error, the target can hold part of the file. */
 struct error *import_file(const char *path, const struct import_target *target);
@@ -33,6 +33,3 @@ struct error *import_create_writer(const char *path, const struct import_target 
 
 /* Nothing, if `count` is 0. */
 void import_write_loss(struct trace_writer *writer, enum loss_cause cause, uint64_t count);
-
-struct error *torch_import(const char *path, const struct import_target *target);
-struct error *timemory_import(const char *path, const struct import_target *target);

@@ -238,7 +238,7 @@ static enum json_choice choose(const struct json_value *value, void *context)
     return value->depth == DEPTH_IN_RANK && is_wanted ? JSON_TAKE : JSON_SKIP;
 }
 
-struct error *timemory_import(const char *path, const struct import_target *target)
+static struct error *timemory_import(const char *path, const struct import_target *target)
 {
     struct importer importer = {.path = path, .target = target};
     start_rank(&importer.rank);
@@ -246,3 +246,10 @@ struct error *timemory_import(const char *path, const struct import_target *targ
     start_rank(&importer.rank);
     return error;
 }
+
+const struct import_format timemory_import_format = {
+    .name = "timemory",
+    .summary = "the JSON of timemory's cupti_pcsampling component",
+    .key = "timemory",
+    .read = timemory_import,
+};

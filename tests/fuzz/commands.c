@@ -46,7 +46,7 @@ static uint32_t view_count(void)
 uint32_t fuzz_command_count(void)
 {
     uint32_t count = 0;
-    while (export_formats[count].name)
+    while (export_formats[count])
         count++;
     return view_count() + count;
 }
@@ -87,7 +87,7 @@ void fuzz_show_trace(const char *trace, uint32_t choice)
     struct words words = {0};
     add(&words, is_view ? "report" : "export");
     add(&words, is_view ? views[index]->name : "--format");
-    add(&words, is_view ? NULL : export_formats[index - view_count()].name);
+    add(&words, is_view ? NULL : export_formats[index - view_count()]->name);
     add(&words, trace);
     add(&words, PICK(&choice, NULL, NULL, NULL, "--from=1us", "--to=10s", "--kernel=a",
                      "--region=step", "--device=0"));
@@ -97,7 +97,7 @@ void fuzz_show_trace(const char *trace, uint32_t choice)
     }
     add(&words, "-o");
     /* Some formats are files and some folders, and neither replaces the other. */
-    add(&words, export_formats[index - view_count()].name);
+    add(&words, export_formats[index - view_count()]->name);
     AUTO_BUFFER struct buffer output = {0};
     run(&export_command, &words, &output);
 }

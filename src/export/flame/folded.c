@@ -30,7 +30,8 @@ static void append_stack(struct buffer *line, const struct flame *flame, size_t 
     }
 }
 
-struct error *folded_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *folded_export(struct run *run, const struct export_options *options,
+                                   FILE *stream)
 {
     AUTO_FLAME struct flame flame = {0};
     TRY(flame_init(&flame, run, options, false));
@@ -47,3 +48,12 @@ struct error *folded_export(struct run *run, const struct export_options *option
     }
     return NULL;
 }
+
+const struct export_format folded_format = {
+    .name = "folded",
+    .summary = "one of those as folded stacks, for flame graph tools",
+    .detail = DETAIL_PATHS_ELSE_REGIONS,
+    .options = EXPORT_FULL | EXPORT_REGIONS | EXPORT_VALUE,
+    .joins_runs = true,
+    .write = folded_export,
+};

@@ -130,7 +130,8 @@ static void put_origin(struct buffer *out, struct flame *flame, struct run *run)
     }
 }
 
-struct error *pprof_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *pprof_export(struct run *run, const struct export_options *options,
+                                  FILE *stream)
 {
     AUTO_FLAME struct flame flame = {0};
     TRY(flame_init(&flame, run, options, true));
@@ -150,3 +151,13 @@ struct error *pprof_export(struct run *run, const struct export_options *options
     fwrite(packed.data, 1, packed.size, stream);
     return NULL;
 }
+
+const struct export_format pprof_format = {
+    .name = "pprof",
+    .summary = "GPU time, idle time, samples and counters by call path",
+    .detail = DETAIL_PATHS_ELSE_REGIONS,
+    .options = EXPORT_FULL | EXPORT_REGIONS | EXPORT_VALUE,
+    .joins_runs = true,
+    .is_binary = true,
+    .write = pprof_export,
+};

@@ -187,7 +187,8 @@ static struct error *embed(struct embedding *embedding)
     return NULL;
 }
 
-struct error *html_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *html_export(struct run *run, const struct export_options *options,
+                                 FILE *stream)
 {
     struct resources resources;
     TRY(resources_init(&resources, run, options->base));
@@ -206,3 +207,12 @@ struct error *html_export(struct run *run, const struct export_options *options,
     errno = embedding.failure;
     return error;
 }
+
+const struct export_format html_format = {
+    .name = "html",
+    .summary = "the interactive page, as one file of under 25 MB",
+    .detail = DETAIL_PATHS,
+    .options = EXPORT_BASE,
+    .joins_runs = true,
+    .write = html_export,
+};

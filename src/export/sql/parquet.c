@@ -58,7 +58,7 @@ static struct error *fill(struct dataset *dataset, struct run *run)
     return NULL;
 }
 
-struct error *parquet_export(struct run *run, const char *path)
+static struct error *parquet_export(struct run *run, const char *path)
 {
     struct dataset dataset = {.folder = path, .task = run->filter.share};
     struct error *error = fill(&dataset, run);
@@ -66,3 +66,10 @@ struct error *parquet_export(struct run *run, const char *path)
     sql_texts_deinit(&dataset.texts);
     return error;
 }
+
+const struct export_format parquet_format = {
+    .name = "parquet",
+    .summary = "the same tables as a folder, for DuckDB and Spark",
+    .detail = DETAIL_PATHS,
+    .write_folder = parquet_export,
+};

@@ -170,7 +170,7 @@ static struct error *fill(struct database *database, struct run *run, const char
     return execute(database, "COMMIT");
 }
 
-struct error *sqlite_export(struct run *run, const char *path)
+static struct error *sqlite_export(struct run *run, const char *path)
 {
     struct database database = {0};
     struct error *error = fill(&database, run, path);
@@ -181,7 +181,7 @@ struct error *sqlite_export(struct run *run, const char *path)
 }
 
 /* The next reader would apply such a file to the new database, and ruin it. */
-struct error *sqlite_check_target(const char *path)
+static struct error *sqlite_check_target(const char *path)
 {
     static const char *const suffixes[] = {"-journal", "-wal"};
     for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++) {
@@ -194,3 +194,11 @@ struct error *sqlite_check_target(const char *path)
     }
     return NULL;
 }
+
+const struct export_format sqlite_format = {
+    .name = "sqlite",
+    .summary = "a database of all events, with views like nsys's tables",
+    .detail = DETAIL_PATHS,
+    .write_file = sqlite_export,
+    .check_target = sqlite_check_target,
+};

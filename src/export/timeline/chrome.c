@@ -147,7 +147,8 @@ static void put_counter(struct canvas *canvas, const struct track *track, uint64
     buffer_append_text(out, "}}");
 }
 
-struct error *chrome_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *chrome_export(struct run *run, const struct export_options *options,
+                                   FILE *stream)
 {
     struct chrome chrome = {.canvas = {stream, put_process, put_track, put_slice, put_counter}};
     buffer_append_text(&chrome.out, "{\"traceEvents\":[");
@@ -161,3 +162,11 @@ struct error *chrome_export(struct run *run, const struct export_options *option
     buffer_deinit(&chrome.out);
     return NULL;
 }
+
+const struct export_format chrome_format = {
+    .name = "chrome",
+    .summary = "the same as Trace Event JSON, which is much larger",
+    .detail = DETAIL_NAMES_OF_WORK,
+    .options = EXPORT_FULL,
+    .write = chrome_export,
+};

@@ -280,7 +280,8 @@ static void write_wall_clock(FILE *stream, uint64_t base_time)
     fwrite(out.data, 1, out.size, stream);
 }
 
-struct error *perfetto_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *perfetto_export(struct run *run, const struct export_options *options,
+                                     FILE *stream)
 {
     struct perfetto perfetto = {
         .canvas = {stream, put_process, put_track, put_slice, put_counter},
@@ -297,3 +298,12 @@ struct error *perfetto_export(struct run *run, const struct export_options *opti
     buffer_deinit(&perfetto.interned);
     return NULL;
 }
+
+const struct export_format perfetto_format = {
+    .name = "perfetto",
+    .summary = "the timeline, for ui.perfetto.dev",
+    .detail = DETAIL_NAMES_OF_WORK,
+    .options = EXPORT_FULL,
+    .is_binary = true,
+    .write = perfetto_export,
+};

@@ -339,7 +339,7 @@ static void importer_deinit(struct importer *importer)
     trace_writer_destroy(importer->writer);
 }
 
-struct error *torch_import(const char *path, const struct import_target *target)
+static struct error *torch_import(const char *path, const struct import_target *target)
 {
     CLEANUP(torch_profile_deinit) struct torch_profile profile;
     TRY(torch_profile_read(path, target->directory, &profile));
@@ -370,3 +370,11 @@ struct error *torch_import(const char *path, const struct import_target *target)
     uint64_t end = profile.base_time + profile.last_end;
     return trace_writer_flush(writer, &(struct trace_status){end, NONE64, PROCESS_ENDED, NONE64});
 }
+
+const struct import_format torch_import_format = {
+    .name = "torch",
+    .summary = "the JSON of torch.profiler's export_chrome_trace()",
+    .key = "traceEvents",
+    .takes_array = true,
+    .read = torch_import,
+};

@@ -2,7 +2,7 @@
  * Samples that name no region are dealt out so that each region gets as many of each kernel's as
  * `report regions` gives it, and each instruction keeps its own total.
  */
-#include "export/sample_graph.h"
+#include "export/timemory/sample_graph.h"
 
 #include <stdlib.h>
 

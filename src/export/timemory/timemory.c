@@ -15,7 +15,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "export/export.h"
-#include "export/sample_graph.h"
+#include "export/timemory/sample_graph.h"
 
 #define UNKNOWN "<unknown>"
 
@@ -284,7 +284,8 @@ static void nothing_to_measure(struct open_process *process, void *result)
     (void)process, (void)result;
 }
 
-struct error *timemory_export(struct run *run, const struct export_options *options, FILE *stream)
+static struct error *timemory_export(struct run *run, const struct export_options *options,
+                                     FILE *stream)
 {
     (void)options;
     static const struct pass pass = {1, nothing_to_measure, write_rank};
@@ -309,3 +310,10 @@ struct error *timemory_export(struct run *run, const struct export_options *opti
     map_deinit(&exporter.slots_by_stall);
     return NULL;
 }
+
+const struct export_format timemory_format = {
+    .name = "timemory",
+    .summary = "PC samples by region, as timemory's cupti_pcsampling JSON",
+    .detail = DETAIL_REGIONS,
+    .write = timemory_export,
+};
