@@ -122,16 +122,12 @@ static void list_folder(struct run *run, struct listing *listing, const char *tr
 
 static struct error *list_trace(struct run *run, struct listing *listing, const char *trace)
 {
-    char **folders;
-    size_t count;
-    TRY(trace_list_processes(trace, &folders, &count));
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, trace));
     bool leads = !run->processes.count;
-    for (size_t i = 0; i < count; i++) {
-        if (trace_folder_has_tag(folders[i], run->filter.tag))
-            list_folder(run, listing, trace, folders[i], leads);
-        free(folders[i]);
-    }
-    free(folders);
+    for (size_t i = 0; i < processes.count; i++)
+        if (trace_folder_has_tag(processes.folders[i], run->filter.tag))
+            list_folder(run, listing, trace, processes.folders[i], leads);
     stops_warn_of_unrecorded(run, trace);
     return NULL;
 }

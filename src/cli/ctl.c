@@ -12,6 +12,7 @@
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/scratch.h"
+#include "trace/claim.h"
 #include "trace/control.h"
 #include "trace/directory.h"
 #include "trace/reader.h"
@@ -115,14 +116,14 @@ static bool is_running(const char *folder)
 
 static struct error *job_init(struct job *job, const char *trace)
 {
-    char **folders;
-    size_t count;
-    TRY(trace_list_processes(trace, &folders, &count));
-    for (size_t i = 0; i < count; i++) {
-        enum standing standing = is_running(folders[i]) ? STANDING_AWAITED : STANDING_WAS_OVER;
-        ARRAY_PUSH(&job->processes, (struct process){.folder = folders[i], .standing = standing});
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, trace));
+    for (size_t i = 0; i < processes.count; i++) {
+        enum standing standing =
+            is_running(processes.folders[i]) ? STANDING_AWAITED : STANDING_WAS_OVER;
+        ARRAY_PUSH(&job->processes,
+                   (struct process){.folder = xstrdup(processes.folders[i]), .standing = standing});
     }
-    free(folders);
     return NULL;
 }
 

@@ -13,6 +13,7 @@
 #include "cli/options.h"
 #include "cli/scratch.h"
 #include "import/import.h"
+#include "trace/claim.h"
 #include "trace/directory.h"
 #include "trace/reader.h"
 
@@ -43,18 +44,14 @@ static char *describe(void)
 
 static struct error *move_processes(const char *from, const char *to)
 {
-    char **folders;
-    size_t count;
-    TRY(trace_list_processes(from, &folders, &count));
-    struct error *error = NULL;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *target = xasprintf("%s/%s", to, basename(folders[i]));
-        if (!error && rename(folders[i], target) != 0)
-            error = error_from_errno("cannot write %s", target);
-        free(folders[i]);
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, from));
+    for (size_t i = 0; i < processes.count; i++) {
+        AUTO_FREE char *target = xasprintf("%s/%s", to, basename(processes.folders[i]));
+        if (rename(processes.folders[i], target) != 0)
+            return error_from_errno("cannot write %s", target);
     }
-    free(folders);
-    return error;
+    return NULL;
 }
 
 static void warn(const char *path, const char *message)

@@ -14,6 +14,7 @@
 #include "cli/recording.h"
 #include "cli/run_summary.h"
 #include "cli/wrapper.h"
+#include "trace/directory.h"
 #include "trace/directory_pattern.h"
 
 static const struct option_spec record_options[] = {

@@ -8,7 +8,7 @@
 #include "cli/counter_options.h"
 #include "cli/options.h"
 #include "cli/sampling_options.h"
-#include "trace/directory.h"
+#include "trace/claim.h"
 
 enum env_format {
     ENV_FORMAT_SH,

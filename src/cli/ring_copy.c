@@ -51,16 +51,12 @@ static struct error *copy_trace(struct ring_copy *copy, const struct run *run, c
     if (!trace_make_directory(parent, false) || !trace_make_directory(target, false))
         return error_from_errno("cannot write %s", target);
 
-    AUTO_FREE char **folders = NULL;
-    size_t count;
-    TRY(trace_list_processes(trace, &folders, &count));
-    struct error *error = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!error)
-            error = copy_process(copy, folders[i], has_writer(run, folders[i]), target);
-        free(folders[i]);
-    }
-    return error ? error : snapshot_copy_stop_notes(trace, target, false);
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, trace));
+    for (size_t i = 0; i < processes.count; i++)
+        TRY(copy_process(copy, processes.folders[i], has_writer(run, processes.folders[i]),
+                         target));
+    return snapshot_copy_stop_notes(trace, target, false);
 }
 
 struct error *ring_copy_take(struct ring_copy *copy, struct run **run)

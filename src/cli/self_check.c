@@ -82,14 +82,9 @@ static struct error *read_process(const char *folder, struct recorded *recorded)
 
 static struct error *read_trace(const char *trace, struct recorded *recorded)
 {
-    char **folders;
-    size_t count;
-    TRY(trace_list_processes(trace, &folders, &count));
-    struct error *error = count ? read_process(folders[0], recorded) : NULL;
-    while (count--)
-        free(folders[count]);
-    free((void *)folders);
-    return error;
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, trace));
+    return processes.count ? read_process(processes.folders[0], recorded) : NULL;
 }
 
 /* `line` is a kind, and nanoseconds or -1. */

@@ -11,6 +11,7 @@
 #include "base/system.h"
 #include "cli/message.h"
 #include "cli/program.h"
+#include "trace/directory.h"
 #include "trace/directory_pattern.h"
 #include "trace/reader.h"
 
@@ -65,20 +66,18 @@ static bool is_being_finished(const char *folder)
 
 bool wrapper_wait_for_collectors(const char *trace, const char *tag)
 {
-    char **folders = NULL;
-    size_t count = 0;
+    AUTO_PROCESS_LIST struct process_list processes = {0};
     /* Whoever reads it next will say what is wrong with a trace that cannot be listed. */
-    error_destroy(trace_list_processes(trace, &folders, &count));
+    error_destroy(process_list_init(&processes, trace));
     uint64_t deadline = clock_now() + COLLECTOR_LIMIT_S * NS_PER_S;
     bool is_patient = true;
     PROGRESS_TASK("finishing the trace");
-    for (size_t i = 0; i < count; i++) {
-        bool is_due = trace_folder_has_tag(folders[i], tag) && is_being_finished(folders[i]);
-        while (is_due && is_patient && trace_process_is_being_written(folders[i]))
+    for (size_t i = 0; i < processes.count; i++) {
+        bool is_due = trace_folder_has_tag(processes.folders[i], tag) &&
+                      is_being_finished(processes.folders[i]);
+        while (is_due && is_patient && trace_process_is_being_written(processes.folders[i]))
             is_patient = program_pause(COLLECTOR_POLL_MS * NS_PER_MS) && clock_now() < deadline;
-        free(folders[i]);
     }
-    free(folders);
     return is_patient;
 }
 

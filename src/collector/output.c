@@ -10,6 +10,7 @@
 #include "base/stop_note.h"
 #include "base/system.h"
 #include "base/units.h"
+#include "trace/directory.h"
 #include "trace/directory_pattern.h"
 
 enum {

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "base/units.h"
-#include "trace/directory.h"
+#include "trace/claim.h"
 
 #define STATE_NAME "kernpath-control"
 #define ANSWER_NAME "answer"

@@ -1,4 +1,4 @@
-/* The trace directory: finding one, naming one, and claiming one for a run. */
+/* The trace directory: finding one, its processes' folders, and who may read them. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,40 +16,6 @@ struct error *trace_directory_newest_recording(const char *parent, char **trace)
 
 /* Fails unless `path` is a trace. One in which no process recorded anything is a trace too. */
 struct error *trace_directory_check(const char *path);
-
-/* The run that has claimed the trace, or NULL. The caller frees it. */
-char *trace_directory_owner(const char *path);
-
-/* Waits for a lock that lasts until the descriptor is closed. -1 where there is none to be had. */
-int trace_directory_lock(const char *path);
-
-struct trace_claim {
-    const char *run_id;
-    /* Remove other runs' data. */
-    bool force;
-    /* Let the group read. */
-    bool share;
-};
-
-enum claim_outcome {
-    /* Another run has the trace, or the path is something else. */
-    CLAIM_REFUSED,
-    CLAIM_FAILED,
-    CLAIM_JOINED,
-    /* The directory was there, and empty. */
-    CLAIM_ADOPTED,
-    CLAIM_CREATED,
-};
-
-/* Creates the run's trace or joins it. Any number of processes, on any hosts, may call at once. */
-struct error *trace_directory_claim(const char *path, const struct trace_claim *claim,
-                                    enum claim_outcome *outcome);
-
-/* Fails where a claim would, and changes nothing. */
-struct error *trace_directory_try_claim(const char *path, const struct trace_claim *claim);
-
-/* Undoes a claim that made a trace, unless a process has come to it since. */
-void trace_directory_release(const char *path, enum claim_outcome outcome);
 
 /*
  * Where wrappers share a trace, each gives its own processes a tag, which goes in their folders'

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "trace/directory.h"
+#include "trace/claim.h"
 
 #define TRACE_DEFAULT_PATTERN "%d"
 

@@ -56,6 +56,14 @@ struct error *folder_list_segments(const char *folder, uint32_t **numbers, size_
     return NULL;
 }
 
+bool folder_has_segments(const char *folder)
+{
+    AUTO_FREE uint32_t *numbers = NULL;
+    size_t count = 0;
+    error_destroy(folder_list_segments(folder, &numbers, &count));
+    return count;
+}
+
 /* An unreadable folder counts, so that opening it says what is wrong and no process goes unseen. */
 static bool is_process_folder(const char *path)
 {
@@ -74,10 +82,9 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-struct error *trace_list_processes(const char *trace, char ***folders, size_t *count)
+struct error *process_list_init(struct process_list *list, const char *trace)
 {
-    *folders = NULL;
-    *count = 0;
+    *list = (struct process_list){0};
     DIR *directory = opendir(trace);
     if (!directory)
         return error_from_errno("cannot read the trace %s", trace);
@@ -94,9 +101,15 @@ struct error *trace_list_processes(const char *trace, char ***folders, size_t *c
     closedir(directory);
     if (found.count)
         qsort(found.items, found.count, sizeof(*found.items), compare_paths);
-    *folders = found.items;
-    *count = found.count;
+    *list = (struct process_list){found.items, found.count};
     return NULL;
+}
+
+void process_list_deinit(struct process_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->folders[i]);
+    free(list->folders);
 }
 
 int folder_stop_code(const char *folder)

@@ -13,6 +13,9 @@ char *folder_segment_path(const char *folder, uint32_t number);
 /* The numbers, rising. The caller frees them. */
 struct error *folder_list_segments(const char *folder, uint32_t **numbers, size_t *count);
 
+/* False too for what cannot be read. */
+bool folder_has_segments(const char *folder);
+
 /* The errno of the folder's stop note (base/stop_note.h), or 0. */
 int folder_stop_code(const char *folder);
 

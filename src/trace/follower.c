@@ -204,15 +204,11 @@ static void keep_first(struct error **first, struct error *next)
 
 static struct error *admit_newcomers(struct trace_follower *follower)
 {
-    char **folders;
-    size_t count;
-    TRY(trace_list_processes(follower->trace, &folders, &count));
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    TRY(process_list_init(&processes, follower->trace));
     struct error *error = NULL;
-    for (size_t i = 0; i < count; i++) {
-        keep_first(&error, admit(follower, folders[i]));
-        free(folders[i]);
-    }
-    free(folders);
+    for (size_t i = 0; i < processes.count; i++)
+        keep_first(&error, admit(follower, processes.folders[i]));
     return error;
 }
 

@@ -13,11 +13,16 @@
 #include "trace/model.h"
 #include "trace/totals.h"
 
-/*
- * The paths of a trace's process folders, sorted: those that have a segment, which may be none.
- * The caller frees each, and the array.
- */
-struct error *trace_list_processes(const char *trace, char ***folders, size_t *count);
+/* The paths of a trace's process folders, sorted: those that have a segment, which may be none. */
+struct process_list {
+    char **folders;
+    size_t count;
+};
+
+/* After an error the list is empty. */
+struct error *process_list_init(struct process_list *list, const char *trace);
+void process_list_deinit(struct process_list *list);
+#define AUTO_PROCESS_LIST CLEANUP(process_list_deinit)
 
 /* Whether a writer on this host still has the folder open. */
 bool trace_process_is_being_written(const char *folder);

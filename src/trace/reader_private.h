@@ -1,4 +1,4 @@
-/* What reader.c shares with scan.c and follower.c. */
+/* What the reader's files share, also with scan.c and follower.c. */
 #pragma once
 
 #include "trace/id_set.h"
@@ -24,6 +24,23 @@ struct trace_reader {
     struct sample_sums samples;
     id_set defined[TRACE_DEFINITION_KIND_COUNT];
 };
+
+/* Visits the rows of one kind of chunk in all segments, oldest first. */
+struct row_walk {
+    struct trace_reader *reader;
+    uint32_t kind;
+    size_t next_segment, next_chunk, next_row;
+    struct rows rows;
+};
+
+/* NULL at the end. */
+void *row_walk_next(struct row_walk *walk);
+
+/* Shows in `process` the damage that reading has come upon. */
+void trace_reader_publish_damage(struct trace_reader *reader);
+
+/* Adds those of the listed chunks to `definitions`. */
+void trace_reader_load_definitions(struct trace_reader *reader);
 
 /* As segment_reader_rows(), with every id that is not defined set to 0. */
 struct rows trace_reader_rows(struct trace_reader *reader, const struct segment *segment,

@@ -208,14 +208,13 @@ static void check(const struct error *error)
 
 int main(int argc, char **argv)
 {
-    char **folders;
-    size_t count;
+    AUTO_PROCESS_LIST struct process_list processes = {0};
     if (argc < 2)
         return 2;
-    check(trace_list_processes(argv[1], &folders, &count));
-    for (size_t i = 0; i < count; i++) {
+    check(process_list_init(&processes, argv[1]));
+    for (size_t i = 0; i < processes.count; i++) {
         struct trace_reader *reader;
-        check(trace_reader_open(folders[i], &reader));
+        check(trace_reader_open(processes.folders[i], &reader));
         const struct definitions *definitions = trace_reader_definitions(reader);
         struct trace_query everything = {
             .kinds = UINT32_MAX, .to = UINT64_MAX, .with_repeats = argc > 2};
@@ -224,8 +223,6 @@ int main(int argc, char **argv)
             print_event(definitions, event);
         trace_scan_destroy(scan);
         trace_reader_close(reader);
-        free(folders[i]);
     }
-    free(folders);
     return 0;
 }

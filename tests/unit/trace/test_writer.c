@@ -43,14 +43,12 @@ TRACE_TEST(only_folders_with_a_segment_are_processes)
     assert_int_equal(mkdir(empty, 0700), 0);
     assert_int_equal(mknod(file, S_IFREG | 0600, 0), 0);
 
-    char **folders;
-    size_t count;
-    assert_ok(trace_list_processes(fixture->trace, &folders, &count));
-    assert_int_equal(count, 1);
-    assert_string_equal(folders[0], fixture->folder);
-    free(folders[0]);
-    free(folders);
-    assert_fails_with(trace_list_processes(file, &folders, &count), "cannot read the trace");
+    AUTO_PROCESS_LIST struct process_list processes = {0};
+    assert_ok(process_list_init(&processes, fixture->trace));
+    assert_int_equal(processes.count, 1);
+    assert_string_equal(processes.folders[0], fixture->folder);
+    struct process_list none;
+    assert_fails_with(process_list_init(&none, file), "cannot read the trace");
 }
 
 TRACE_TEST(a_folder_in_use_or_missing_is_refused)
