@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/buffer.h"
+#include "base/uuid.h"
 
 /* Processes number their devices differently, so the UUID decides where there is one. */
 struct device_key {
@@ -13,11 +13,9 @@ struct device_key {
 
 static const char *format_uuid(struct run *run, const struct trace_device *device)
 {
-    const uint8_t *bytes = (const uint8_t *)device->uuid;
-    AUTO_BUFFER struct buffer text = {0};
-    for (size_t i = 0; i < sizeof(device->uuid); i++)
-        buffer_printf(&text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
-    return run_keep_text(run, buffer_text(&text));
+    char text[UUID_TEXT_SIZE];
+    uuid_format((const uint8_t *)device->uuid, text);
+    return run_keep_text(run, text);
 }
 
 /* A software runtime can give all its devices one UUID. `owners` has the first of each. */

@@ -67,7 +67,7 @@ static void *open_step(void *argument)
 static void *measure_step(void *argument)
 {
     struct job *job = argument;
-    if (!job->error) {
+    if (!job->error && job->pass->measure) {
         job->result = xcalloc(1, job->pass->result_size);
         job->pass->measure(&job->process, job->result);
     }

@@ -36,7 +36,8 @@ struct open_process {
 struct pass {
     /* The size of `result`, which starts zeroed for each process. */
     size_t result_size;
-    /* On any thread. It may change only the process and the result. */
+    /* On any thread. It may change only the process and the result. Without it there is no result.
+     */
     void (*measure)(struct open_process *process, void *result);
     /* On the caller's thread. It frees what the result holds. */
     void (*merge)(struct open_process *process, void *result, void *context);

@@ -19,6 +19,12 @@ void buffer_grow(struct buffer *buffer, size_t size)
     buffer->data = array_grow(buffer->data, &buffer->capacity, buffer->size + size, 1);
 }
 
+void buffer_append_item(struct buffer *buffer, const char *separator, const char *text)
+{
+    buffer_append_text(buffer, buffer->size ? separator : "");
+    buffer_append_text(buffer, text);
+}
+
 void buffer_append_uleb(struct buffer *buffer, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)

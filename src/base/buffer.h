@@ -46,6 +46,9 @@ static inline void buffer_append_text(struct buffer *buffer, const char *text)
     buffer_append(buffer, text, strlen(text));
 }
 
+/* For a list: `separator` comes first, unless the buffer is empty. */
+void buffer_append_item(struct buffer *buffer, const char *separator, const char *text);
+
 void buffer_append_uleb(struct buffer *buffer, uint64_t value);
 /* With at least `least_digits` digits, up to 20. Many times as fast as buffer_printf(). */
 void buffer_append_decimal(struct buffer *buffer, uint64_t value, unsigned least_digits);

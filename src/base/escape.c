@@ -118,3 +118,15 @@ void escape_json_real(struct buffer *out, double value)
     else
         buffer_printf(out, "%.9g", value);
 }
+
+void escape_shell(struct buffer *out, const char *text)
+{
+    buffer_append_byte(out, '\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_append_text(out, "'\\''");
+        else
+            buffer_append_byte(out, (uint8_t)*text);
+    }
+    buffer_append_byte(out, '\'');
+}

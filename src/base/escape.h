@@ -22,3 +22,6 @@ void escape_printable(struct buffer *out, const char *text, bool ascii);
 
 /* One field: printable, quoted where it must be, and never a spreadsheet's formula. */
 void escape_csv(struct buffer *out, const char *text);
+
+/* One word for a POSIX shell, with its quotes. */
+void escape_shell(struct buffer *out, const char *text);

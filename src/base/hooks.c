@@ -27,7 +27,7 @@ static bool split_value(const struct hook *hook, struct buffer *others)
         if (strcmp(basename(library), hook->file_name) == 0)
             has_agent = true;
         else if (*library && hook->source != SOURCE_COUNT)
-            buffer_printf(others, "%s%s", others->size ? ":" : "", library);
+            buffer_append_item(others, ":", library);
     }
     return has_agent;
 }

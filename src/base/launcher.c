@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/prefix.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "base/vocabulary.h"
@@ -136,7 +137,7 @@ uint32_t launcher_rank_count(void)
     /* srun --mpi=pmix gives the rank in PMIx's variable too, and the count only in its own. */
     struct rank_variables found = innermost();
     const char *job = system_variable("PMIX_NAMESPACE");
-    if (!found.count && job && strncmp(job, SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) == 0)
+    if (!found.count && has_prefix(job, SLURM_NAMESPACE))
         return number_in("SLURM_STEP_NUM_TASKS");
     return number_in(found.count);
 }

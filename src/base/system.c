@@ -54,6 +54,18 @@ char *system_host_name(void)
     return xstrdup(gethostname(name, sizeof(name)) == 0 && *name ? name : "unknown");
 }
 
+const char *system_temporary_folder(void)
+{
+    const char *folder = system_variable("TMPDIR");
+    return folder ? folder : "/tmp";
+}
+
+char *system_absolute_path(const char *path)
+{
+    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    return here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+}
+
 uint64_t system_memory_limit(void)
 {
     struct rlimit space = {.rlim_cur = RLIM_INFINITY}, data = space;

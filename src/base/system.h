@@ -22,6 +22,12 @@ uint64_t system_time_variable(const char *name);
 
 char *system_host_name(void);
 
+/* TMPDIR, or else /tmp. Not to be freed. */
+const char *system_temporary_folder(void);
+
+/* From the root, where the working directory is known. Links are left alone. */
+char *system_absolute_path(const char *path);
+
 /* The lower of `ulimit -v` and `ulimit -d` in bytes, or UINT64_MAX. */
 uint64_t system_memory_limit(void);
 

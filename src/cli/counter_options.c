@@ -9,6 +9,7 @@
 #include "base/launcher.h"
 #include "base/metrics/spelling.h"
 #include "base/pattern.h"
+#include "base/prefix.h"
 #include "base/units.h"
 #include "base/vocabulary.h"
 #include "cli/message.h"
@@ -19,7 +20,7 @@
 
 static bool is_hpcrun_sampling(const char *word)
 {
-    return strcmp(word, "pc") == 0 || strncmp(word, "pc@", strlen("pc@")) == 0;
+    return strcmp(word, "pc") == 0 || has_prefix(word, "pc@");
 }
 
 static void keep_counter(struct buffer *kept, char *word)
@@ -28,7 +29,7 @@ static void keep_counter(struct buffer *kept, char *word)
         message_print("warning: counters take no threshold: %s counts every event", word);
         *strrchr(word, '@') = '\0';
     }
-    buffer_printf(kept, "%s%s", kept->size ? "," : "", word);
+    buffer_append_item(kept, ",", word);
 }
 
 struct error *counter_options_take_hpcrun(struct counter_options *options,
@@ -47,7 +48,7 @@ struct error *counter_options_take_hpcrun(struct counter_options *options,
             const char *at = strchr(word, '@');
             free(options->hpcrun_period);
             sampling->period = options->hpcrun_period = xstrdup(at ? at + 1 : "on");
-        } else if (!is_vendor && strncmp(word, "gpu=", strlen("gpu=")) == 0) {
+        } else if (!is_vendor && has_prefix(word, "gpu=")) {
             return error_create("-e takes gpu=nvidia and gpu=nvidia,pc, not '%s'; other GPUs are "
                                 "traced with no option",
                                 word);
@@ -158,8 +159,7 @@ struct error *counter_options_check(const struct counter_options *options, const
         else
             say_passes(&answer);
     }
-    if (error)
-        error_destroy(error);
+    error_destroy(error);
     return NULL;
 }
 

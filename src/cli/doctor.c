@@ -297,7 +297,7 @@ static void print_conclusion(const struct doctor *doctor)
     AUTO_BUFFER struct buffer ready = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (doctor->ready & 1U << source)
-            buffer_printf(&ready, "%s%s", ready.size ? ", " : "", source_name(source));
+            buffer_append_item(&ready, ", ", source_name(source));
     }
     printf("\nReady to record: %s\n", ready.size ? buffer_text(&ready) : "nothing");
 }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/escape.h"
 #include "cli/command.h"
 #include "cli/recording.h"
 #include "trace/directory_pattern.h"
@@ -31,18 +32,6 @@ struct script {
     struct error *error;
 };
 
-static void append_shell_word(struct buffer *text, const char *value)
-{
-    buffer_append_byte(text, '\'');
-    for (; *value; value++) {
-        if (*value == '\'')
-            buffer_append_text(text, "'\\''");
-        else
-            buffer_append_byte(text, (uint8_t)*value);
-    }
-    buffer_append_byte(text, '\'');
-}
-
 static void append_variable(const char *name, const char *value, void *context)
 {
     struct script *script = context;
@@ -54,7 +43,7 @@ static void append_variable(const char *name, const char *value, void *context)
         buffer_printf(&script->text, "%s=%s\n", name, value);
     } else if (*value) {
         buffer_printf(&script->text, "export %s=", name);
-        append_shell_word(&script->text, value);
+        escape_shell(&script->text, value);
         buffer_append_byte(&script->text, '\n');
     } else {
         buffer_printf(&script->text, "unset %s\n", name);

@@ -71,7 +71,7 @@ static struct error *find_format(const char *name, const struct export_format **
     for (size_t i = 0; (*format = export_formats[i]); i++) {
         if (name && strcmp(name, (*format)->name) == 0)
             return NULL;
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", (*format)->name);
+        buffer_append_item(&names, ", ", (*format)->name);
     }
     if (!name)
         return error_create("choose a format with --format: %s", buffer_text(&names));

@@ -155,7 +155,7 @@ static struct error *read_value(struct parser *parser, size_t index, const char 
         return error_create("--%s needs a value: %s", option->name, option->value);
     if (option->kind == OPTION_LIST) {
         struct buffer *list = &parser->lists[index];
-        buffer_printf(list, "%s%s", list->size ? "," : "", parser->texts[index]);
+        buffer_append_item(list, ",", parser->texts[index]);
         parser->texts[index] = buffer_text(list);
     }
     return NULL;

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/macros.h"
+#include "base/uuid.h"
 
 enum {
     PROBE_TEXT = 256,
@@ -45,7 +46,7 @@ void *probe_symbol(void *library, const char *name);
 /* A text is empty and a number is NONE32 or NONE64 when it is not known. */
 struct probed_device {
     char name[PROBE_TEXT], platform[PROBE_TEXT];
-    char uuid[40], compute_capability[24];
+    char uuid[UUID_TEXT_SIZE], compute_capability[24];
     uint64_t memory_bytes;
     uint32_t units;
 };

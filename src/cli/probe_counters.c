@@ -160,8 +160,7 @@ static bool try_library(const struct cupti_candidate *candidate, void *context)
     if (!reply->outcome.found && candidate->origin == CUPTI_FROM_LOADER)
         return false;
     if (reply->is_final || !search->failure) {
-        if (search->failure)
-            error_destroy(search->failure);
+        error_destroy(search->failure);
         search->failure = failure_of(reply, candidate->path);
     }
     return reply->is_final;

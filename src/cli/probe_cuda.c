@@ -9,7 +9,6 @@ enum {
     ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     ATTRIBUTE_COMPUTE_MAJOR = 75,
     ATTRIBUTE_COMPUTE_MINOR = 76,
-    UUID_BYTES = 16,
 };
 
 static void check_driver(void *driver, const char *call, int result)
@@ -36,11 +35,8 @@ static void describe_uuid(void *driver, int handle, struct probed_device *device
     if (!get_uuid)
         get_uuid = dlsym(driver, "cuDeviceGetUuid");
     unsigned char uuid[UUID_BYTES];
-    if (!get_uuid || get_uuid(uuid, handle) != 0)
-        return;
-    char *at = device->uuid;
-    for (int i = 0; i < UUID_BYTES; i++)
-        at += sprintf(at, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
+    if (get_uuid && get_uuid(uuid, handle) == 0)
+        uuid_format(uuid, device->uuid);
 }
 
 static void describe_device(void *driver, int ordinal, struct probed_device *device)

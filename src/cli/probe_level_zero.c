@@ -26,7 +26,7 @@ struct device_properties {
     uint32_t subslices_per_slice, slices;
     uint64_t timer_resolution;
     uint32_t valid_bits[2];
-    uint8_t uuid[16];
+    uint8_t uuid[UUID_BYTES];
     char name[NAME_SIZE];
 };
 
@@ -76,10 +76,7 @@ static void describe(void *loader, void *handle, struct probed_device *device)
         return;
     snprintf(device->name, sizeof(device->name), "%.*s", NAME_SIZE - 1, properties.name);
     device->units = properties.slices * properties.subslices_per_slice;
-    char *text = device->uuid;
-    for (size_t i = 0; i < sizeof(properties.uuid); i++)
-        text +=
-            sprintf(text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", properties.uuid[i]);
+    uuid_format(properties.uuid, device->uuid);
 }
 
 static void ask_for_devices(void *answer, const char *unused)

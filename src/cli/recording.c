@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/hooks.h"
 #include "base/launcher.h"
+#include "base/prefix.h"
 #include "base/system.h"
 #include "base/xpti.h"
 #include "cli/installation.h"
@@ -56,9 +57,9 @@ static struct error *parse_sources(const char *list, uint32_t *sources)
 
 static struct error *check_capture(const char *when)
 {
-    size_t prefix = strlen(CAPTURE_REGION_PREFIX);
+    const char *region = after_prefix(when, CAPTURE_REGION_PREFIX);
     if (strcmp(when, "all") == 0 || strcmp(when, "api") == 0 || strcmp(when, "regions") == 0 ||
-        (strncmp(when, CAPTURE_REGION_PREFIX, prefix) == 0 && when[prefix]))
+        (region && *region))
         return NULL;
     return error_create("--capture takes all, api, regions or region:NAME, not '%s'", when);
 }
@@ -115,8 +116,7 @@ static struct error *resolve_cupti(struct recording *recording)
         return error_from_errno("cannot use --cupti %s", path);
     if (!S_ISREG(status.st_mode))
         return error_create("--cupti takes the library itself, such as %s/libcupti.so.13", path);
-    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    recording->cupti = here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+    recording->cupti = system_absolute_path(path);
     recording->options.cupti = recording->cupti;
     return NULL;
 }

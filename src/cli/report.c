@@ -69,7 +69,7 @@ static struct error *unknown_view(const char *word)
     AUTO_BUFFER struct buffer names = {0};
     for (const struct view *const *view = views; *view; view++) {
         suggestion_consider(&suggestion, (*view)->name);
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", (*view)->name);
+        buffer_append_item(&names, ", ", (*view)->name);
     }
     if (suggestion.nearest)
         return error_create("'%s' is no view and no trace; did you mean %s?", word,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio_ext.h>
 
-#include "base/escape.h"
 #include "cli/message.h"
 
 /* Each of a thousand ranks can have a notice of its own. */
@@ -14,10 +13,7 @@ void report_warnings_print(const struct warnings *warnings)
     size_t count = warnings->list.count;
     for (size_t i = 0; i < MIN_OF(count, MAX_PRINTED); i++) {
         const struct warning *warning = &warnings->list.items[i];
-        AUTO_FREE char *text = xasprintf("%s [%s]", warning->message, warning->id);
-        AUTO_BUFFER struct buffer printable = {0};
-        escape_printable(&printable, text, false);
-        message_print("warning: %s", buffer_text(&printable));
+        message_print("warning: %s [%s]", warning->message, warning->id);
     }
     if (count > MAX_PRINTED)
         message_print("warning: %zu more; 'kernpath report --format json' lists them all",

@@ -5,6 +5,7 @@
 
 #include "analysis/holdings.h"
 #include "analysis/view.h"
+#include "base/escape.h"
 #include "cli/message.h"
 #include "cli/report_warnings.h"
 #include "render/text.h"
@@ -27,13 +28,12 @@ static const char *relative_to_here(const char *trace)
 static void print_next_step(const char *trace, const char *view)
 {
     const char *path = relative_to_here(trace);
+    AUTO_FREE char *operand = xasprintf("%s%s", *path == '-' ? "./" : "", path);
     AUTO_BUFFER struct buffer word = {0};
-    bool is_plain = !strpbrk(path, " \t\n\"#$&'()*;<>?[\\]`{|}~!");
-    buffer_append_text(&word, is_plain ? "" : "'");
-    buffer_append_text(&word, *path == '-' ? "./" : "");
-    for (const char *at = path; *at; at++)
-        buffer_printf(&word, *at == '\'' ? "'\\'%c" : "%c", *at);
-    buffer_append_text(&word, is_plain ? "" : "'");
+    if (strpbrk(operand, " \t\n\"#$&'()*;<>?[\\]`{|}~!"))
+        escape_shell(&word, operand);
+    else
+        buffer_append_text(&word, operand);
     message_print("wrote %s; next: kernpath report %s %s", path, view, buffer_text(&word));
 }
 

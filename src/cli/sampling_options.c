@@ -80,7 +80,7 @@ static struct error *check_stalls(const char *origin, const char *text)
         AUTO_FREE char *device_name = xasprintf(STALL_NAME_PREFIX "%s", reason->name);
         has_match |= regexec(&pattern, reason->name, 0, NULL, 0) == 0 ||
                      regexec(&pattern, device_name, 0, NULL, 0) == 0;
-        buffer_printf(&valid, "%s%s", valid.size ? ", " : "", reason->name);
+        buffer_append_item(&valid, ", ", reason->name);
     }
     regfree(&pattern);
     if (has_match)

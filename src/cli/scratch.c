@@ -30,7 +30,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 /* A collector that is still at work may add a file meanwhile. */
-static void remove_tree(const char *path)
+void scratch_remove_tree(const char *path)
 {
     for (int attempt = 0; attempt < REMOVAL_ATTEMPTS && access(path, F_OK) == 0; attempt++) {
         sleep_for(attempt ? REMOVAL_PAUSE_MS * NS_PER_MS : 0);
@@ -48,7 +48,7 @@ static _Noreturn void become_janitor(const char *path, int lifeline)
     char nothing;
     while (read(lifeline, &nothing, sizeof(nothing)) > 0)
         continue;
-    remove_tree(path);
+    scratch_remove_tree(path);
     _exit(0);
 }
 
@@ -101,8 +101,7 @@ static struct error *create(struct scratch *scratch, const char *parent, const c
 
 struct error *scratch_init(struct scratch *scratch)
 {
-    const char *parent = system_variable("TMPDIR");
-    return create(scratch, parent ? parent : "/tmp", "kernpath", "set TMPDIR to another place");
+    return create(scratch, system_temporary_folder(), "kernpath", "set TMPDIR to another place");
 }
 
 struct error *scratch_init_beside(struct scratch *scratch, const char *path)
@@ -123,7 +122,7 @@ struct error *scratch_init_at(struct scratch *scratch, const char *path)
 void scratch_deinit(struct scratch *scratch)
 {
     if (scratch->path)
-        remove_tree(scratch->path);
+        scratch_remove_tree(scratch->path);
     if (scratch->janitor) {
         kill(scratch->janitor, SIGKILL);
         waitpid(scratch->janitor, NULL, 0);

@@ -24,3 +24,6 @@ struct error *scratch_init_at(struct scratch *scratch, const char *path);
 
 /* Returns when the directory is gone. */
 void scratch_deinit(struct scratch *scratch);
+
+/* Removes a folder that is no scratch in the same way. */
+void scratch_remove_tree(const char *path);

@@ -5,7 +5,6 @@
 #include "cli/self_check.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -19,6 +18,7 @@
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/installation.h"
+#include "cli/scratch.h"
 #include "trace/reader.h"
 
 /* How long after its wait a command may seem to end, for the error between the clocks. */
@@ -151,24 +151,15 @@ static struct error *check_in(const char *folder, bool *has_passed)
     return error;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 struct error *self_check_level_zero(int *status)
 {
-    const char *temporary = system_variable("TMPDIR");
-    AUTO_FREE char *folder = xasprintf("%s/kernpath-check-XXXXXX", temporary ? temporary : "/tmp");
+    AUTO_FREE char *folder = xasprintf("%s/kernpath-check-XXXXXX", system_temporary_folder());
     if (!mkdtemp(folder))
         return error_from_errno("cannot create %s", folder);
     bool has_passed = false;
     struct error *error = check_in(folder, &has_passed);
     if (error || has_passed)
-        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        scratch_remove_tree(folder);
     if (!error && !has_passed)
         *status = 1;
     return error;

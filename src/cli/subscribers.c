@@ -113,7 +113,7 @@ static void append_once(struct buffer *list, const char *path)
     AUTO_FREE char *fenced = xasprintf(",%s,", buffer_text(list));
     AUTO_FREE char *wanted = xasprintf(",%s,", path);
     if (!strstr(fenced, wanted))
-        buffer_printf(list, "%s%s", list->size ? "," : "", path);
+        buffer_append_item(list, ",", path);
 }
 
 /* Links are left alone: a library's $ORIGIN is the folder of the name that was given. */
@@ -121,8 +121,7 @@ static struct error *append_checked(struct buffer *list, const char *name, const
 {
     AUTO_FREE char *path = locate(name);
     TRY(check(path, agent));
-    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    AUTO_FREE char *absolute = here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+    AUTO_FREE char *absolute = system_absolute_path(path);
     if (strchr(absolute, ','))
         return error_create("XPTI cannot take %s; move it to a path with no comma", absolute);
     append_once(list, absolute);

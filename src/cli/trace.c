@@ -143,7 +143,7 @@ static char *sources_of(uint32_t layers, bool were_asked)
     struct buffer list = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (sources & 1U << source && (were_asked || !installation_lacks(source)))
-            buffer_printf(&list, "%s%s", list.size ? "," : "", source_name(source));
+            buffer_append_item(&list, ",", source_name(source));
     return buffer_release(&list);
 }
 

@@ -110,5 +110,4 @@ void counters_give_up_all(struct joiner *joiner)
     for (const struct map_entry *entry; (entry = map_next(&joiner->measured, &position));)
         give_up(joiner, map_pointer_of(entry->value));
     map_deinit(&joiner->measured);
-    joiner->measured = (struct map){0};
 }

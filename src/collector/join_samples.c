@@ -15,8 +15,7 @@ struct instruction_key {
 
 void sampling_deinit(struct sampling *sampling)
 {
-    if (sampling->cubins)
-        cubins_destroy(sampling->cubins);
+    cubins_destroy(sampling->cubins);
     spool_deinit(&sampling->spool);
     map_deinit(&sampling->located_cubins);
     intern_deinit(&sampling->keys);

@@ -21,16 +21,10 @@ void spool_deinit(struct spool *spool)
         fclose(spool->file);
 }
 
-static FILE *open_nameless_file(void)
-{
-    const char *folder = system_variable("TMPDIR");
-    return system_open_nameless_file(folder ? folder : P_tmpdir);
-}
-
 static bool write_piece(struct spool *spool, uint64_t place, const struct wire_cubin_piece *piece)
 {
     if (!spool->file && !spool->failure)
-        spool->file = open_nameless_file();
+        spool->file = system_open_nameless_file(system_temporary_folder());
     if (spool->file) {
         /* A short write sets none. */
         errno = ENOSPC;

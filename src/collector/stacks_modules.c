@@ -21,8 +21,7 @@ struct module {
 static void module_destroy(struct module *module)
 {
     map_deinit_freeing(&module->sites);
-    if (module->symbolizer)
-        symbolizer_close(module->symbolizer);
+    symbolizer_close(module->symbolizer);
     free(module);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/prefix.h"
 
 struct rule {
     const char *pattern;
@@ -124,7 +125,7 @@ static char *find_overload(char *name)
 /* A new string: the identifier that is all of `text` between `prefix` and `suffix`. Else NULL. */
 static char *identifier_between(const char *text, const char *prefix, const char *suffix)
 {
-    if (strncmp(text, prefix, strlen(prefix)) != 0)
+    if (!has_prefix(text, prefix))
         return NULL;
     const char *start = text + strlen(prefix), *end = start;
     while (isalnum((unsigned char)*end) || *end == '_')

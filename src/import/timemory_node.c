@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/prefix.h"
 #include "base/vocabulary.h"
 
 #define UNKNOWN "<unknown>"
@@ -43,10 +44,10 @@ static const char *keep(struct intern *texts, const char *text)
 static const char *label_in(const char *prefix, uint64_t depth)
 {
     const char *marker_end = prefix + strspn(prefix, "|0123456789: ");
-    if (strncmp(marker_end, MARKER_END, strlen(MARKER_END)) == 0)
+    if (has_prefix(marker_end, MARKER_END))
         prefix = marker_end + strlen(MARKER_END);
     const char *branch = prefix + strspn(prefix, " ");
-    return depth && strncmp(branch, "|_", strlen("|_")) == 0 ? branch + strlen("|_") : prefix;
+    return depth && has_prefix(branch, "|_") ? branch + strlen("|_") : prefix;
 }
 
 /* A label per line is "FUNCTION/FILE:LINE". Returns the function, or else the whole label. */

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/prefix.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -45,7 +46,7 @@ static const char *own_name(Dwarf_Die *entry, const char *member)
         return name;
     if (dwarf_tag(entry) == DW_TAG_namespace)
         return "(anonymous namespace)";
-    return strncmp(member, "operator()", strlen("operator()")) == 0 ? "{lambda}" : "{unnamed type}";
+    return has_prefix(member, "operator()") ? "{lambda}" : "{unnamed type}";
 }
 
 /* `member` is the name that will follow this one. */

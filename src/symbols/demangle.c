@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/prefix.h"
 
 enum {
     /*
@@ -42,7 +43,7 @@ static bool demangle_into(struct output *output, const char *symbol, int options
 
 bool is_mangled(const char *symbol)
 {
-    return strncmp(symbol, "_Z", 2) == 0;
+    return has_prefix(symbol, "_Z");
 }
 
 char *demangle(const char *symbol, enum demangle_style style)

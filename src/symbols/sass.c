@@ -17,6 +17,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/prefix.h"
 #include "base/progress.h"
 #include "base/system.h"
 #include "symbols/cubin_elf.h"
@@ -119,10 +120,10 @@ static void index_listing(const struct cubin_elf *elf, char *listing, struct map
     uint32_t section = 0;
     for (char *line; (line = strsep(&listing, "\n"));) {
         line += strspn(line, " \t");
-        if (strncmp(line, SECTION_DIRECTIVE, strlen(SECTION_DIRECTIVE)) == 0) {
+        if (has_prefix(line, SECTION_DIRECTIVE)) {
             line[strcspn(line, ",")] = '\0';
             section = cubin_elf_find_section(elf, line + strlen(SECTION_DIRECTIVE));
-        } else if (strncmp(line, "/*", 2) == 0) {
+        } else if (has_prefix(line, "/*")) {
             char *text;
             uint32_t offset = (uint32_t)strtoul(line + 2, &text, 16);
             text += strspn(text, "*/ \t");

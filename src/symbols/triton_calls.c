@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/prefix.h"
 #include "base/system.h"
 
 #define CALLER_MARK "@[ "
@@ -122,7 +123,7 @@ static void read_chains(struct cubin_lines *lines, char *ptx, struct map *chains
     uint64_t number = 1;
     for (char *line; (line = strsep(&ptx, "\n")); number++) {
         line += strspn(line, " \t");
-        if (strncmp(line, ".loc\t", strlen(".loc\t")) == 0) {
+        if (has_prefix(line, ".loc\t")) {
             const char *comment = strstr(line, "// ");
             chain = comment ? add_chain(lines, comment + strlen("// ")) : 0;
         }

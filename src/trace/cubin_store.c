@@ -11,6 +11,7 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
+#include "base/prefix.h"
 #include "base/system.h"
 #include "trace/format.h"
 
@@ -81,7 +82,7 @@ static char *find_name(const char *folder, uint64_t crc)
     AUTO_FREE char *prefix = xasprintf(NAME_PREFIX, crc);
     char *name = NULL;
     for (const struct dirent *entry; !name && (entry = readdir(directory));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && is_cubin(entry->d_name))
+        if (has_prefix(entry->d_name, prefix) && is_cubin(entry->d_name))
             name = xstrdup(entry->d_name);
     }
     closedir(directory);

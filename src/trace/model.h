@@ -336,6 +336,12 @@ struct trace_host_sample {
     uint32_t thread_state;
 };
 
+/* NULL where the system did not say. */
+static inline const char *thread_state_name(uint32_t state)
+{
+    return state == THREAD_RUNNING ? "running" : state == THREAD_BLOCKED ? "blocked" : NULL;
+}
+
 /*
  * One metric's value. A TRACE_COUNTER is of one launch, and repeats the span, call, name and queue
  * of that launch's work. A TRACE_GPU_METRIC is of all that `device` did during the span.

@@ -28,8 +28,7 @@ void segment_writer_deinit(struct segment_writer *writer)
 {
     if (writer->descriptor >= 0)
         close(writer->descriptor);
-    if (writer->error)
-        error_destroy(writer->error);
+    error_destroy(writer->error);
     free(writer->index.items);
     free(writer->path);
     buffer_deinit(&writer->pending);

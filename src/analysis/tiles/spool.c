@@ -12,21 +12,15 @@ enum {
     BLOCK_BYTES = 64 << 10,
 };
 
-static const char *temporary_folder(void)
-{
-    const char *folder = system_variable("TMPDIR");
-    return folder ? folder : "/tmp";
-}
-
 static struct error *write_error(void)
 {
     return error_from_errno("cannot keep the timeline's gaps in %s (set TMPDIR to another folder)",
-                            temporary_folder());
+                            system_temporary_folder());
 }
 
 struct error *span_spool_open_file(FILE **file)
 {
-    *file = system_open_nameless_file(temporary_folder());
+    *file = system_open_nameless_file(system_temporary_folder());
     return *file ? NULL : write_error();
 }
 
@@ -122,7 +116,8 @@ struct error *span_spool_visit(const struct span_spool *spool, struct interval t
         if (pread(spool->file, stored, block->stored_size, (off_t)block->offset) !=
                 (ssize_t)block->stored_size ||
             ZSTD_decompress(bytes, block->size, stored, block->stored_size) != block->size)
-            return error_create("cannot read the timeline's gaps back from %s", temporary_folder());
+            return error_create("cannot read the timeline's gaps back from %s",
+                                system_temporary_folder());
         struct span span = {0};
         for (struct cursor cursor = cursor_over(bytes, block->size); cursor_left(&cursor);) {
             struct track_key key = read_span(&cursor, &span);

@@ -7,6 +7,7 @@
 #include "base/distance.h"
 #include "base/metrics/presets.h"
 #include "base/metrics/spelling.h"
+#include "base/prefix.h"
 
 #define UNKNOWN "counter-unknown"
 #define UNSUPPORTED "counter-unsupported"
@@ -63,7 +64,7 @@ static const char *advice_for_pseudo_metric(const char *name)
         {"flop_count_", "use the preset roofline"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
-        if (strncmp(name, kinds[i].prefix, strlen(kinds[i].prefix)) == 0)
+        if (has_prefix(name, kinds[i].prefix))
             return kinds[i].advice;
     return NULL;
 }

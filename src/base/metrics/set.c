@@ -7,6 +7,7 @@
 
 #include "base/metrics/diagnosis.h"
 #include "base/metrics/spelling.h"
+#include "base/prefix.h"
 
 #define PATTERN_PREFIX "regex:"
 
@@ -119,7 +120,7 @@ static bool add_pattern(struct resolver *resolver, const char *word)
 
 static bool add_word(struct resolver *resolver, const char *word)
 {
-    if (strncmp(word, PATTERN_PREFIX, strlen(PATTERN_PREFIX)) == 0)
+    if (has_prefix(word, PATTERN_PREFIX))
         return add_pattern(resolver, word);
     struct metric_spelling spelling = metric_spelling_of(word);
     char *warnings = resolver->set->warnings;

@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/metrics/presets.h"
+#include "base/prefix.h"
 
 static bool skip_prefix(char **text, const char *prefix)
 {
-    bool has_it = strncmp(*text, prefix, strlen(prefix)) == 0;
+    bool has_it = has_prefix(*text, prefix);
     *text += has_it ? strlen(prefix) : 0;
     return has_it;
 }

@@ -270,10 +270,7 @@ static void append_site(struct writer *writer, enum track_kind kind, const struc
         buffer_printf(out, ",\"estimated\":%s,\"start_up\":%s,\"after\":%" PRIu32,
                       json_truth(site->is_estimated), json_truth(site->is_start_up), site->after);
     else if (kind == TRACK_HOST)
-        json_put_text(out, "state",
-                      site->thread_state == THREAD_BLOCKED   ? "blocked"
-                      : site->thread_state == THREAD_RUNNING ? "running"
-                                                             : NULL);
+        json_put_text(out, "state", thread_state_name(site->thread_state));
     buffer_append_byte(out, '}');
 }
 

@@ -223,14 +223,10 @@ static void add_collective(struct producer *producer, const struct trace_event *
 
 static void add_host_sample(struct producer *producer, const struct trace_event *event)
 {
-    static const char *const states[] = {
-        [THREAD_RUNNING] = "running",
-        [THREAD_BLOCKED] = "blocked",
-    };
     if (!passes_on_host(producer, event))
         return;
     struct host_sample_row row = {
-        .state = producer_word(producer, WORD_AT(states, event->host_sample.thread_state)),
+        .state = producer_word(producer, thread_state_name(event->host_sample.thread_state)),
         .samples = sql_integer32(event->host_sample.count),
         .event = producer_event(producer, &event->span),
     };

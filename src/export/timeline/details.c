@@ -123,7 +123,5 @@ void details_add_collective(struct details *details, const struct trace_collecti
 void details_add_host_sample(struct details *details, const struct trace_host_sample *sample)
 {
     details_add_origin(details, &sample->span);
-    if (sample->thread_state == THREAD_RUNNING || sample->thread_state == THREAD_BLOCKED)
-        details_add_word(details, "thread",
-                         sample->thread_state == THREAD_RUNNING ? "running" : "blocked");
+    details_add_word(details, "thread", thread_state_name(sample->thread_state));
 }

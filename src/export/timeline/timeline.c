@@ -11,11 +11,6 @@ struct drawing {
     struct arrows arrows;
 };
 
-static void nothing_to_measure(struct open_process *process, void *result)
-{
-    (void)process, (void)result;
-}
-
 static void draw_process(struct open_process *process, void *result, void *context)
 {
     (void)result;
@@ -79,7 +74,7 @@ static void draw_warnings(struct run *run, struct drawing *drawing)
 
 void timeline_draw(struct run *run, const struct export_options *options, struct canvas *canvas)
 {
-    static const struct pass pass = {1, nothing_to_measure, draw_process};
+    static const struct pass pass = {.merge = draw_process};
     struct drawing drawing = {.options = options, .canvas = canvas};
     pass_run(run, &pass, &drawing);
     draw_warnings(run, &drawing);

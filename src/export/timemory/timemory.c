@@ -279,16 +279,11 @@ static struct error *check_samples(const struct run *run)
                         "--pc-sampling");
 }
 
-static void nothing_to_measure(struct open_process *process, void *result)
-{
-    (void)process, (void)result;
-}
-
 static struct error *timemory_export(struct run *run, const struct export_options *options,
                                      FILE *stream)
 {
     (void)options;
-    static const struct pass pass = {1, nothing_to_measure, write_rank};
+    static const struct pass pass = {.merge = write_rank};
     TRY(check_samples(run));
     struct exporter exporter = {
         .run = run,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/prefix.h"
 
 struct call_meaning torch_call_meaning(const char *name)
 {
@@ -42,7 +43,7 @@ static enum memory_kind memory_after(const char *name, const char *mark)
     };
     const char *found = strstr(name, mark);
     for (size_t kind = MEMORY_PAGEABLE; found && kind < ARRAY_LENGTH(words); kind++) {
-        if (strncmp(found + strlen(mark), words[kind], strlen(words[kind])) == 0)
+        if (has_prefix(found + strlen(mark), words[kind]))
             return (enum memory_kind)kind;
     }
     return MEMORY_UNKNOWN;
