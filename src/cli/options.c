@@ -253,9 +253,10 @@ static struct error *parse(struct parser *parser, const struct usage *usage, voi
         }
     }
     operands->words[operands->count] = NULL;
-    for (size_t i = 0; i < parser->options.count; i++) {
+    for (size_t i = 0, given = 0; i < parser->options.count; i++) {
         TRY(apply(&parser->options.items[i], parser->texts[i], values));
-        operands->flags_given |= (uint64_t)(parser->texts[i] != NULL) << i;
+        if (parser->texts[i] && given < OPTIONS_MOST)
+            operands->flags[given++] = parser->options.items[i].name;
     }
     return NULL;
 }
@@ -284,4 +285,12 @@ struct error *options_parse(const struct usage *usage, int argc, char **argv, vo
     free(parser.texts);
     free(parser.options.items);
     return error;
+}
+
+bool operands_have_flag(const struct operands *operands, const char *name)
+{
+    for (const char *const *flag = operands->flags; *flag; flag++)
+        if (strcmp(*flag, name) == 0)
+            return true;
+    return false;
 }

@@ -71,12 +71,17 @@ struct usage {
     bool wraps_command;
 };
 
+enum {
+    /* Of one command. */
+    OPTIONS_MOST = 64,
+};
+
 struct operands {
     /* Within argv, and ended by NULL. */
     char **words;
     int count;
-    /* A bit for each row of the tables whose flag was on the command line. */
-    uint64_t flags_given;
+    /* The names of the options that were on the command line, up to a NULL. */
+    const char *flags[OPTIONS_MOST + 1];
     /* --help was asked for and has been printed: the command has no more to do. */
     bool helped;
 };
@@ -87,6 +92,9 @@ struct operands {
  */
 struct error *options_parse(const struct usage *usage, int argc, char **argv, void *values,
                             struct operands *operands);
+
+/* As opposed to its variable, or its default. */
+bool operands_have_flag(const struct operands *operands, const char *name);
 
 /* "KERNPATH_RUN_ID" for --run-id. The caller frees it. */
 char *option_variable(const struct option_spec *option);

@@ -33,6 +33,7 @@ static struct error *add_source(const char *name, uint32_t *sources)
         return NULL;
     }
     struct suggestion suggestion = {.word = name};
+    AUTO_BUFFER struct buffer names = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         const char *lack = installation_lacks(source);
         if (strcmp(name, source_name(source)) == 0) {
@@ -40,11 +41,13 @@ static struct error *add_source(const char *name, uint32_t *sources)
             return lack ? error_create("cannot record %s: %s", name, lack) : NULL;
         }
         suggestion_consider(&suggestion, source_name(source));
+        if (source != SOURCE_SYCL_ADAPTER)
+            buffer_append_item(&names, ",", source_name(source));
     }
     if (suggestion.nearest)
         return error_create("unknown source '%s'; did you mean %s?", name, suggestion.nearest);
-    return error_create(
-        "--sources takes auto or a list of cuda,level-zero,opencl,nvtx,sycl, not '%s'", name);
+    return error_create("--sources takes auto or a list of %s, not '%s'", buffer_text(&names),
+                        name);
 }
 
 static struct error *parse_sources(const char *list, uint32_t *sources)
@@ -72,27 +75,25 @@ static struct error *check_host_sampling(uint64_t hz)
                         HOST_SAMPLING_LEAST_HZ, HOST_SAMPLING_GREATEST_HZ);
 }
 
-static bool flag_was_given(const struct operands *operands, const char *name)
-{
-    size_t row = 0;
-    while (strcmp(recording_option_table[row].name, name) != 0)
-        row++;
-    return operands->flags_given >> row & 1;
-}
-
 static struct error *check_windows(const struct recording_options *options,
                                    const struct operands *operands)
 {
     if (options->paused && options->delay)
         return error_create("--paused waits for `kernpath ctl start`, so it takes no --delay");
-    if (flag_was_given(operands, "duration") && !options->duration)
+    if (operands_have_flag(operands, "duration") && !options->duration)
         return error_create("--duration takes a time above 0, such as 30s");
-    if ((options->ring_size || flag_was_given(operands, "ring-size")) &&
-        options->ring_size < SMALLEST_RING)
-        return error_create("--ring-size takes at least 64K, such as 256M");
-    if ((options->ring_time || flag_was_given(operands, "ring-time")) &&
+    if ((options->ring_time || operands_have_flag(operands, "ring-time")) &&
         options->ring_time < NS_PER_S)
         return error_create("--ring-time takes at least 1s, such as 5min");
+    return NULL;
+}
+
+static struct error *check_ring_size(const struct recording_options *options,
+                                     const struct operands *operands)
+{
+    if ((options->ring_size || operands_have_flag(operands, "ring-size")) &&
+        options->ring_size < SMALLEST_RING)
+        return error_create("--ring-size takes at least 64K, such as 256M");
     return NULL;
 }
 
@@ -141,11 +142,11 @@ static void leave_enclosing_recording(struct recording_options *options,
     bool is_enclosed = false;
     for (const struct hook *hook = hooks; hook->variable; hook++)
         is_enclosed |= hook_is_set(hook);
-    if (!is_enclosed || !flag_was_given(operands, "output"))
+    if (!is_enclosed || !operands_have_flag(operands, "output"))
         return;
-    if (!flag_was_given(operands, "run-id"))
+    if (!operands_have_flag(operands, "run-id"))
         options->run_id = NULL;
-    if (!flag_was_given(operands, "force"))
+    if (!operands_have_flag(operands, "force"))
         options->force = false;
 }
 
@@ -175,21 +176,23 @@ struct error *recording_init(struct recording *recording, const struct usage *us
     if (operands->helped)
         return NULL;
     leave_enclosing_recording(options, operands);
-    TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
-    TRY(check_windows(options, operands));
-    TRY(sampling_options_resolve(&options->sampling, flag_was_given(operands, "pc-mode"),
-                                 flag_was_given(operands, "stalls")));
-    return recording_resolve(recording);
+    TRY(check_ring_size(options, operands));
+    return recording_resolve(recording, operands);
 }
 
-struct error *recording_resolve(struct recording *recording)
+struct error *recording_resolve(struct recording *recording, const struct operands *operands)
 {
-    TRY(parse_sources(recording->options.sources, &recording->sources));
-    TRY(check_capture(recording->options.capture));
-    TRY(counter_options_resolve(&recording->options.counters, &recording->options.sampling,
+    struct recording_options *options = &recording->options;
+    TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
+    TRY(check_windows(options, operands));
+    TRY(sampling_options_resolve(&options->sampling, operands_have_flag(operands, "pc-mode"),
+                                 operands_have_flag(operands, "stalls")));
+    TRY(parse_sources(options->sources, &recording->sources));
+    TRY(check_capture(options->capture));
+    TRY(counter_options_resolve(&options->counters, &options->sampling,
                                 recording->sources & 1U << SOURCE_CUDA));
-    TRY(check_host_sampling(recording->options.host_sampling));
-    TRY(check_torch(&recording->options));
+    TRY(check_host_sampling(options->host_sampling));
+    TRY(check_torch(options));
     TRY(resolve_cupti(recording));
     TRY(resolve_run_id(recording));
     TRY(installation_find_agent(&recording->agent));

@@ -61,7 +61,7 @@ struct error *recording_init(struct recording *recording, const struct usage *us
 void recording_deinit(struct recording *recording);
 
 /* In place of recording_init(), for a command that has filled in `options` by itself. */
-struct error *recording_resolve(struct recording *recording);
+struct error *recording_resolve(struct recording *recording, const struct operands *operands);
 
 struct trace_claim recording_claim(const struct recording *recording);
 

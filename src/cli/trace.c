@@ -181,7 +181,7 @@ static void session_deinit(struct session *session)
     recording_deinit(&session->request.recording);
 }
 
-static struct error *resolve(struct session *session)
+static struct error *resolve(struct session *session, const struct operands *operands)
 {
     struct request *request = &session->request;
     session->log = log_options(request);
@@ -194,7 +194,7 @@ static struct error *resolve(struct session *session)
     if (strcmp(options->sources, "auto") == 0)
         options->sources = session->sources =
             sources_of(session->log.layers, asked_layers(request));
-    return recording_resolve(&request->recording);
+    return recording_resolve(&request->recording, operands);
 }
 
 static struct error *prepare(struct session *session)
@@ -256,7 +256,7 @@ static struct error *run(int argc, char **argv, int *status)
     if (operands.helped)
         return NULL;
     TRY(check_request(&session.request, &operands));
-    TRY(resolve(&session));
+    TRY(resolve(&session, &operands));
 
     /* First, so that a mistyped command does not empty the output. */
     char **command = operands.words;

@@ -45,7 +45,9 @@ TEST(options_and_operands_mix)
     assert_int_equal(request.color, 2);
     assert_int_equal(request.delay, 2000000);
     assert_int_equal(request.top, 7);
-    assert_int_equal(operands.flags_given, 1 << 0 | 1 << 1 | 1 << 2 | 1 << 4);
+    assert_true(operands_have_flag(&operands, "verbose"));
+    assert_true(operands_have_flag(&operands, "delay"));
+    assert_false(operands_have_flag(&operands, "top"));
     assert_int_equal(operands.count, 3);
     assert_string_equal(operands.words[1], "-");
     assert_string_equal(operands.words[2], "--top");
