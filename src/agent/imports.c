@@ -14,14 +14,6 @@ struct redirection {
     uintptr_t replacement;
 };
 
-static const Elf64_Phdr *find_segment(const struct loaded_object *object, uint32_t type)
-{
-    for (size_t i = 0; i < object->segment_count; i++)
-        if (object->segments[i].p_type == type)
-            return &object->segments[i];
-    return NULL;
-}
-
 static uint64_t dynamic_value(const Elf64_Dyn *entry, int64_t tag)
 {
     while (entry->d_tag != DT_NULL && entry->d_tag != tag)
@@ -32,7 +24,7 @@ static uint64_t dynamic_value(const Elf64_Dyn *entry, int64_t tag)
 /* The loader protects only the pages that end inside the segment. */
 static bool is_read_only(const struct loaded_object *object, uintptr_t page)
 {
-    const Elf64_Phdr *segment = find_segment(object, PT_GNU_RELRO);
+    const Elf64_Phdr *segment = loader_segment(object, PT_GNU_RELRO);
     uint64_t page_end = page + MACHINE_PAGE_SIZE - object->bias;
     return segment && page_end > segment->p_vaddr &&
            page_end <= segment->p_vaddr + segment->p_memsz;
@@ -74,7 +66,7 @@ void imports_redirect(uintptr_t address, const char *name, uintptr_t replacement
 {
     struct redirection redirection = {.name = name, .replacement = replacement};
     const Elf64_Phdr *dynamic = loader_find(address, &redirection.object)
-                                    ? find_segment(&redirection.object, PT_DYNAMIC)
+                                    ? loader_segment(&redirection.object, PT_DYNAMIC)
                                     : NULL;
     if (!dynamic)
         return;

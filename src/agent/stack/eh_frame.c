@@ -161,11 +161,8 @@ static bool scan_section(const struct loaded_object *object, struct cursor secti
 
 static struct cursor find_header(const struct loaded_object *object)
 {
-    for (size_t i = 0; i < object->segment_count; i++) {
-        if (object->segments[i].p_type == PT_GNU_EH_FRAME)
-            return cursor_at(object, object->bias + object->segments[i].p_vaddr);
-    }
-    return cursor_over(NULL, 0);
+    const Elf64_Phdr *segment = loader_segment(object, PT_GNU_EH_FRAME);
+    return segment ? cursor_at(object, object->bias + segment->p_vaddr) : cursor_over(NULL, 0);
 }
 
 bool eh_frame_find(const struct loaded_object *object, uint64_t address,

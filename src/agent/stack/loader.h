@@ -18,6 +18,15 @@ struct loaded_object {
     size_t segment_count;
 };
 
+/* The first of its type, or NULL. */
+static inline const Elf64_Phdr *loader_segment(const struct loaded_object *object, uint32_t type)
+{
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == type)
+            return &object->segments[i];
+    return NULL;
+}
+
 bool loader_find(uint64_t address, struct loaded_object *object);
 
 /* Describes an object that dl_iterate_phdr() reported. */
