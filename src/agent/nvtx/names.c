@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/utf8.h"
 #include "base/intern.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
     REGISTERED_BYTES_LIMIT = 16 << 20,
     /* About what the table spends on a name besides its text. */
     BYTES_PER_ENTRY = 64,
-    MAX_UTF8_LENGTH = 4,
     REPLACEMENT_CHARACTER = 0xfffd,
 };
 
@@ -34,24 +34,17 @@ void nvtx_names_start(void)
     pthread_atfork(lock_names, unlock_names, unlock_names);
 }
 
-static char *put_utf8(char *out, uint32_t code)
+static uint32_t valid_character(uint32_t code)
 {
-    static const uint8_t lead[] = {0x00, 0xc0, 0xe0, 0xf0};
-    if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        code = REPLACEMENT_CHARACTER;
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(lead[more] | code >> 6 * more);
-    while (more--)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
+    return code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? REPLACEMENT_CHARACTER : code;
 }
 
 const char *nvtx_narrow(const wchar_t *wide, struct nvtx_text *text)
 {
     char *out = text->bytes;
-    const char *last_start = text->bytes + sizeof(text->bytes) - MAX_UTF8_LENGTH - 1;
+    const char *last_start = text->bytes + sizeof(text->bytes) - UTF8_MAX_LENGTH - 1;
     while (wide && *wide && out <= last_start)
-        out = put_utf8(out, (uint32_t)*wide++);
+        out = utf8_put(out, valid_character((uint32_t)*wide++));
     *out = '\0';
     return text->bytes;
 }

@@ -4,6 +4,7 @@
 
 #include "agent/define.h"
 #include "agent/stack/python_lines.h"
+#include "agent/utf8.h"
 #include "base/hash.h"
 #include "base/macros.h"
 
@@ -108,19 +109,13 @@ bool python_code_is(const struct python_layout *layout, struct peeker *peeker, u
            ends_with(peeker, text_contents(layout, peeker, code + layout->code.file), file_end);
 }
 
-/* Returns how many bytes it wrote, at most 4. */
-static size_t encode_utf8(uint32_t character, uint8_t *bytes)
+static char *put_character(char *out, uint32_t character)
 {
     /* Python keeps a path's undecodable bytes as these surrogates. */
-    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
-        bytes[0] = (uint8_t)character;
-        return 1;
-    }
-    size_t size = character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, character >>= 6)
-        bytes[i] = 0x80 | (character & 0x3f);
-    bytes[0] = (uint8_t)(0xff00 >> size | character);
-    return size;
+    if (character < 0xdc80 || character > 0xdcff)
+        return utf8_put(out, character);
+    *out = (char)character;
+    return out + 1;
 }
 
 static bool define_python_text(struct peeker *peeker, struct contents text, uint32_t *id)
@@ -128,14 +123,14 @@ static bool define_python_text(struct peeker *peeker, struct contents text, uint
     *id = 0;
     if (!text.length)
         return true;
-    uint8_t *bytes = malloc(text.length * 4);
+    char *bytes = malloc(text.length * UTF8_MAX_LENGTH);
     if (!bytes)
         return false;
-    size_t size = 0;
+    char *end = bytes;
     for (size_t i = 0; i < text.length; i++)
-        size += encode_utf8(character_at(peeker, text, i), bytes + size);
+        end = put_character(end, character_at(peeker, text, i));
     if (!peek_failed(peeker))
-        *id = define_text((const char *)bytes, size);
+        *id = define_text(bytes, (size_t)(end - bytes));
     free(bytes);
     return *id != 0;
 }
