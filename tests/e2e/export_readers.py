@@ -199,8 +199,8 @@ def rows_of(result):
     return cells
 
 
-def import_into_perfetto(*paths):
-    """For each file, the errors that Perfetto's importer counts and the timeline that it makes."""
+def ask_perfetto(paths, queries):
+    """The rows that Perfetto's trace processor gives for each query on each file."""
     if not shutil.which("node"):
         pytest.skip("node is missing")
     (engine,) = installed(conda_forge.PERFETTO).rglob("engine_bundle.js")
@@ -209,7 +209,7 @@ def import_into_perfetto(*paths):
         requests.rpc.add(request="RESET")
         requests.rpc.add(request="APPEND", data=path.read_bytes())
         requests.rpc.add(request="FINALIZE")
-        for sql in QUERIES:
+        for sql in queries:
             requests.rpc.add(request="QUERY", query={"sql": sql})
     command = ["node", PROGRAMS / "trace_processor.js", engine.parent]
     options = dict(stdout=subprocess.PIPE, check=True, timeout=TIMEOUT_S)
@@ -223,7 +223,13 @@ def import_into_perfetto(*paths):
             tables.append([])
         if reply.HasField("result"):
             tables[-1] += zip(*[iter(rows_of(reply.result))] * width)
-    assert len(tables) == len(paths) * len(QUERIES)
+    assert len(tables) == len(paths) * len(queries)
+    return tables
+
+
+def import_into_perfetto(*paths):
+    """For each file, the errors that Perfetto's importer counts and the timeline that it makes."""
+    tables = ask_perfetto(paths, QUERIES)
     return [imported(*five) for five in zip(*[iter(tables)] * len(QUERIES))]
 
 

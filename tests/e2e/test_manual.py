@@ -2,7 +2,7 @@
 
 Each command runs as it is written, on stand-ins for the reader's files: a fixture for each trace,
 and a program on the CUDA double for whatever follows `--`. Other tests run what needs more than
-that: launchers, packages, SQL, and the tools that read exports.
+that: launchers, packages, the queries on SQL exports, and the flame graph tools.
 """
 
 import gzip
@@ -16,6 +16,7 @@ import subprocess
 import sys
 
 import pytest
+from export_readers import ask_perfetto, export
 from harness import ROOT, TIMEOUT_S
 from level_zero import LevelZero
 from test_counter_names import Machine
@@ -196,6 +197,14 @@ def test_the_python_example_prints_kernels(kp):
     path = f"{kp.executable.parent}{os.pathsep}{kp.env['PATH']}"
     env = {"PYTHONPATH": ROOT / "python", "PATH": path}
     assert "gemm" in kp.execute(sys.executable, "-B", "-c", example, env=env).stdout
+
+
+def test_the_query_for_perfetto_sums_kernels_by_line(kp):
+    (query,) = re.findall(r"```sql\n(.*?)```", text_of("export.md"), re.S)
+    trace = kp.open(FIXTURES / "heat-cuda.kpath")
+    (rows,) = ask_perfetto([export(trace, "perfetto")], [query])
+    assert "heat.cu:109" in rows[0][0]
+    assert sum(ns for _, ns in rows) == sum(row["total_ns"] for row in trace.rows("kernels"))
 
 
 def test_the_subscriber_example_builds_as_shown(kp):
