@@ -49,3 +49,9 @@ struct table *view_build(const struct view *view, struct run *run,
         table_sort_default(table->parts.items[i]);
     return table;
 }
+
+uint32_t view_row_path(const struct view_options *options, struct run *run, struct folder *folder,
+                       uint32_t path)
+{
+    return options->is_for_text ? fold_line_path(folder, run->definitions, path) : path;
+}

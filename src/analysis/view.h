@@ -1,6 +1,7 @@
 /* A view turns a run into a table. To add one, write views/NAME.c and add NAME to view.c's list. */
 #pragma once
 
+#include "analysis/fold.h"
 #include "analysis/run.h"
 #include "analysis/table.h"
 
@@ -25,7 +26,7 @@ struct view_options {
     enum moment moment;
     /* It closes a summary, which says nothing of what the trace lacks for it. */
     bool is_brief;
-    /* The summary leaves out the busy times, which alone take a scan. */
+    /* The summary leaves out the busy times and the step, which alone take scans. */
     bool skips_busy;
 };
 
@@ -51,3 +52,10 @@ const struct view *view_find(const char *name);
 /* A new table in the schemas' order. Its texts and paths are the run's. */
 struct table *view_build(const struct view *view, struct run *run,
                          const struct view_options *options);
+
+/*
+ * What to sum one of the run's paths under. Text shows only its line, so there the paths that would
+ * look the same are one row.
+ */
+uint32_t view_row_path(const struct view_options *options, struct run *run, struct folder *folder,
+                       uint32_t path);

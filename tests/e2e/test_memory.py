@@ -178,6 +178,17 @@ def test_what_counts_as_a_retry(kp, size, line, thread, retried):
     assert (failure["count"], failure["retried"]) == (2, retried)
 
 
+def test_text_sums_the_failures_of_one_line_and_json_keeps_their_paths(kp):
+    p = Process()
+    for attempt in range(3):
+        pool = [native(f"try{attempt}", module="/lib/pool.so")]
+        allocate(p, (1 + attempt) * MS, 0, 64 - attempt, at(1) + pool)
+    trace = write(kp, p)
+    assert [row["count"] for row in trace.report("memory")["failures"]] == [1, 1, 1]
+    (line,) = (line for line in trace.text("memory").splitlines() if "solver.c:1" in line)
+    assert line.split()[:5] == ["62", "B", "0.003000", "3", "no"]
+
+
 def test_a_try_inside_a_call_that_succeeds_is_no_failure(kp):
     p = Process()
     allocate(p, 100, 0, 64, at(1))

@@ -141,6 +141,17 @@ def test_a_poll_that_is_not_ready_is_no_error(kp):
     assert [row["name"] for row in write(kp, p).rows("errors")] == ["cuMemAlloc"]
 
 
+def test_text_sums_the_errors_of_one_line_and_json_keeps_their_paths(kp):
+    p = Process()
+    for attempt in range(3):
+        path = [s.python("main", "a.py", 3), s.native(f"try{attempt}", module="/lib/pool.so")]
+        p.call("cuMemAlloc", 200 * attempt, outcome=s.FAILED, path=path)
+    trace = write(kp, p)
+    assert [row["count"] for row in trace.rows("errors")] == [1, 1, 1]
+    (line,) = (line for line in trace.text("errors").splitlines() if "a.py:3" in line)
+    assert line.split()[:2] == ["3", "cuMemAlloc"]
+
+
 def test_a_view_that_lacks_its_data_names_the_option(kp):
     trace = record(kp, "failures", api="work")
     assert "--api=args" in kp.run("report", "calls", trace.path).stderr

@@ -27,15 +27,17 @@ static void warn_of_missing_calls(struct run *run)
 
 static void fill(struct run *run, const struct view_options *options, struct table *table)
 {
-    (void)options;
     warn_of_missing_calls(run);
     AUTO_TALLY struct tally failures = {0};
+    AUTO_FOLDER struct folder folder = {0};
     for (size_t i = 0; i < run->totals.rows.count; i++) {
         const struct totals_row *sum = &run->totals.rows.items[i];
-        struct totals_key key = {
-            .function = sum->key.function, .result = sum->key.result, .path = sum->key.path};
-        if (sum->key.event_kind == TRACE_CALL && sum->key.outcome == OUTCOME_FAILED)
-            tally_add(&failures, &key, sum);
+        if (sum->key.event_kind != TRACE_CALL || sum->key.outcome != OUTCOME_FAILED)
+            continue;
+        struct totals_key key = {.function = sum->key.function,
+                                 .result = sum->key.result,
+                                 .path = view_row_path(options, run, &folder, sum->key.path)};
+        tally_add(&failures, &key, sum);
     }
 
     for (size_t i = 0; i < failures.rows.count; i++) {

@@ -152,8 +152,7 @@ struct run_sums {
     struct intern indexes;
     struct run *run;
     struct table *devices;
-    /* Text shows a line once, however it was reached. */
-    bool by_line;
+    const struct view_options *options;
     struct folder folder;
 };
 
@@ -203,7 +202,7 @@ static void take_gap(const struct sweep *sweep, void *state, const struct gap *g
 static uint32_t path_in_run(struct run_sums *all, struct open_process *process, uint32_t path)
 {
     path = translate_path(&process->translator, path);
-    return all->by_line ? fold_line_path(&all->folder, all->run->definitions, path) : path;
+    return view_row_path(all->options, all->run, &all->folder, path);
 }
 
 static void add_devices(const struct sweep *sweep, struct table *table)
@@ -290,9 +289,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
 {
     static const struct rider rider = {
         .state_size = sizeof(struct process_sums), .begin = begin, .gap = take_gap, .merge = merge};
-    struct run_sums all = {.run = run,
-                           .devices = table_add_part(table, &devices_schema),
-                           .by_line = options->is_for_text};
+    struct run_sums all = {
+        .run = run, .devices = table_add_part(table, &devices_schema), .options = options};
     sweep_run(run, options->step, &(struct ride){&rider, &all}, 1);
     sweep_explain_missing(run);
     add_causes(&all.sums, table_add_part(table, &causes_schema));

@@ -100,8 +100,8 @@ struct sheet {
     /* Of the last failure that was not retried, if --at asks for it; else NONE64. */
     uint64_t failure_time;
     struct table *sites, *totals, *failures;
-    /* Ids of what the rows of `sites` tell apart. */
-    struct intern keys;
+    /* Ids of what the rows of `sites` and of `failures` tell apart. */
+    struct intern site_keys, failure_keys;
     struct folder folder;
     uint64_t unmatched_frees;
 };
@@ -129,10 +129,7 @@ static void add_site(struct sheet *sheet, struct open_process *process,
     uint32_t path = translate_path(&process->translator, site->path);
     const struct allocator *allocator = allocator_of(sheet->run, path);
     struct row more = {
-        /* Text shows one line of a path, so it sums the paths that would look the same. */
-        .stack = sheet->options->is_for_text
-                     ? fold_line_path(&sheet->folder, sheet->run->definitions, path)
-                     : path,
+        .stack = view_row_path(sheet->options, sheet->run, &sheet->folder, path),
         .device = site->device,
         .kind = memory_kind_name(site->kind),
         .allocator = allocator ? allocator->name : NULL,
@@ -141,7 +138,7 @@ static void add_site(struct sheet *sheet, struct open_process *process,
     };
     uint64_t key[] = {more.stack, more.device, site->kind, map_value_of(allocator)};
     bool is_new;
-    uint32_t id = intern_add(&sheet->keys, key, sizeof(key), &is_new);
+    uint32_t id = intern_add(&sheet->site_keys, key, sizeof(key), &is_new);
     if (is_new)
         table_add(sheet->sites, &more);
     if (is_new && allocator)
@@ -200,9 +197,19 @@ static const char *result_of(struct run *run, struct open_process *process,
     return result ? run_keep_text(run, result) : NULL;
 }
 
+/* A row has the time, the size and the result of its last failure. */
+static void merge_failure(struct failure_row *row, const struct failure_row *more)
+{
+    uint64_t count = row->count + more->count;
+    if (more->time_ns >= row->time_ns)
+        *row = *more;
+    row->count = count;
+}
+
 static void add_failure(struct sheet *sheet, struct open_process *process,
                         const struct memory_failure *failure)
 {
+    uint32_t path = translate_path(&process->translator, failure->path);
     struct failure_row row = {
         .process = process->record->name,
         .pid = process->record->identity.pid,
@@ -210,13 +217,19 @@ static void add_failure(struct sheet *sheet, struct open_process *process,
         .device = failure->device,
         .kind = memory_kind_name(failure->kind),
         .result = result_of(sheet->run, process, failure),
-        .stack = translate_path(&process->translator, failure->path),
+        .stack = view_row_path(sheet->options, sheet->run, &sheet->folder, path),
         .time_ns = from_base(sheet->run, failure->time),
         .bytes = failure->bytes,
         .count = failure->count,
         .retried = failure->is_retried,
     };
-    table_add(sheet->failures, &row);
+    uint32_t key[] = {process->record->number, row.stack, row.device, failure->kind, row.retried};
+    bool is_new;
+    uint32_t id = intern_add(&sheet->failure_keys, key, sizeof(key), &is_new);
+    if (is_new)
+        table_add(sheet->failures, &row);
+    else
+        merge_failure(sheet->failures->rows.items[id - 1], &row);
     if (!failure->is_retried && sheet->options->moment != MOMENT_FAILURE)
         warnings_add(&sheet->run->warnings, "allocation-failed", false,
                      "an allocation failed, and no retry succeeded. --at failure shows who held "
@@ -282,7 +295,8 @@ static void fill(struct run *run, const struct view_options *options, struct tab
     table_sort(table, schema_column(table->schema, "peak_bytes"));
     table_sort(sheet.failures, schema_column(&failures_schema, "time_ns"));
     table_set_shares(table, "live_bytes");
-    intern_deinit(&sheet.keys);
+    intern_deinit(&sheet.site_keys);
+    intern_deinit(&sheet.failure_keys);
     folder_deinit(&sheet.folder);
 }
 
