@@ -268,6 +268,14 @@ uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, 
     return definitions_extend_path(definitions, 0, &frame);
 }
 
+bool fold_lacks_source(struct folder *folder, struct definitions *definitions, uint32_t path)
+{
+    if (!path)
+        return false;
+    struct stack_frame frame = path_frame(definitions, fold_line_path(folder, definitions, path));
+    return frame_is_code(&frame) && !frame.file;
+}
+
 char *fold_hidden_package(struct folder *folder, const struct stack *stack)
 {
     AUTO_FREE bool *marks = fold_marks(folder, stack);

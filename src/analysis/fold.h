@@ -33,6 +33,9 @@ void fold_to_line(struct folder *folder, struct stack *stack);
 /* That frame as a path of its own, with no flags, so that a line is one however it was reached. */
 uint32_t fold_line_path(struct folder *folder, struct definitions *definitions, uint32_t path);
 
+/* Whether that frame is a function whose source is unknown. False for the path 0. */
+bool fold_lacks_source(struct folder *folder, struct definitions *definitions, uint32_t path);
+
 /*
  * The package that the user's line calls and that is folded away, unless it is a known framework;
  * else NULL. The name is safe to print. The caller frees it.

@@ -197,3 +197,17 @@ uint64_t recorded_start(const struct run_process *process)
 {
     return MAX_OF(process->identity.start_time, process->kept_from);
 }
+
+bool recorded_is_excerpt(const struct run_process *process)
+{
+    return process->is_trimmed || process->schedule ||
+           (process->capture && strcmp(process->capture, "all") == 0);
+}
+
+bool recorded_begins_anywhere(const struct run_process *process)
+{
+    if (process->is_trimmed || !process->schedule)
+        return recorded_is_excerpt(process);
+    /* --duration by itself chooses only the end. */
+    return strstr(process->schedule, "--delay") || strstr(process->schedule, "--paused");
+}

@@ -43,3 +43,9 @@ struct run_overhead recorded_overhead(const struct run *run);
 
 /* From when the trace shows the process: its start, unless a flight recorder deleted that. */
 uint64_t recorded_start(const struct run_process *process);
+
+/* The clock, `ctl` or a flight recorder chose where its trace begins or ends, not the program. */
+bool recorded_is_excerpt(const struct run_process *process);
+
+/* They may have chosen where it begins, which can then be in the middle of a step. */
+bool recorded_begins_anywhere(const struct run_process *process);

@@ -50,6 +50,13 @@ uint32_t stack_store(const struct stack *stack, struct definitions *definitions,
     return parent;
 }
 
+bool path_has_python(const struct definitions *definitions, uint32_t path)
+{
+    while (path && path_frame(definitions, path).kind != FRAME_PYTHON)
+        path = path_parent(definitions, path);
+    return path != 0;
+}
+
 bool frame_is_code(const struct stack_frame *frame)
 {
     return (frame->kind == FRAME_NATIVE || frame->kind == FRAME_PYTHON) &&

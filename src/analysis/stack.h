@@ -34,6 +34,8 @@ uint32_t path_parent(const struct definitions *definitions, uint32_t path);
 /* The innermost frame of a path that is not 0. */
 struct stack_frame path_frame(const struct definitions *definitions, uint32_t path);
 
+bool path_has_python(const struct definitions *definitions, uint32_t path);
+
 /* A native or Python function, as opposed to an operator, a region or a note. */
 bool frame_is_code(const struct stack_frame *frame);
 

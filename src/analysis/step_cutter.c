@@ -278,3 +278,32 @@ void step_cutter_finish(struct step_cutter *cutter)
     if (cutter->plan->region || last_step_is_done(cutter))
         close_step(cutter, NONE64);
 }
+
+struct visitor {
+    bool (*visit)(const struct step *step, void *context);
+    void *context;
+    bool is_done;
+};
+
+static void visit_until_done(const struct step *step, void *context)
+{
+    struct visitor *visitor = context;
+    visitor->is_done = visitor->is_done || !visitor->visit(step, visitor->context);
+}
+
+void step_cutter_scan(const struct open_process *process, const struct step_plan *plan,
+                      const struct intervals *windows,
+                      bool (*visit)(const struct step *step, void *context), void *context)
+{
+    struct visitor visitor = {visit, context, false};
+    struct step_cutter *cutter =
+        step_cutter_create(process, plan, windows, visit_until_done, &visitor);
+    struct trace_query query = {
+        .kinds = step_cutter_kinds(plan), .to = NONE64, .skips_shapes = true};
+    struct trace_scan *scan = trace_scan_create(process->reader, &query);
+    for (const struct trace_event *event; !visitor.is_done && (event = trace_scan_next(scan));)
+        step_cutter_add(cutter, event);
+    step_cutter_finish(cutter);
+    trace_scan_destroy(scan);
+    step_cutter_destroy(cutter);
+}

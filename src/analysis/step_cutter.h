@@ -39,3 +39,8 @@ uint32_t step_cutter_kinds(const struct step_plan *plan);
 const struct step *step_cutter_add(struct step_cutter *cutter, const struct trace_event *event);
 
 void step_cutter_finish(struct step_cutter *cutter);
+
+/* All of that in one scan of the process, which ends when `visit` returns false. */
+void step_cutter_scan(const struct open_process *process, const struct step_plan *plan,
+                      const struct intervals *windows,
+                      bool (*visit)(const struct step *step, void *context), void *context);

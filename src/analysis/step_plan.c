@@ -13,8 +13,8 @@
 #include "analysis/step.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "analysis/recorded.h"
 #include "analysis/set_up.h"
 #include "analysis/step_cutter.h"
 
@@ -257,12 +257,6 @@ static uint64_t rounds_of_excerpt(const struct loop *loop)
     return trading ? trading : outermost;
 }
 
-/* The program had no say in where it begins. */
-static bool is_excerpt(const struct run_process *process)
-{
-    return process->is_trimmed || (process->capture && strcmp(process->capture, "all") == 0);
-}
-
 /* A side queue, as one that fetches the next batch, keeps no order with the main one. */
 static int merit_of(const struct census *census, const struct loop *loop, const struct kind *kind)
 {
@@ -279,7 +273,8 @@ static void choose_anchor(struct open_process *process, struct step_plan *plan)
     struct loop loop = {0};
     take_census(process, &census);
     find_loop(&census, &loop);
-    loop.most_rounds = is_excerpt(process->record) ? rounds_of_excerpt(&loop) : NONE64;
+    loop.most_rounds =
+        recorded_begins_anywhere(process->record) ? rounds_of_excerpt(&loop) : NONE64;
     plan->start_up_until = census.set_up_until;
     int best = -1;
     for (size_t i = 0; i < loop.kinds.count; i++) {
@@ -316,25 +311,11 @@ struct trial {
     size_t count;
 };
 
-static void keep_step(const struct step *step, void *context)
+static bool keep_step(const struct step *step, void *context)
 {
     struct trial *trial = context;
-    if (trial->count < TRIAL_STEPS)
-        trial->steps[trial->count++] = *step;
-}
-
-static void run_trial(struct open_process *process, const struct step_plan *plan,
-                      const struct intervals *windows, struct trial *trial)
-{
-    struct step_cutter *cutter = step_cutter_create(process, plan, windows, keep_step, trial);
-    struct trace_query query = {.kinds = step_cutter_kinds(plan), .to = NONE64};
-    struct trace_scan *scan = trace_scan_create(process->reader, &query);
-    for (const struct trace_event *event;
-         trial->count < TRIAL_STEPS && (event = trace_scan_next(scan));)
-        step_cutter_add(cutter, event);
-    step_cutter_finish(cutter);
-    trace_scan_destroy(scan);
-    step_cutter_destroy(cutter);
+    trial->steps[trial->count++] = *step;
+    return trial->count < TRIAL_STEPS;
 }
 
 /* The first step, and those right after it that are slower than most of the later half. */
@@ -368,7 +349,7 @@ static struct step_plan plan_steps(struct open_process *process, const char *reg
         choose_anchor(process, &plan);
     }
     if (plan.count)
-        run_trial(process, &plan, windows, &trial);
+        step_cutter_scan(process, &plan, windows, keep_step, &trial);
     if (!trial.count)
         return (struct step_plan){.region = region, .start_up_until = plan.start_up_until};
 

@@ -90,6 +90,8 @@ enum listing_kind {
     LISTING_OF_COUNTERS,
     /* No code either: the rows are those of findings/finding.h. */
     LISTING_OF_FINDINGS,
+    /* Nor here: the rows are those of usual_step.h. */
+    LISTING_OF_STEPS,
 };
 
 struct schema {

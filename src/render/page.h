@@ -47,5 +47,6 @@ struct amount page_counter_value(const struct page *page, const struct counter_s
 void page_put_counters(struct page *page, const struct table *table);
 void page_put_findings(const struct page *page, const struct table *table);
 void page_put_listing(struct page *page, const struct table *table);
+void page_put_steps(const struct page *page, const struct table *table);
 void page_put_table(struct page *page, const struct table *table);
 void page_put_tree(struct page *page, const struct table *table);

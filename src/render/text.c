@@ -124,6 +124,8 @@ static void put_rows(struct page *page, const struct table *table)
         page_put_counters(page, table);
     else if (table->schema->listing == LISTING_OF_FINDINGS)
         page_put_findings(page, table);
+    else if (table->schema->listing == LISTING_OF_STEPS)
+        page_put_steps(page, table);
     else if (table->schema->listing)
         page_put_listing(page, table);
     else

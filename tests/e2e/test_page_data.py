@@ -221,7 +221,7 @@ def test_metrics_have_their_units_their_holes_and_their_extremes(kp):
 
 def without_busy_times(summary):
     unknown = dict(gpu_busy_ns=None, gpu_active_ns=None, busy_share=None)
-    return summary | dict(rows=[row | unknown for row in summary["rows"]])
+    return summary | dict(rows=[row | unknown for row in summary["rows"]], steps=[])
 
 
 @pytest.mark.parametrize("name", ["gpt2-eager", "heat-cuda", "findings/straggler-slow", "roofline"])

@@ -195,6 +195,33 @@ def test_an_excerpt_may_begin_among_the_layers(kp, copies, work):
     assert row["work"] == work and row["count"] >= 17
 
 
+@pytest.mark.parametrize(
+    "capture, schedule, begins_anywhere",
+    [
+        ("api", None, False),
+        ("api", "--delay=2s", True),
+        ("api", "--paused --duration=1s", True),
+        ("api", "--duration=1s", False),
+        ("all", "--duration=1s", False),
+        ("all", "--delay=2s --duration=1s", True),
+    ],
+)
+def test_the_first_work_opens_the_step_unless_the_clock_chose_it(
+    kp, capture, schedule, begins_anywhere
+):
+    program = Program()
+    program.process.property("capture", capture)
+    if schedule:
+        program.process.property("schedule", schedule)
+    for _ in range(6):
+        for _ in range(10):
+            program.launch("stencil", 8, 100 * US)
+        program.copy(scripted.D2H, 9, 200 * US)
+    program.process.event("window", 0, program.finished())
+    row = write(kp, program.end()).rows("steps")[0]
+    assert row["work"] == (11 if begins_anywhere else 1)
+
+
 def test_the_step_of_a_servers_excerpt_is_a_token_and_not_a_request(kp):
     program = Program()
     program.process.property("capture", "all")
@@ -298,3 +325,46 @@ def test_a_model_that_is_moved_in_every_step_is_no_start_up(kp):
         program.copy(H2D, at(15) + SET_UP["to"], 50 * US)
 
     assert "alloc-in-loop" in write(kp, train(20, offload).end()).by("id", "findings")
+
+
+def step_line(trace, *flags):
+    lines = trace.text("summary", *flags).replace("µ", "u").splitlines()
+    return [line for line in lines if line.startswith("step ")]
+
+
+def test_the_summary_has_the_median_step_whatever_a_long_one_does(kp):
+    steady = write(kp, train(20).end(), name="steady.kpath")
+    assert step_line(steady) == ["step 3.42 ms (median of 19): GPU busy 1.39 ms, idle 2.03 ms"]
+
+    def pause(program, step):
+        program.sleep(190 * MS * (step == 9))
+
+    trace = write(kp, train(20, pause).end())
+    assert step_line(trace) == [
+        "step 3.42 ms (median of 19; mean 13.4 ms): GPU busy 1.39 ms, idle 2.03 ms"
+    ]
+    (row,) = trace.report("summary")["steps"]
+    assert row["busy_ns"] + row["idle_ns"] == row["median_ns"]
+    assert row["mean_ns"] == sum(shape["total_ns"] for shape in trace.rows("steps")) // 19
+    assert "median of 5)" in step_line(trace, "--to", "21ms")[0]
+    assert step_line(trace, "--kernel", "gemm") == []
+
+
+def test_the_summarys_step_is_that_of_the_rank_with_the_most_work(kp):
+    ranks = [Program(rank=rank, pid=100 + rank) for rank in range(3)]
+    for program, steps in zip(ranks, (10, 12, 12)):
+        for _ in range(steps):
+            forward(program)
+    trace = write(kp, *(program.end() for program in ranks))
+    assert "(median of 11 in rank 1)" in step_line(trace)[0]
+    assert "(median of 9)" in step_line(trace, "--rank", "0")[0]
+    assert step_line(trace, "--step", "no such region") == []
+
+
+def test_the_summary_does_not_look_for_the_step_of_a_long_run(kp):
+    for kernels, has_step in (1000, True), (1_000_001, False):
+        process = scripted.Process()
+        process.kernel("k", 0, 500)
+        process.repeat(kernels - 1, 1000)
+        trace = write(kp, process.end(2 * scripted.S), name=f"{kernels}.kpath")
+        assert bool(trace.report("summary")["steps"]) == has_step

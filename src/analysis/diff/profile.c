@@ -156,12 +156,6 @@ static char *describe_mode(const struct open_process *process)
     return buffer_release(&mode);
 }
 
-static bool is_excerpt(const struct run_process *process)
-{
-    return process->is_trimmed || process->schedule ||
-           (process->capture && strcmp(process->capture, "all") == 0);
-}
-
 static void describe_process(struct profile *profile, const struct open_process *process)
 {
     const char *driver = recorded_property(process, PROPERTY_DRIVER);
@@ -169,7 +163,7 @@ static void describe_process(struct profile *profile, const struct open_process 
         profile->mode = describe_mode(process);
     if (!profile->driver && driver)
         profile->driver = xstrdup(driver);
-    profile->is_excerpt |= is_excerpt(process->record);
+    profile->is_excerpt |= recorded_is_excerpt(process->record);
 }
 
 static void merge(const struct sweep *sweep, void *state, void *context)

@@ -1,14 +1,21 @@
-/* A row for each process, then the devices, the longest kernels and the lines that cost most. */
+/* The step, a row for each process, the devices, and the kernels and lines that cost most. */
 #include "analysis/busy.h"
 #include "analysis/counters.h"
 #include "analysis/fold.h"
 #include "analysis/health.h"
 #include "analysis/recorded.h"
 #include "analysis/stops.h"
+#include "analysis/sweep.h"
+#include "analysis/usual_step.h"
 #include "analysis/view.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+/* Finding the step takes two scans of one process's work, and a summary must be quick. */
+#define MOST_WORK_FOR_STEP 1000000
+/* Of the GPU time, for a note on work that has no Python line. */
+#define UNPLACED_DIVISOR 10
 
 struct row {
     const char *process, *host, *command, *run_id, *state, *capture;
@@ -49,6 +56,22 @@ static const struct column columns[] = {
     COLUMN(row, launches, COLUMN_COUNT, .title = "launches", .use = SHOW_IF_FULL),
     COLUMN(row, untimed, COLUMN_COUNT),
     COLUMN(row, command, COLUMN_TEXT, .title = "command"),
+};
+
+static const struct column step_columns[] = {
+    COLUMN(step_row, process, COLUMN_TEXT),
+    COLUMN(step_row, rank, COLUMN_LABEL, .title = "rank", .use = SHOW_IF_SET),
+    COLUMN(step_row, pid, COLUMN_LABEL, .title = "pid"),
+    COLUMN(step_row, count, COLUMN_COUNT, .title = "steps"),
+    COLUMN(step_row, mean_ns, COLUMN_DURATION, .title = "mean"),
+    COLUMN(step_row, median_ns, COLUMN_DURATION, .title = "median"),
+    COLUMN(step_row, busy_ns, COLUMN_DURATION, .title = "GPU busy"),
+    COLUMN(step_row, idle_ns, COLUMN_DURATION, .title = "idle"),
+};
+
+static const struct schema steps_schema = {
+    SCHEMA_OF(step_row, step_columns), .noun = "step", .nouns = "steps", .key = "steps",
+    .listing = LISTING_OF_STEPS,       .leads = true,
 };
 
 struct device_row {
@@ -173,6 +196,51 @@ static void add_process(const struct run *run, const struct run_process *process
     table_add(table, &row);
 }
 
+/* The first of those with the most work, or SIZE_MAX if none has a timeline. */
+static size_t busiest_process(const struct run *run)
+{
+    size_t busiest = SIZE_MAX;
+    uint64_t most = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        if (process_has_timeline(process) && process->selected.work > most) {
+            busiest = i;
+            most = process->selected.work;
+        }
+    }
+    return busiest;
+}
+
+/* Of one process only, so that the cost does not grow with the ranks. */
+static void add_step(struct run *run, const char *region, struct table *table)
+{
+    size_t index = busiest_process(run);
+    if (index == SIZE_MAX || run->processes.items[index].all.work > MOST_WORK_FOR_STEP ||
+        run->filter.kernel || run->filter.region)
+        return;
+    struct open_process process;
+    struct error *error = pass_open_process(run, index, &process);
+    if (error) {
+        /* The pass for the busy times warns of it. */
+        error_destroy(error);
+        return;
+    }
+    struct usual_step usual = usual_step_find(&process, region);
+    struct step_row row = {
+        .process = process.record->name,
+        .pid = process.record->identity.pid,
+        .rank = process.record->identity.rank,
+        .count = usual.count,
+        .mean_ns = usual.mean_ns,
+        .median_ns = usual.median_ns,
+        .busy_ns = usual.busy_ns,
+        .idle_ns = usual.median_ns - usual.busy_ns,
+    };
+    if (usual.count)
+        table_add(table, &row);
+    pass_close_process(&process);
+}
+
 static void add_devices(const struct run *run, struct table *table)
 {
     for (uint32_t i = 0; i < run->devices.count; i++) {
@@ -255,6 +323,27 @@ static const char *package_note(struct run *run, struct folder *folder, const st
     return run_keep_text(run, note);
 }
 
+/* Such a thread takes its jobs from a queue, and no record says who put them there. */
+static const char *thread_note(struct run *run, struct folder *folder, const struct ledger *paths)
+{
+    bool has_python = false;
+    uint64_t total_ns = 0, unplaced_ns = 0;
+    for (size_t i = 0; i < paths->samples.count; i++) {
+        struct ledger_line line = ledger_line(paths, i);
+        uint32_t path = line.totals->key.path;
+        uint64_t ns = line.total_ns == NONE64 ? 0 : line.total_ns;
+        total_ns = sum_of(total_ns, ns);
+        if (path_has_python(run->definitions, path))
+            has_python = true;
+        else if (fold_lacks_source(folder, run->definitions, path))
+            unplaced_ns = sum_of(unplaced_ns, ns);
+    }
+    if (!has_python || unplaced_ns <= total_ns / UNPLACED_DIVISOR)
+        return NULL;
+    return "Work from a thread that runs no Python, such as JAX's copies, is listed under a native "
+           "function. The trace cannot tell which line asked for it.";
+}
+
 static void add_top(struct run *run, struct table *table)
 {
     AUTO_LEDGER struct ledger names = {0};
@@ -275,6 +364,8 @@ static void add_top(struct run *run, struct table *table)
     add_top_rows(run, &names, table_add_part(table, &work_schema));
     add_top_rows(run, &lines, table_add_part(table, &lines_schema));
     table->note = package_note(run, &folder, &paths);
+    if (!table->note)
+        table->note = thread_note(run, &folder, &paths);
 }
 
 static void fill(struct run *run, const struct view_options *options, struct table *table)
@@ -284,6 +375,9 @@ static void fill(struct run *run, const struct view_options *options, struct tab
         add_process(run, &run->processes.items[i], busy ? &busy[i] : NULL, table);
     add_devices(run, table_add_part(table, &devices_schema));
     add_top(run, table);
+    struct table *steps = table_add_part(table, &steps_schema);
+    if (!options->skips_busy)
+        add_step(run, options->step, steps);
     if (counters_were_recorded(run))
         table->note = "`kernpath report counters`, `tree` and `roofline` show the counters.";
 }
@@ -293,5 +387,6 @@ const struct view summary_view = {
     .summary = "each process, how busy its GPU was, the top kernels and lines",
     .schema = {SCHEMA_OF(row, columns), .noun = "process", .nouns = "processes", .text_rows = 8},
     .detail = DETAIL_PATHS,
+    .has_steps = true,
     .fill = fill,
 };
