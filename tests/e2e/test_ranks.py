@@ -144,7 +144,7 @@ def test_numbers_match_ranks_that_kept_different_steps(kp):
     "host, kept, capture, reason",
     [
         ("a", SHIFTED, None, "did not run at the same time"),
-        ("b", SHIFTED, "signal", "windows or --ring"),
+        ("b", SHIFTED, "signal", "windows or a flight recorder"),
         ("a", [range(12), range(11)], None, "not show the same sequence"),
     ],
 )

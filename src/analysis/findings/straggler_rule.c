@@ -84,7 +84,7 @@ static void judge(struct inquiry *inquiry, const struct member *member, const st
     struct finding finding = {
         .stack = delay.stack,
         .gain_ns = delay.late_ns,
-        .step_gain_ns = member->steps ? delay.late_ns / member->steps : NONE64,
+        .step_gain_ns = usual_step_part(&member->usual, delay.late_ns),
         .share = share,
         .upper_bound = true,
         .evidence = evidence_of(inquiry, member, record, &delay),

@@ -71,7 +71,7 @@ static void add_seats(struct matcher *matcher, struct member *member, struct tur
     if (!turn->request_count)
         add_seat(matcher, seat, &unknown_collective);
     for (size_t i = 0; i < turn->request_count; i++) {
-        struct collective what = member->requests.items[turn->first_request + i].what;
+        struct collective what = member->requests[turn->first_request + i];
         bool is_paired = collective_is_paired(what.operation);
         /* Ranks list a group's messages in different orders. */
         if (is_paired && what.number == NONE64 && turn->request_count > 1)
@@ -130,7 +130,7 @@ static const char *number_by_order(struct seat *seats, size_t count, size_t memb
             return "the ranks do not show the same sequence of them";
     }
     if (may_be_shifted(seats, count))
-        return "windows or --ring may have kept different ones of each rank";
+        return "windows or a flight recorder may have kept different ones of each rank";
     qsort(seats, count, sizeof(*seats), compare_seats);
     return NULL;
 }
@@ -147,9 +147,10 @@ static void add_meetings(struct job *job, struct seat *seats, size_t count, size
                          "the ranks disagree on the operation or the size of some collectives, "
                          "which are left unmatched. That is a fault of the program.");
         else if (end - first < members)
-            warnings_add(&job->doubts, "ranks-unmatched", false,
-                         "some collectives are unmatched, since not every rank's trace has them: "
-                         "windows, --ring and an early end keep different parts of each.");
+            warnings_add(
+                &job->doubts, "ranks-unmatched", false,
+                "some collectives are unmatched, since not every rank's trace has them: "
+                "windows, a flight recorder and an early end keep different parts of each.");
         else
             ARRAY_PUSH(&job->meetings, (struct meeting){&seats[first], end - first});
     }
@@ -212,6 +213,8 @@ void job_match(struct job *job, const struct run *run)
                          "only one device for each process is supported.");
         for (size_t j = 0; j < member->turns.count && !member->has_several_devices; j++)
             add_seats(&matcher, member, &member->turns.items[j]);
+        free(member->requests);
+        member->requests = NULL;
     }
     struct seat *seats = job->seats.items;
     if (seats)

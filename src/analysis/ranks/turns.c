@@ -10,8 +10,20 @@ struct reach {
     uint64_t nccl, other;
 };
 
+/* A thread's request or launch. At the same call, requests come first, in their order. */
+struct act {
+    uint64_t call;
+    /* Of the request, or of the turn. */
+    uint32_t index;
+    uint32_t thread;
+    bool is_launch;
+};
+
 struct log {
     struct member member;
+    ARRAY(struct collective) requests;
+    ARRAY(struct act) acts;
+    struct step_times step_times;
     /* By string id. NULL in a process that names no NCCL kernel. */
     bool *is_nccl;
     /* By device index, plus 1. */
@@ -46,7 +58,11 @@ static void begin(const struct sweep *sweep, void *state)
 static void see_request(const struct sweep *sweep, void *state, const struct trace_event *event)
 {
     (void)sweep;
-    ARRAY_PUSH(&((struct log *)state)->member.requests, event->collective);
+    struct log *log = state;
+    const struct trace_collective *request = &event->collective;
+    ARRAY_PUSH(&log->acts, (struct act){request->first_call, (uint32_t)log->requests.count,
+                                        request->span.thread, false});
+    ARRAY_PUSH(&log->requests, request->what);
 }
 
 /* Kernels come by start, so what one adds lies between its own kind's reach and the other's. */
@@ -78,15 +94,15 @@ static void add_turn(struct log *log, const struct sweep *sweep, const struct tr
     struct turn turn = {
         .start = span->start,
         .end = span->end,
-        .call = work->call,
-        .thread = span->thread,
         .name = work->name,
         .approach = log->approach,
-        .is_replayed = work->graph != 0,
         .is_selected =
             select_time(sweep->process->run, span->start) && select_work(sweep->process, work),
         .is_warm_up = is_first || span->start < sweep->plan.start_up_until,
     };
+    if (!work->graph)
+        ARRAY_PUSH(&log->acts,
+                   (struct act){work->call, (uint32_t)log->member.turns.count, span->thread, true});
     ARRAY_PUSH(&log->member.turns, turn);
     log->approach = (struct approach){0};
     log->longest_work_ns = log->longest_gap_ns = 0;
@@ -127,17 +143,8 @@ static void see_gap(const struct sweep *sweep, void *state, const struct gap *ga
 
 static void see_step(const struct sweep *sweep, void *state, const struct step *step)
 {
-    ((struct log *)state)->member.steps += sweep->plan.is_main_loop && !step->is_warm_up &&
-                                           select_time(sweep->process->run, step->start);
+    step_times_add(&((struct log *)state)->step_times, sweep->process->run, &sweep->plan, step);
 }
-
-/* A thread's request or launch. At the same call, requests come first, in their order. */
-struct act {
-    uint64_t call;
-    size_t index;
-    uint32_t thread;
-    bool is_launch;
-};
 
 static int compare_acts(const void *left, const void *right)
 {
@@ -152,55 +159,44 @@ static int compare_acts(const void *left, const void *right)
 }
 
 /* A group of several communicators runs in several kernels, in an order that is NCCL's own. */
-static bool is_whole_group(const struct trace_collective *requests, size_t count)
+static bool is_whole_group(const struct collective *requests, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (requests[i].what.place != i ||
-            requests[i].what.communicator != requests->what.communicator)
+        if (requests[i].place != i || requests[i].communicator != requests->communicator)
             return false;
     return true;
 }
 
-/* Sorts the requests by thread, and gives each group to the launch that follows it. */
-static void tie_requests(struct member *member)
+/* Gives the member the requests, sorted by thread, and each group to the launch that follows it. */
+static void tie_requests(struct log *log)
 {
-    if (!member->requests.count)
+    if (!log->requests.count)
         return;
-    ARRAY(struct act) acts = {0};
-    struct trace_collective *requests = member->requests.items;
-    for (size_t i = 0; i < member->requests.count; i++)
-        ARRAY_PUSH(&acts, (struct act){requests[i].first_call, i, requests[i].span.thread, false});
-    for (size_t i = 0; i < member->turns.count; i++) {
-        const struct turn *turn = &member->turns.items[i];
-        if (!turn->is_replayed)
-            ARRAY_PUSH(&acts, (struct act){turn->call, i, turn->thread, true});
-    }
-    qsort(acts.items, acts.count, sizeof(*acts.items), compare_acts);
+    struct act *acts = log->acts.items;
+    qsort(acts, log->acts.count, sizeof(*acts), compare_acts);
 
-    struct trace_collective *sorted = xcalloc(member->requests.capacity, sizeof(*sorted));
-    size_t first = 0, count = 0;
-    for (const struct act *act = acts.items; act < acts.items + acts.count; act++) {
-        if (act > acts.items && act->thread != act[-1].thread)
+    struct collective *sorted = xcalloc(log->requests.count, sizeof(*sorted));
+    uint32_t first = 0, count = 0;
+    for (const struct act *act = acts; act < acts + log->acts.count; act++) {
+        if (act > acts && act->thread != act[-1].thread)
             first = count;
         if (!act->is_launch) {
-            first = requests[act->index].what.place ? first : count;
-            sorted[count++] = requests[act->index];
+            first = log->requests.items[act->index].place ? first : count;
+            sorted[count++] = log->requests.items[act->index];
             continue;
         }
-        struct turn *turn = &member->turns.items[act->index];
+        struct turn *turn = &log->member.turns.items[act->index];
         turn->first_request = first;
         turn->request_count = is_whole_group(&sorted[first], count - first) ? count - first : 0;
         first = count;
     }
-    member->requests.items = sorted;
-    free(requests);
-    free(acts.items);
+    log->member.requests = sorted;
 }
 
 static void member_deinit(struct member *member)
 {
     free(member->turns.items);
-    free(member->requests.items);
+    free(member->requests);
 }
 
 static void merge(const struct sweep *sweep, void *state, void *context)
@@ -208,6 +204,10 @@ static void merge(const struct sweep *sweep, void *state, void *context)
     struct log *log = state;
     struct member *member = &log->member;
     struct translator *translator = &sweep->process->translator;
+    tie_requests(log);
+    member->usual = step_times_finish(&log->step_times);
+    free(log->requests.items);
+    free(log->acts.items);
     free(log->is_nccl);
     free(log->reaches.items);
     member->process = sweep->process->record;
@@ -225,7 +225,6 @@ static void merge(const struct sweep *sweep, void *state, void *context)
         turn->approach.work_path = translate_path(translator, turn->approach.work_path);
         turn->approach.gap_path = translate_path(translator, turn->approach.gap_path);
     }
-    tie_requests(member);
     ARRAY_PUSH(&((struct members *)context)->list, *member);
 }
 

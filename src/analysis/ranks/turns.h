@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/sweep.h"
+#include "analysis/usual_step.h"
 
 /* What a device did between two NCCL kernels. Paths are the run's. */
 struct approach {
@@ -11,19 +12,18 @@ struct approach {
     enum gap_cause gap_cause;
 };
 
-/* One NCCL kernel. */
+/* One NCCL kernel. All are kept at once, so its size counts. */
 struct turn {
-    uint64_t start, end, call;
-    uint32_t thread;
+    uint64_t start, end;
+    struct approach approach;
     /* The run's. */
     uint32_t name;
-    struct approach approach;
     /* Its collectives, in the member's `requests`. None is known for a graph's node. */
-    size_t first_request, request_count;
-    bool is_replayed, is_selected, is_warm_up;
+    uint32_t first_request, request_count;
+    bool is_selected : 1, is_warm_up : 1;
 
     /* The rest is for job.c. `wait_ns` holds only if it is matched. */
-    bool is_matched, is_by_order, is_partial;
+    bool is_matched : 1, is_by_order : 1, is_partial : 1;
     uint64_t wait_ns;
     /* How long it came after the last of the others, and that one's turn; or 0. */
     uint64_t late_ns;
@@ -35,11 +35,11 @@ struct member {
     const struct run_process *process;
     /* By start. */
     ARRAY(struct turn) turns;
-    ARRAY(struct trace_collective) requests;
+    /* job_match() frees them, and leaves NULL. */
+    struct collective *requests;
     /* `overlap_ns` is the time in which both an NCCL kernel and another kernel ran. */
     uint64_t busy_ns, overlap_ns;
-    /* Whole steps after warm-up. */
-    uint64_t steps;
+    struct usual_step usual;
     bool has_several_devices;
     /* An index of the job's clocks. */
     size_t clock;
