@@ -69,8 +69,10 @@ def test_regions_include_the_work_of_those_inside_them(double):
 
 
 def test_overlapping_kernels_share_their_samples(double):
-    (row,) = play(double, "counted-overlap", 600).rows("gpu-metrics", "--region", "first")
+    trace = play(double, "counted-overlap", 600)
+    (row,) = trace.rows("gpu-metrics", "--region", "first")
     assert row["estimated"] and 0.49 < row["own_share"] < 0.9
+    assert "where `own` is under 90%" in trace.text("gpu-metrics", "--region", "first")
 
 
 def test_graphs_are_sampled_and_capture_works(alone):

@@ -135,7 +135,9 @@ const struct view gpu_metrics_view = {
     .name = "gpu-metrics",
     .summary = "the GPU's activity and memory traffic by kernel and region",
     .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
-               .text_rows = 30},
+               .text_rows = 30,
+               .estimates = "Estimates: where `own` is under 90%, a row's samples also cover other "
+                            "work or idle time."},
     .detail = DETAIL_PATHS,
     .fill = fill,
 };

@@ -16,7 +16,7 @@ struct row {
 };
 
 static const struct column columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "of the rest"),
+    COLUMN(row, share, COLUMN_SHARE, .title = "after start-up"),
     COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),
     COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),
     COLUMN(row, cause, COLUMN_TEXT, .title = "cause"),
