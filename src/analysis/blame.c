@@ -73,10 +73,10 @@ static void put_refill(struct walk *walk, uint64_t until)
         put_drained(walk, walk->cursor + spent, spent);
 }
 
-static void put_launch(struct walk *walk, uint64_t until, uint32_t path)
+static void put_launch(struct walk *walk, uint64_t until, const struct host_call *call)
 {
     put_refill(walk, until);
-    put_plain(walk, until, GAP_LAUNCH, path);
+    put(walk, until, &(struct gap){.cause = GAP_LAUNCH, .path = call->path, .call_end = call->end});
 }
 
 static void put_host(struct walk *walk, uint64_t until, struct gap *piece)
@@ -154,7 +154,7 @@ static void approach(struct walk *walk, const struct host_call *next, uint32_t c
 {
     uint64_t until = MIN_OF(next->start, walk->gap->end);
     if (walk->open)
-        put_launch(walk, MIN_OF(walk->open->call.end, until), walk->open->call.path);
+        put_launch(walk, MIN_OF(walk->open->call.end, until), &walk->open->call);
     if (until <= walk->cursor)
         return;
     uint64_t length = until - walk->cursor;
@@ -246,12 +246,12 @@ static void blame_device(struct walk *walk)
     else if (call && gap->is_first_launch)
         put_plain(walk, returned, GAP_FIRST_LAUNCH, call->path);
     else if (call)
-        put_launch(walk, gap->waited_for_stream ? returned : 0, call->path);
+        put_launch(walk, gap->waited_for_stream ? returned : 0, call);
 
     if (gap->waited_for_stream)
         put_plain(walk, gap->end, GAP_STREAM_WAIT, gap->stream_wait_path);
     else if (returned > gap->start)
-        put_launch(walk, gap->end, call->path);
+        put_launch(walk, gap->end, call);
     else
         put_plain(walk, gap->end, GAP_QUEUED, gap->work->span.path);
 }

@@ -52,6 +52,8 @@ struct gap {
     /* For GAP_HOST with no sample: the path of the call before. */
     uint32_t after;
     bool is_sampled;
+    /* For GAP_LAUNCH: when that call returned, or NONE64. */
+    uint64_t call_end;
     /* For GAP_OTHER_PROCESS: without that process it would be GAP_HOST, with this path. */
     bool covers_host;
     uint32_t host_path;

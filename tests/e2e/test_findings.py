@@ -105,14 +105,51 @@ def test_nor_is_one_that_samples_spread_over_many_paths(kp):
     assert findings(kp, loop(step)) == []
 
 
-@pytest.mark.parametrize("one_offs, gains", [({20: 900 * MS}, [3]), ({9: 600 * MS, 20: s.S}, [])])
-def test_a_one_off_neither_hides_nor_swells_what_its_line_loses_in_each_step(kp, one_offs, gains):
+@pytest.mark.parametrize("one_offs", [{20: 900 * MS}, {9: 600 * MS, 20: s.S}, {9: 50 * MS}])
+def test_a_one_off_neither_hides_nor_swells_what_its_line_loses_in_each_step(kp, one_offs):
     def step(program, number):
         program.sleep(one_offs.get(number, 4 * MS), sampled_at=10)
         program.launch("k", 11, MS)
 
     found = [row["step_gain_ns"] / MS for row in findings(kp, loop(step))]
-    assert found == pytest.approx(gains, rel=0.05)
+    assert found == pytest.approx([3], rel=0.1)
+
+
+def test_nor_does_one_step_with_many_long_pauses(kp):
+    def step(program, number):
+        program.sleep(4 * MS, sampled_at=10)
+        program.launch("k", 11, MS)
+        for _ in range(6 * (number == 20)):
+            program.sleep(100 * MS, sampled_at=10)
+            program.launch("tune", 12, MS)
+
+    (row,) = findings(kp, loop(step))
+    assert row["step_gain_ns"] == pytest.approx(3 * MS, rel=0.05)
+
+
+@pytest.mark.parametrize("when", [{9}, {5, 10, 15, 20}], ids=["one", "some"])
+def test_a_loss_in_a_few_long_steps_has_no_gain_for_each_step(kp, when):
+    def step(program, number):
+        program.launch("k", 11, MS)
+        program.now = program.finished() - 10 * US
+        for _ in range(40 // len(when) * (number in when)):
+            program.sleep(5 * MS, sampled_at=20)
+            program.launch("evaluate", 21, 100 * US)
+
+    trace = write(kp, loop(step, steps=100).end())
+    (row,) = trace.rows("findings")
+    assert (row["gain_ns"], row["step_gain_ns"]) == (pytest.approx(196 * MS, rel=0.03), None)
+    assert "a step" not in trace.text("findings")
+
+
+def test_nor_has_one_after_the_loop(kp):
+    program = training()
+    program.now = program.finished()
+    for _ in range(25):
+        program.sleep(MS, sampled_at=20)
+        program.launch("save", 21, 100 * US)
+    (row,) = findings(kp, program)
+    assert (places([row]), row["step_gain_ns"]) == ([("host-bound", 20)], None)
 
 
 def test_a_pause_before_a_runtimes_own_thread_has_the_programs_line(kp):
@@ -122,6 +159,52 @@ def test_a_pause_before_a_runtimes_own_thread_has_the_programs_line(kp):
         program.copy(s.D2H, [native("xla::Memcpy", module="/venv/site-packages/xla.so")], US)
 
     assert places(findings(kp, loop(step))) == [("host-bound", 11)]
+
+
+@pytest.mark.parametrize("has_python", [True, False])
+def test_a_thread_with_no_python_is_explained_in_a_python_program(kp, has_python):
+    copier = [native("xla::Memcpy", module="/venv/site-packages/xla.so")]
+
+    def step(program, _):
+        program.launch("k", 11 if has_python else [native("main", "a.c", 11)], MS)
+        program.copy(s.H2D, copier, 4 * MS, from_memory=s.PINNED, **UPLOAD)
+
+    trace = write(kp, loop(step).end())
+    (row,) = trace.rows("findings")
+    assert ("runs no Python" in row["evidence"]) == has_python
+    assert ("runs no Python" in trace.report("summary").get("note", "")) == has_python
+
+
+def slow_launches(in_call=4 * US, after=0, load=0):
+    def step(program, _):
+        program.sleep(load, sampled_at=10 if load else None)
+        call = program.call(s.LAUNCH, 11, in_call)
+        program.run(call, "k", 11, 100 * US, not_before=program.now + after)
+        program.now = program.finished() + US
+
+    return loop(step)
+
+
+@pytest.mark.parametrize(
+    "delay, advice", [("in_call", "The calls themselves"), ("after", "The work was issued")]
+)
+def test_launch_latency_has_a_bound_and_advice_for_where_it_lies(kp, delay, advice):
+    trace = write(kp, slow_launches(**{delay: 400 * US}).end())
+    (row,) = trace.rows("findings")
+    assert places([row]) == [("launch-latency", 11)] and row["upper_bound"]
+    assert row["advice"].startswith(advice)
+    idle_ns = sum(r["total_ns"] for r in trace.rows("idle") if r["cause"] == "launch-latency")
+    assert row["gain_ns"] == idle_ns - (STEPS - 1) * RECORDING
+
+
+def test_the_latency_that_every_launch_has_is_no_finding(kp):
+    assert places(findings(kp, slow_launches(after=150 * US, load=MS))) == [("host-bound", 10)]
+
+
+def test_a_latency_that_leads_is_pointed_out_though_it_ranks_lower(kp):
+    report = write(kp, slow_launches(after=800 * US, load=200 * US).end()).report("findings")
+    assert [row["id"] for row in report["rows"]] == ["host-bound", "launch-latency"]
+    assert "launch-latency may gain more" in report["note"]
 
 
 @pytest.mark.parametrize("file, is_loader", [("data/dataloader.py", True), ("other.py", False)])

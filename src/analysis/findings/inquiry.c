@@ -49,9 +49,7 @@ static void see_gap(const struct sweep *sweep, void *state, const struct gap *ga
 
 static void see_step(const struct sweep *sweep, void *state, const struct step *step)
 {
-    const struct run *run = sweep->process->run;
-    ((struct notes *)state)->book.steps +=
-        !step->is_warm_up && step->start >= run->from && step->start < run->to;
+    waste_see_step(&((struct notes *)state)->book, sweep, step);
 }
 
 static struct leak describe_leak(struct inquiry *inquiry, struct open_process *process,
@@ -115,15 +113,15 @@ static void merge(const struct sweep *sweep, void *state, void *context)
     map_deinit(&notes->sharing);
 }
 
-static bool has_pytorch_frame(const struct definitions *definitions)
+static void note_languages(struct inquiry *inquiry, const struct definitions *definitions)
 {
     for (uint32_t id = definitions_count(definitions, TRACE_FRAME); id > 0; id--) {
         const struct trace_frame *frame = definitions_get(definitions, TRACE_FRAME, id);
         const char *file = definitions_string(definitions, frame->file);
-        if (frame->kind == FRAME_OPERATOR || (file && strstr(file, "-packages/torch/")))
-            return true;
+        inquiry->uses_python |= frame->kind == FRAME_PYTHON;
+        inquiry->uses_pytorch |=
+            frame->kind == FRAME_OPERATOR || (file && strstr(file, "-packages/torch/"));
     }
-    return false;
 }
 
 void inquiry_init(struct inquiry *inquiry, struct run *run, const char *step_region)
@@ -134,7 +132,8 @@ void inquiry_init(struct inquiry *inquiry, struct run *run, const char *step_reg
                                        .gap = see_gap,
                                        .step = see_step,
                                        .merge = merge};
-    *inquiry = (struct inquiry){.run = run, .uses_pytorch = has_pytorch_frame(run->definitions)};
+    *inquiry = (struct inquiry){.run = run};
+    note_languages(inquiry, run->definitions);
     kernel_list_init(&inquiry->kernels, run);
     const struct ride rides[] = {{&rider, inquiry}, {&turns_rider, &inquiry->job.members}};
     sweep_run(run, step_region, rides, run->processes.count > 1 ? ARRAY_LENGTH(rides) : 1);
@@ -169,7 +168,7 @@ struct finding inquiry_finding_of(const struct inquiry *inquiry, const struct su
         .stack = suspect->stack,
         .kernel = run_string(inquiry->run, suspect->waste.key.name),
         .gain_ns = gain_ns,
-        .step_gain_ns = suspect->steps ? gain_ns / suspect->steps : NONE64,
+        .step_gain_ns = suspect->waste.steps ? usual_step_part(&suspect->usual, gain_ns) : NONE64,
         .share = suspect->loop_ns ? (double)gain_ns / (double)suspect->loop_ns : NAN,
     };
 }

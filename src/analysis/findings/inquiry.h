@@ -26,8 +26,8 @@ struct inquiry {
     struct job job;
     /* The sums of the processes' books. */
     uint64_t loop_ns, held_up_ns;
-    /* So the advice can name its functions. */
-    bool uses_pytorch;
+    /* So that the words can suit the program. */
+    bool uses_python, uses_pytorch;
     struct folder folder;
 
     /* For inquiry_report(): the rule that is running, and the kernels that have a finding. */

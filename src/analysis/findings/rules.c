@@ -16,6 +16,7 @@ static const struct {
     {"alloc-in-loop", "The loop allocates or frees memory", find_alloc_in_loop},
     {"compile-in-loop", "The loop builds or loads device code", find_compile_in_loop},
     {"no-overlap", "Copies and kernels take turns", find_no_overlap},
+    {"launch-latency", "Work takes long to reach an idle device", find_launch_latency},
     {"small-grid", "A grid is too small to fill the device", find_small_grid},
     {"atomic-contention", "Atomics queue up at a few addresses", find_atomic_contention},
     {"bank-conflicts", "Threads collide in the banks of shared memory", find_bank_conflicts},

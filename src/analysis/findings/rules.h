@@ -15,6 +15,7 @@ void find_pageable_copy(struct inquiry *inquiry);
 void find_alloc_in_loop(struct inquiry *inquiry);
 void find_compile_in_loop(struct inquiry *inquiry);
 void find_no_overlap(struct inquiry *inquiry);
+void find_launch_latency(struct inquiry *inquiry);
 
 /* kernel_rules.c */
 void find_small_grid(struct inquiry *inquiry);

@@ -8,11 +8,12 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
 
 /* Less is within the noise of most programs, and of this estimate. */
 #define LEAST_SHARE 0.03
 #define LEAST_NS NS_PER_MS
+/* Every launch has some latency, which is worth a finding only where it shapes the loop. */
+#define LEAST_LAUNCH_SHARE 0.2
 #define MOST 0.75
 
 enum {
@@ -24,8 +25,10 @@ enum {
 struct group {
     struct suspect suspect;
     uint64_t heaviest_ns;
-    struct worst_gaps worst;
-    bool is_habit;
+    /* Host samples spread one gap over many paths, so their parts are summed. */
+    struct worst worst_gaps, worst_steps;
+    struct map gap_sums, step_sums;
+    bool is_habit, is_in_many_steps;
 };
 
 struct grouping {
@@ -36,8 +39,6 @@ struct grouping {
     const struct waste_book *book;
     ARRAY(struct group) groups;
     struct intern keys;
-    /* From a group and a gap to its loss there, which host samples spread over many paths. */
-    struct map gap_losses;
 };
 
 static bool is_of_kernel(uint32_t kind)
@@ -58,19 +59,12 @@ static bool is_same_line(const struct stack_frame *a, const struct stack_frame *
     return a->file == b->file && a->line == b->line && a->function == b->function;
 }
 
-static bool has_python(const struct definitions *definitions, uint32_t path)
-{
-    while (path && path_frame(definitions, path).kind != FRAME_PYTHON)
-        path = path_parent(definitions, path);
-    return path != 0;
-}
-
 /* Up to the frame where the two part: the statement of the loop, and not what that calls. */
 static uint32_t cut_at_fork(struct grouping *grouping, uint32_t path, uint32_t neighbour)
 {
     /* A runtime's own thread, as JAX has for copies, has no line of the program. */
     const struct definitions *definitions = grouping->run->definitions;
-    if (!has_python(definitions, path) && has_python(definitions, neighbour))
+    if (!path_has_python(definitions, path) && path_has_python(definitions, neighbour))
         return fold_path(grouping, neighbour);
 
     AUTO_STACK struct stack stack = {0};
@@ -104,6 +98,7 @@ static void add_amounts(struct waste *sum, const struct waste *more)
     sum->bytes = sum_of(sum->bytes, more->bytes);
     sum->work_ns = sum_of(sum->work_ns, more->work_ns);
     sum->shared_ns = sum_of(sum->shared_ns, more->shared_ns);
+    sum->late_ns = sum_of(sum->late_ns, more->late_ns);
 }
 
 static void add_to_group(struct group *group, const struct suspect *more)
@@ -133,12 +128,9 @@ static void group_by_line(struct grouping *grouping, const struct waste *waste)
     ARRAY_EXTEND(&grouping->groups, id);
     struct group *group = &grouping->groups.items[id - 1];
     add_to_group(group, &suspect);
-    for (size_t i = 0; i < ARRAY_LENGTH(waste->worst.ns); i++) {
-        uint64_t number = waste->worst.number[i], gap = hash_mix(hash_mix(0, id), number);
-        uint64_t ns = sum_of(map_get(&grouping->gap_losses, gap), waste->worst.ns[i]);
-        map_put(&grouping->gap_losses, gap, ns);
-        worst_gaps_see(&group->worst, number, ns);
-    }
+    worst_merge(&group->worst_gaps, &group->gap_sums, &waste->worst_gaps);
+    worst_merge(&group->worst_steps, &group->step_sums, &waste->worst_steps);
+    group->is_in_many_steps |= waste->steps >= LEAST_COUNT;
     group->is_habit |=
         is_of_kernel(key->kind) || waste->steps >= LEAST_STEPS || waste->count >= LEAST_COUNT;
 }
@@ -151,20 +143,23 @@ static uint64_t per_device(const struct waste_book *book, uint64_t ns)
     return (uint64_t)((double)ns * (double)book->longest_loop_ns / (double)book->loop_ns);
 }
 
-/* What happens once, such as a compilation, is no part of what its line loses in each step. */
-static void forget_one_off(struct group *group)
+/*
+ * A compilation can leave many gaps in its one step. But with few steps, or on a line that runs
+ * only in one, such as an evaluation's, a step is no measure of what is unusual.
+ */
+static void forget_one_offs(struct group *group)
 {
-    uint64_t *lost_ns = &group->suspect.waste.lost_ns;
-    if (*lost_ns / 2 >= group->worst.ns[0])
-        return;
-    *lost_ns -= MIN_OF(*lost_ns, group->worst.ns[0]);
-    group->is_habit &= *lost_ns / 2 >= group->worst.ns[1];
+    const struct worst *worst = group->is_in_many_steps ? &group->worst_steps : &group->worst_gaps;
+    group->is_habit &= worst_take_off(worst, &group->suspect.waste.lost_ns);
+    map_deinit(&group->gap_sums);
+    map_deinit(&group->step_sums);
 }
 
 static bool is_large(const struct grouping *grouping, const struct waste *waste)
 {
+    double least_share = waste->key.kind == WASTE_LAUNCH ? LEAST_LAUNCH_SHARE : LEAST_SHARE;
     return waste->lost_ns >= LEAST_NS &&
-           (double)waste->lost_ns >= LEAST_SHARE * (double)grouping->book->loop_ns;
+           (double)waste->lost_ns >= least_share * (double)grouping->book->loop_ns;
 }
 
 /* Ranks lose their time side by side, so the run gains what the worst of them does. */
@@ -172,8 +167,9 @@ static void keep(struct grouping *grouping, struct suspect suspect)
 {
     suspect.waste.lost_ns = per_device(grouping->book, suspect.waste.lost_ns);
     suspect.waste.shared_ns = per_device(grouping->book, suspect.waste.shared_ns);
+    suspect.waste.late_ns = per_device(grouping->book, suspect.waste.late_ns);
     suspect.loop_ns = grouping->book->longest_loop_ns;
-    suspect.steps = grouping->sweep->plan.is_main_loop ? grouping->book->steps : 0;
+    suspect.usual = grouping->book->usual;
 
     struct suspects *suspects = grouping->suspects;
     uint32_t id = key_of(grouping, &suspects->keys, &suspect, NULL);
@@ -191,7 +187,8 @@ static void keep(struct grouping *grouping, struct suspect suspect)
 static bool stands_alone(const struct grouping *grouping, const struct group *group)
 {
     const struct waste *waste = &group->suspect.waste;
-    return waste->key.kind != WASTE_TINY_KERNELS && group->is_habit && is_large(grouping, waste);
+    return waste->key.kind != WASTE_TINY_KERNELS && waste->key.kind != WASTE_LAUNCH &&
+           group->is_habit && is_large(grouping, waste);
 }
 
 /* The paths that hold most of a sum are a chain, in which a child has the higher id. */
@@ -241,7 +238,7 @@ void suspects_add(struct suspects *suspects, struct run *run, struct folder *fol
         group_by_line(&grouping, &book->list.items[i]);
     for (size_t i = 0; i < grouping.groups.count; i++) {
         struct group *group = &grouping.groups.items[i];
-        forget_one_off(group);
+        forget_one_offs(group);
         if (stands_alone(&grouping, group))
             keep(&grouping, group->suspect);
     }
@@ -249,7 +246,6 @@ void suspects_add(struct suspects *suspects, struct run *run, struct folder *fol
         keep_rest(&grouping, kind);
     free(grouping.groups.items);
     intern_deinit(&grouping.keys);
-    map_deinit(&grouping.gap_losses);
 }
 
 void suspects_deinit(struct suspects *suspects)

@@ -16,8 +16,9 @@ struct suspect {
     uint32_t lines;
     uint32_t processes;
     const struct run_process *last_process;
-    /* Of that process. `steps` is 0 if none were found. */
-    uint64_t loop_ns, steps;
+    /* Of that process. */
+    uint64_t loop_ns;
+    struct usual_step usual;
 };
 
 /* It starts zeroed. */

@@ -19,6 +19,27 @@ static bool waits_for_loader(const struct inquiry *inquiry, const struct waste_k
     return false;
 }
 
+/* Completes the evidence that a rule has given for the suspect's waste. */
+static void report(struct inquiry *inquiry, const struct suspect *suspect, struct finding finding)
+{
+    struct definitions *definitions = inquiry->run->definitions;
+    if (suspect->lines > 1)
+        finding.evidence = inquiry_text(
+            inquiry, "%s That is the sum over %" PRIu32 " lines; %s loses most.", finding.evidence,
+            suspect->lines, inquiry_line(inquiry, suspect->waste.key.path));
+    if (suspect->processes > 1)
+        finding.evidence =
+            inquiry_text(inquiry, "%s %" PRIu32 " processes have it; this is the worst.",
+                         finding.evidence, suspect->processes);
+    if (inquiry->uses_python && !path_has_python(definitions, finding.stack) &&
+        fold_lacks_source(&inquiry->folder, definitions, finding.stack))
+        finding.evidence = inquiry_text(
+            inquiry,
+            "%s This thread runs no Python, so the trace cannot tell which line it served.",
+            finding.evidence);
+    inquiry_report(inquiry, finding);
+}
+
 static void report_each(struct inquiry *inquiry, enum waste_kind kind, evidence_writer *evidence,
                         const char *advice, const char *pytorch_advice)
 {
@@ -28,19 +49,11 @@ static void report_each(struct inquiry *inquiry, enum waste_kind kind, evidence_
             continue;
         struct finding finding = inquiry_finding_of(inquiry, suspect);
         finding.evidence = evidence(inquiry, &suspect->waste);
-        if (suspect->lines > 1)
-            finding.evidence = inquiry_text(
-                inquiry, "%s That is the sum over %" PRIu32 " lines; %s loses most.",
-                finding.evidence, suspect->lines, inquiry_line(inquiry, suspect->waste.key.path));
-        if (suspect->processes > 1)
-            finding.evidence =
-                inquiry_text(inquiry, "%s %" PRIu32 " processes have it; this is the worst.",
-                             finding.evidence, suspect->processes);
         finding.advice = waits_for_loader(inquiry, &suspect->waste.key)
                              ? "The DataLoader is too slow. Give it more num_workers, or less to "
                                "do for each sample; with short epochs, persistent_workers=True."
                              : inquiry_advice(inquiry, advice, pytorch_advice);
-        inquiry_report(inquiry, finding);
+        report(inquiry, suspect, finding);
     }
 }
 
@@ -187,4 +200,34 @@ void find_no_overlap(struct inquiry *inquiry)
                 "Use two buffers and two streams, and copy the next batch while this one is worked "
                 "on.",
                 "copy under torch.cuda.stream(side), and join with wait_stream().");
+}
+
+/* Some latency always remains, and the timeline does not say how much. */
+void find_launch_latency(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->suspects.list.count; i++) {
+        const struct suspect *suspect = &inquiry->suspects.list.items[i];
+        const struct waste *waste = &suspect->waste;
+        if (waste->key.kind != WASTE_LAUNCH)
+            continue;
+        uint64_t late_ns = MIN_OF(waste->late_ns, waste->lost_ns);
+        uint64_t call_ns = waste->lost_ns - late_ns;
+        struct finding finding = inquiry_finding_of(inquiry, suspect);
+        finding.upper_bound = true;
+        finding.evidence = inquiry_text(
+            inquiry,
+            "The device was idle %s times while work was on its way: on average for %s inside the "
+            "call, and for %s after it had returned.",
+            amount_count(waste->count).text, each(call_ns, waste).text, each(late_ns, waste).text);
+        finding.advice =
+            call_ns > late_ns
+                ? inquiry_advice(inquiry,
+                                 "The calls themselves are slow. Make fewer of them: give each "
+                                 "more work, or record many as one graph and replay that.",
+                                 "use a larger batch, or torch.compile(mode=\"reduce-overhead\").")
+                : "The work was issued, yet the device did not start it. Check whether something "
+                  "else uses the device, and if so record on a free one. Otherwise queue more or "
+                  "longer work ahead, so that the delay passes while earlier work runs.";
+        report(inquiry, suspect, finding);
+    }
 }

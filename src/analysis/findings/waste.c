@@ -107,31 +107,16 @@ static bool counts(const struct sweep *sweep, const struct trace_work *work)
     return work->span.start >= sweep->plan.start_up_until && select_work(sweep->process, work);
 }
 
-void worst_gaps_see(struct worst_gaps *worst, uint64_t number, uint64_t ns)
-{
-    if (ns <= worst->ns[1])
-        return;
-    if (number == worst->number[0])
-        worst->ns[0] = ns;
-    else if (ns > worst->ns[0])
-        *worst = (struct worst_gaps){{number, worst->number[0]}, {ns, worst->ns[0]}};
-    else
-        *worst = (struct worst_gaps){{worst->number[0], number}, {worst->ns[0], ns}};
-}
-
 static struct waste *charge(struct waste_book *book, const struct gap *gap, struct waste_key key,
                             uint64_t ns)
 {
     struct waste *waste = waste_of(book, key);
     waste->lost_ns += ns;
-    if (waste->gap != gap->number) {
-        /* These two count their copies. */
-        waste->count += key.kind != WASTE_SMALL_COPIES && key.kind != WASTE_PAGEABLE_COPY;
-        waste->gap = gap->number;
-        waste->gap_ns = 0;
-    }
-    waste->gap_ns += ns;
-    worst_gaps_see(&waste->worst, gap->number, waste->gap_ns);
+    /* These two count their copies. */
+    if (key.kind != WASTE_SMALL_COPIES && key.kind != WASTE_PAGEABLE_COPY)
+        waste->count += waste->worst_gaps.latest.number != gap->number;
+    worst_add(&waste->worst_gaps, gap->number, ns);
+    worst_add(&waste->worst_steps, book->step ? 2 * book->step : 2 * gap->number + 1, ns);
     return waste;
 }
 
@@ -142,9 +127,13 @@ static void charge_per_call(struct waste_book *book, struct lane *lane, const st
     uint64_t recording_ns = gap->cause == GAP_QUEUED ? 0 : MIN_OF(lane->recording_ns, ns);
     lane->recording_ns -= recording_ns;
     lane->loop_ns -= recording_ns;
-    if (ns > recording_ns)
-        charge(book, gap, (struct waste_key){kind, .path = gap->next->span.path},
-               ns - recording_ns);
+    ns -= recording_ns;
+    if (!ns)
+        return;
+    struct waste *waste =
+        charge(book, gap, (struct waste_key){kind, .path = gap->next->span.path}, ns);
+    if (kind == WASTE_LAUNCH && gap->call_end < gap->end)
+        waste->late_ns += MIN_OF(ns, gap->end - gap->call_end);
 }
 
 static enum waste_kind kind_of_blocking(const struct waste_book *book, const struct gap *gap,
@@ -185,6 +174,8 @@ static void charge_issuing(struct waste_book *book, struct lane *lane, const str
         uint32_t neighbour = gap->is_sampled ? next->span.path : gap->after;
         struct waste_key key = {WASTE_HOST, gap->path, neighbour, gap->is_sampled, 0};
         charge(book, gap, key, ns - avoidable)->shared_ns += avoidable;
+    } else if (gap->cause == GAP_LAUNCH) {
+        charge_per_call(book, lane, gap, WASTE_LAUNCH, ns - avoidable);
     }
 }
 
@@ -338,6 +329,11 @@ void waste_see_work(struct waste_book *book, const struct sweep *sweep,
         lane->loop_ns += work->span.end - lane->alone_from;
 }
 
+void waste_see_step(struct waste_book *book, const struct sweep *sweep, const struct step *step)
+{
+    step_times_add(&book->step_times, sweep->process->run, &sweep->plan, step);
+}
+
 /* Copies can hide only behind as much time as the kernels take. */
 static void limit_overlap(struct waste_book *book)
 {
@@ -362,6 +358,7 @@ void waste_close(struct waste_book *book)
         book->longest_loop_ns = MAX_OF(book->longest_loop_ns, lane->loop_ns);
     }
     limit_overlap(book);
+    book->usual = step_times_finish(&book->step_times);
 }
 
 void waste_book_deinit(struct waste_book *book)

@@ -1,7 +1,9 @@
 /* Time that a device lost, by the kind of fault and the place in the program. */
 #pragma once
 
+#include "analysis/findings/worst.h"
 #include "analysis/sweep.h"
+#include "analysis/usual_step.h"
 
 enum waste_kind {
     WASTE_NONE,
@@ -14,6 +16,8 @@ enum waste_kind {
     WASTE_ALLOCATION,
     WASTE_COMPILE,
     WASTE_SERIAL_COPY,
+    /* What none of those claims of the time from a call to the start of its work. */
+    WASTE_LAUNCH,
     /* All the time in which such a kernel had the device to itself. */
     WASTE_SMALL_GRID,
     WASTE_LOW_OCCUPANCY,
@@ -28,14 +32,6 @@ struct waste_key {
     uint32_t name;
 };
 
-/* The two gaps that lost most, the worst first. */
-struct worst_gaps {
-    uint64_t number[2], ns[2];
-};
-
-/* `ns` is all that this gap has lost so far. */
-void worst_gaps_see(struct worst_gaps *worst, uint64_t number, uint64_t ns);
-
 struct waste {
     struct waste_key key;
     uint64_t lost_ns;
@@ -45,14 +41,17 @@ struct waste {
     uint64_t bytes, work_ns;
     /* Of WASTE_HOST: what else the host spent there while a device idled, and a drain claims. */
     uint64_t shared_ns;
+    /* Of WASTE_LAUNCH: the part of `lost_ns` after the call had returned. */
+    uint64_t late_ns;
     /* Of the latest kernel. `device` indexes the run's devices. */
     struct launch_shape shape;
     uint32_t device;
     /* In how many steps it happened. */
     uint64_t steps;
-    struct worst_gaps worst;
-    /* The latest gap and its part of `lost_ns`; the latest step's index, plus 1. */
-    uint64_t gap, gap_ns, step;
+    /* In the second, the gaps of one step are one occasion. */
+    struct worst worst_gaps, worst_steps;
+    /* The latest step's index, plus 1. */
+    uint64_t step;
 };
 
 /* One process's, without start-up. Ids are its own, and times are summed over its devices. */
@@ -63,11 +62,13 @@ struct waste_book {
     uint64_t loop_ns;
     /* The same for the one device that was in use longest. */
     uint64_t longest_loop_ns;
-    uint64_t kernel_ns, held_up_ns, steps;
+    uint64_t kernel_ns, held_up_ns;
+    struct usual_step usual;
 
     /* For the functions below alone. */
     ARRAY(struct lane) lanes;
     struct map pageable_paths;
+    struct step_times step_times;
     /* As in struct waste, or 0 outside the steps. */
     uint64_t step;
     /* The first kernel is yet to come, so what is allocated now is no loop's scratch memory. */
@@ -82,6 +83,7 @@ void waste_open(struct waste_book *book, const struct sweep *sweep);
 void waste_see_gap(struct waste_book *book, const struct sweep *sweep, const struct gap *gap);
 void waste_see_work(struct waste_book *book, const struct sweep *sweep,
                     const struct trace_work *work);
+void waste_see_step(struct waste_book *book, const struct sweep *sweep, const struct step *step);
 void waste_close(struct waste_book *book);
 void waste_book_deinit(struct waste_book *book);
 
