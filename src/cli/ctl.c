@@ -34,7 +34,7 @@ struct request {
 
 static const struct option_spec options[] = {
     OPTION("final", OPTION_SWITCH, struct request, final,
-           .help = "with stop: no window will follow, so end the recording and detach"),
+           .help = "with stop: no window will follow, so end the recording"),
     OPTION("output", OPTION_TEXT, struct request, output, .letter = 'o', .value = "NEW",
            .help = "with snapshot: the trace directory to make"),
     OPTION("share", OPTION_SWITCH, struct request, share,

@@ -82,18 +82,18 @@ static struct error *check_windows(const struct recording_options *options,
         return error_create("--paused waits for `kernpath ctl start`, so it takes no --delay");
     if (operands_have_flag(operands, "duration") && !options->duration)
         return error_create("--duration takes a time above 0, such as 30s");
-    if ((options->ring_time || operands_have_flag(operands, "ring-time")) &&
-        options->ring_time < NS_PER_S)
-        return error_create("--ring-time takes at least 1s, such as 5min");
     return NULL;
 }
 
-static struct error *check_ring_size(const struct recording_options *options,
-                                     const struct operands *operands)
+static struct error *check_ring(const struct recording_options *options,
+                                const struct operands *operands)
 {
     if ((options->ring_size || operands_have_flag(operands, "ring-size")) &&
         options->ring_size < SMALLEST_RING)
         return error_create("--ring-size takes at least 64K, such as 256M");
+    if ((options->ring_time || operands_have_flag(operands, "ring-time")) &&
+        options->ring_time < NS_PER_S)
+        return error_create("--ring-time takes at least 1s, such as 5min");
     return NULL;
 }
 
@@ -176,17 +176,17 @@ struct error *recording_init(struct recording *recording, const struct usage *us
     if (operands->helped)
         return NULL;
     leave_enclosing_recording(options, operands);
-    TRY(check_ring_size(options, operands));
+    TRY(check_ring(options, operands));
+    TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
+    TRY(sampling_options_resolve(&options->sampling, operands_have_flag(operands, "pc-mode"),
+                                 operands_have_flag(operands, "stalls")));
     return recording_resolve(recording, operands);
 }
 
 struct error *recording_resolve(struct recording *recording, const struct operands *operands)
 {
     struct recording_options *options = &recording->options;
-    TRY(counter_options_take_hpcrun(&options->counters, &options->sampling));
     TRY(check_windows(options, operands));
-    TRY(sampling_options_resolve(&options->sampling, operands_have_flag(operands, "pc-mode"),
-                                 operands_have_flag(operands, "stalls")));
     TRY(parse_sources(options->sources, &recording->sources));
     TRY(check_capture(options->capture));
     TRY(counter_options_resolve(&options->counters, &options->sampling,

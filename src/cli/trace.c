@@ -57,8 +57,12 @@ static const struct option_spec own_options[] = {
 /* Those of record's options that say where a trace goes or what it holds besides calls. */
 static bool is_only_for_recording(const struct option_spec *option)
 {
-    static const char *const names[] = {"output", "run-id",    "force",  "share",
-                                        "api",    "stacks-of", "graphs", "ring-size"};
+    static const char *const names[] = {
+        "output",      "run-id",      "force",     "share",       "api",
+        "stacks-of",   "graphs",      "ring-size", "ring-time",   "host-sampling",
+        "pc-sampling", "pc-mode",     "stalls",    "light",       "counters",
+        "replay",      "gpu-metrics", "kernel",    "launch-skip", "launch-count",
+    };
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         if (strcmp(option->name, names[i]) == 0)
             return true;
@@ -151,6 +155,7 @@ static char *sources_of(uint32_t layers, bool were_asked)
 static void fit_recording(const struct call_log_options *log, struct recording_options *options)
 {
     options->api = log->format == CALL_FORMAT_PI ? RECORDING_API_ALL : RECORDING_API_ARGS;
+    options->host_sampling = 0;
     if (log->format == CALL_FORMAT_PI || !(log->errors || log->format == CALL_FORMAT_VERBOSE))
         options->stacks = RECORDING_STACKS_NONE;
     if (log->errors)
