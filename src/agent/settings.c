@@ -151,7 +151,8 @@ static bool read_torch(const struct settings *settings, const char **invalid)
     static const char *const flag[] = {"0", "1", NULL};
     if (!read_choice("KERNPATH_TORCH", flag, invalid))
         return false;
-    if (settings->stacks <= STACKS_NATIVE && settings->stacks_of == STACKS_OF_WORK)
+    if (settings->stacks != STACKS_PYTHON && settings->stacks != STACKS_NONE &&
+        settings->stacks_of == STACKS_OF_WORK)
         return true;
     *invalid = "KERNPATH_TORCH";
     return false;

@@ -99,8 +99,9 @@ static struct error *check_ring(const struct recording_options *options,
 
 static struct error *check_torch(const struct recording_options *options)
 {
-    if (options->torch && (options->stacks > RECORDING_STACKS_NATIVE ||
-                           options->stacks_of == RECORDING_STACKS_OF_FAILURES))
+    if (options->torch &&
+        (options->stacks == RECORDING_STACKS_PYTHON || options->stacks == RECORDING_STACKS_NONE ||
+         options->stacks_of == RECORDING_STACKS_OF_FAILURES))
         return error_create("--torch needs native call paths of all work: leave out --stacks and "
                             "--stacks-of");
     return NULL;

@@ -204,6 +204,11 @@ def test_an_unknown_pytorch_that_is_loaded_late_gets_one_warning(kp):
     assert len(trace.rows("tree")) == 3
 
 
+def test_it_takes_merged_frames(kp):
+    trace = record_code(kp, "issue_work(0)", flags=["--torch", "--stacks=merged"])
+    assert list(trace.warnings()) == ["torch-missing"]
+
+
 @pytest.mark.parametrize("flag", ["--stacks=python", "--stacks=none", "--stacks-of=failures"])
 def test_it_needs_native_frames(kp, flag):
     assert "--torch needs" in kp.run("record", "--torch", flag, "true", status=125).stderr
