@@ -91,6 +91,6 @@ def kp(request, tmp_path):
     prefix, build = (Path(request.config.getoption(o)).resolve() for o in ("prefix", "build"))
     kp = Kernpath(prefix, build, tmp_path)
     # A child hangs in ASan's allocator if the host sampler's thread was in it during the fork.
-    if FORKING_TESTS.search(request.node.nodeid) and b"libasan" in kp.agent.read_bytes():
+    if FORKING_TESTS.search(request.node.nodeid) and kp.is_sanitized:
         kp.env["KERNPATH_HOST_SAMPLING"] = "0"
     return kp

@@ -1,15 +1,25 @@
 """Runs kernpath as a user does, in a folder of the test's own."""
 
+import importlib.util
 import json
 import os
+import re
+import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
 TIMEOUT_S = 180
+MEASURE_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Kernpath:
@@ -21,6 +31,10 @@ class Kernpath:
         self.agent = prefix / "lib" / "kernpath" / "libkernpath-agent.so"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("KERNPATH_")}
         self.recordings = 0
+
+    @property
+    def is_sanitized(self):
+        return b"libasan" in self.agent.read_bytes()
 
     def built(self, name, why="its compiler or headers are missing"):
         """A file under the build's tests/, such as "bin/launcher"; skips when it was not built."""
@@ -46,6 +60,12 @@ class Kernpath:
 
     def run(self, *arguments, **options):
         return self.execute(self.executable, *arguments, **options)
+
+    def peak_kib(self, *arguments):
+        """The resident size of a command of kernpath's. ASan would hold freed memory back."""
+        env = {"ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":quarantine_size_mb=0"}
+        command = sys.executable, "-c", MEASURE_PEAK, self.executable, *arguments
+        return int(self.execute(*command, env=env).stdout)
 
     def record(self, *command, flags=(), **options):
         self.recordings += 1
@@ -82,6 +102,24 @@ class Trace:
     def assert_complete(self):
         summary = self.report("summary")
         assert summary["complete"], summary["warnings"]
+
+
+def sanitizer_libraries(kp):
+    """An instrumented library corrupts the heap of a Python that did not start with these."""
+    needed = kp.execute("ldd", kp.agent).stdout
+    return ":".join(re.findall(r"=> (\S+/lib(?:asan|stdc\+\+)\.so\S*)", needed))
+
+
+def require_programs(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def require_modules(*modules):
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            pytest.skip(f"{module} is not installed")
 
 
 def functions(row):

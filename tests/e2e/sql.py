@@ -6,7 +6,6 @@ import sqlite3
 from harness import ROOT
 from scripted import DEVICE, H2D, MS, PAGEABLE, US, Process, native, operator, python, write
 
-FIXTURES = ROOT / "tests/fixtures"
 MANUAL = (ROOT / "docs/sql.md").read_text()
 HOSTILE = "=1+1');DROP TABLE strings;--<b>\"\\\n\x1b[31m\u202e\udcff界"
 CLEANED = HOSTILE.replace("\udcff", "\ufffd")

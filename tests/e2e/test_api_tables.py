@@ -50,7 +50,7 @@ def test_every_opencl_function(kp):
 
 
 def test_the_tables_add_no_mass_of_relocations(kp):
-    if "libasan" in kp.execute("readelf", "--dynamic", kp.agent).stdout:
+    if kp.is_sanitized:
         pytest.skip("the sanitizers add relocations of their own")
     relocations = kp.execute("readelf", "--relocs", kp.agent).stdout
     assert 0 < relocations.count("_RELATIVE") < 1500

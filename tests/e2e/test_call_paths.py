@@ -1,7 +1,6 @@
 """Call paths of Python programs, against what sys._getframe() saw at the same calls."""
 
 import json
-import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pythons
-from harness import ROOT, functions, line_of
+from harness import ROOT, functions, line_of, sanitizer_libraries
 
 PROGRAMS = ROOT / "tests/programs/stacks"
 BACKWARD_CASES = [
@@ -20,12 +19,6 @@ BACKWARD_CASES = [
     "two_callers",
     "beside_busy_threads",
 ]
-
-
-def sanitizer_libraries(kp):
-    """An instrumented library corrupts the heap of a Python that did not start with these."""
-    needed = kp.execute("ldd", kp.agent).stdout
-    return ":".join(re.findall(r"=> (\S+/lib(?:asan|stdc\+\+)\.so\S*)", needed))
 
 
 def record(kp, *command, flags=(), torch_double=False, **env):
@@ -184,7 +177,7 @@ backward(0, issue_work)
 
 def python_with_torch_device(kp):
     """Builds device.so in the test's folder."""
-    if sanitizer_libraries(kp):
+    if kp.is_sanitized:
         pytest.skip("PyTorch may need a newer libstdc++ than the one that the sanitizer preloads")
     python = pythons.find("Python with PyTorch", lambda python: python.torch)
     # A wheel has its headers in the package, and conda in the environment.

@@ -1,14 +1,13 @@
 """Jobs of several ranks under real launchers, with kernpath inside or outside them."""
 
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from behaviours import SCRIPTS, timed_kernels, unshare
-from harness import line_of
+from harness import line_of, require_programs
 from test_life_cycle import collector_of
 
 OPEN_MPI = {
@@ -19,12 +18,6 @@ OPEN_MPI = {
 }
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}"
 THREE_RANKS = {0: 1, 1: 2, 2: 3}
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
 
 
 def rank_command(device, way="launch"):
@@ -38,7 +31,7 @@ def traces(kp):
 
 @pytest.fixture(params=["mpirun.openmpi", "mpiexec.hydra"])
 def mpirun(request, kp):
-    require(request.param)
+    require_programs(request.param)
     kp.env |= {name: str(value) for name, value in OPEN_MPI.items()}
     return request.param
 
@@ -88,7 +81,7 @@ def test_a_job_that_mpirun_aborts_keeps_every_ranks_launches(kp, pocl, mpirun):
 
 
 def test_srun(kp, pocl):
-    require("srun", "slurmd", "slurmctld", "ip")
+    require_programs("srun", "slurmd", "slurmctld", "ip")
     if os.getuid():
         pytest.skip("Slurm's daemons need root")
     unshare("--net", "--uts", "--pid", "--mount-proc")

@@ -3,9 +3,8 @@
 import pytest
 
 import known_counts
-from harness import ROOT
+from harness import FIXTURES
 
-FIXTURES = ROOT / "tests" / "fixtures"
 COUNTED, TIMED = FIXTURES / "roofline.kpath", FIXTURES / "roofline-timed.kpath"
 TRAINING = FIXTURES / "mlp-roofline.kpath"
 

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from export_readers import export, read_folded
-from harness import TIMEOUT_S
+from harness import FIXTURES, TIMEOUT_S
 from page_data import File, served
 from scripted import Process, write
-from sql import FIXTURES, Database
+from sql import Database
 from steered import wait_until
 
 

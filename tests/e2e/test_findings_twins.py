@@ -5,9 +5,8 @@ import io
 
 import pytest
 
-from harness import ROOT, line_of
+from harness import FIXTURES, ROOT, line_of
 
-FIXTURES = ROOT / "tests" / "fixtures"
 EXAMPLES = ROOT / "examples"
 
 TIMELINE = [

@@ -9,9 +9,8 @@ from collections import Counter
 
 import pytest
 
-from harness import ROOT, functions
+from harness import FIXTURES, functions
 
-FIXTURES = ROOT / "tests" / "fixtures"
 NAMES = ["heat-cuda", "heat-cuda-whole", "gpt2-eager", "gpt2-compiled", "triton", "jax"]
 VIEWS = ["summary", "kernels", "api", "copies", "graphs", "tree", "regions"]
 PLATE_BYTES = 2048 * 2048 * 4

@@ -6,7 +6,6 @@ and all pytest-xdist workers: they start and compile side by side, then take tur
 
 import contextlib
 import fcntl
-import importlib.util
 import json
 import os
 import select
@@ -19,7 +18,7 @@ from itertools import dropwhile, takewhile
 
 import pytest
 
-from harness import ROOT, TIMEOUT_S, functions, line_of
+from harness import ROOT, TIMEOUT_S, functions, line_of, require_modules
 
 pytestmark = pytest.mark.gpu
 
@@ -34,11 +33,6 @@ MODES = {
     "compiled": ["--compile", "--layers", "2"],
 }
 each_mode = pytest.mark.parametrize("mode", MODES)
-
-
-def require(module):
-    if importlib.util.find_spec(module) is None:
-        pytest.skip(f"{module} is not installed")
 
 
 @contextlib.contextmanager
@@ -128,7 +122,7 @@ def untimed(session_folder):
 @pytest.fixture
 def trained(kp, session_folder):
     """A function from a run's name to its trace and what the program said of itself."""
-    require("torch")
+    require_modules("torch")
     folder = session_folder / "gpt2"
     with locked(session_folder / "gpt2.lock", fcntl.LOCK_EX):
         if not folder.exists():
@@ -286,7 +280,7 @@ def test_torch_profiler_inside_a_recorded_program_leaves_it_running(trained):
 
 
 def test_triton_kernel_lies_under_its_line(kp, untimed):
-    require("triton")
+    require_modules("triton")
     script = EXAMPLES / "python" / "triton_softmax.py"
     trace = kp.record(sys.executable, script)
     assert trace.stdout == "25 rounds of softmax: correct\n"
@@ -297,7 +291,7 @@ def test_triton_kernel_lies_under_its_line(kp, untimed):
 
 
 def test_jax_kernels_lie_under_their_lines(kp, untimed):
-    require("jax")
+    require_modules("jax")
     script = EXAMPLES / "python" / "jax_attention.py"
     trace = kp.record(sys.executable, script, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
     assert trace.stdout == "25 rounds of attention on gpu: correct\n"

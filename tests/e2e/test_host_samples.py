@@ -13,9 +13,9 @@ import pytest
 
 import pythons
 from events import events
-from harness import ROOT, TIMEOUT_S, line_of
+from harness import ROOT, TIMEOUT_S, line_of, sanitizer_libraries
 from test_call_paths import PROGRAMS as STACK_PROGRAMS
-from test_call_paths import record, sanitizer_libraries
+from test_call_paths import record
 
 PROGRAMS = ROOT / "tests/programs/host_samples"
 PAUSES = PROGRAMS / "pauses.py"
@@ -166,7 +166,7 @@ def test_threads_and_libraries_may_vanish(kp):
 
 
 def test_a_forked_child_finds_the_loader_unlocked(kp):
-    if sanitizer_libraries(kp):
+    if kp.is_sanitized:
         pytest.skip("the sanitizer's own threads and locks do not survive a fork")
     assert samples(kp.record(kp.built("bin/waits"), "fork", flags=FASTEST))
 

@@ -10,11 +10,10 @@ import pytest
 import harness
 import scripted
 from events import events
+from harness import FIXTURES
 from idle_oracle import Oracle
 from loops import Program, at, line_of
 from scripted import ALLOCATE, BASE, COMPILE, COPYING, FREE, LAUNCH, MS, SIGNAL, US, WAIT, write
-
-FIXTURES = harness.ROOT / "tests" / "fixtures"
 
 
 def charges(trace, *flags):

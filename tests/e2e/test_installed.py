@@ -4,13 +4,12 @@ import os
 import pty
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-from harness import TIMEOUT_S
+from harness import TIMEOUT_S, require_programs
 from region_scripts import by_region
 from test_capture import USES_ALL
 from test_cli import commands
@@ -65,19 +64,13 @@ add_test(NAME profile
 """
 
 
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"no {program}")
-
-
 def assert_regions_of_uses_all(trace):
     trace.assert_complete()
     assert set(by_region(trace)) == {"outer", "outer/inner"}
 
 
 def pkg_config(kp, prefix):
-    need("pkg-config")
+    require_programs("pkg-config")
     env = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     return shlex.split(kp.execute("pkg-config", "--cflags", "--libs", "kernpath", env=env).stdout)
 
@@ -94,7 +87,7 @@ def flags_of(kp, command):
 
 
 def test_each_command_has_a_page_with_its_help(kp, prefix):
-    need("man")
+    require_programs("man")
 
     def page(name):
         env = {"PATH": f"{prefix}/bin:{os.defpath}", "MANPATH": "", "LC_ALL": "C.UTF-8"}
@@ -133,7 +126,7 @@ def type_into(kp, shell, keys, env):
 @pytest.mark.parametrize("name", SHELLS)
 def test_tab_completes(kp, prefix, name):
     shell, setup = SHELLS[name]
-    need(shell.split()[0])
+    require_programs(shell.split()[0])
     if name == "bash-completion" and not os.path.exists(setup.split()[1]):
         pytest.skip("no bash-completion")
     cases = COMPLETIONS | {f"{command} --hel": f"{command} --help" for command in commands(kp)}
@@ -155,7 +148,7 @@ def test_tab_completes(kp, prefix, name):
 
 
 def test_fish_offers_every_option(kp, prefix):
-    need("fish")
+    require_programs("fish")
     script = 'source $argv[1]; for command in $argv[2..]; complete -C "kernpath $command --"; end'
     completions = prefix / "share/fish/vendor_completions.d/kernpath.fish"
     offered = kp.execute("fish", "--no-config", "-c", script, completions, *commands(kp)).stdout
@@ -185,7 +178,7 @@ def test_the_python_package_finds_the_program_of_its_tree(kp, prefix):
 
 
 def test_each_linked_library_has_its_licence(kp, prefix):
-    need("dpkg-query")
+    require_programs("dpkg-query")
     link = kp.execute("ninja", "-C", kp.build, "-t", "query", "bin/kernpath").stdout
     archives = set(re.findall(r"/usr/\S*/(lib\w+\.a)", link))
     folder = prefix / "share/doc/kernpath/licenses"

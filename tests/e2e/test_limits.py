@@ -28,7 +28,7 @@ def program(kp):
 
 
 def skip_if_sanitized(kp):
-    if b"libasan" in kp.agent.read_bytes():
+    if kp.is_sanitized:
         pytest.skip("AddressSanitizer needs more address space and descriptors than these limits")
 
 

@@ -17,12 +17,11 @@ import sys
 
 import pytest
 from export_readers import ask_perfetto, export
-from harness import ROOT, TIMEOUT_S
+from harness import FIXTURES, ROOT, TIMEOUT_S
 from level_zero import LevelZero
 from test_counter_names import Machine
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-FIXTURES = ROOT / "tests" / "fixtures"
 COMMANDS = "record env trace ctl top report view diff export import list doctor".split()
 # Upper-case words and brackets stand for what the reader fills in.
 SYNOPSIS = re.compile(r"\[|\w\|\w|(?<![\w-])(?:CMD|FILE|TRACE|BASE|VIEW|NAME|REGEX|LIB|F|N)\b")

@@ -13,10 +13,10 @@ import pytest
 
 from behaviours import unshare
 from environments import conda_forge, installed
-from harness import ROOT, Kernpath, line_of
+from harness import ROOT, Kernpath, line_of, require_programs
 from page_data import served
 from test_capture import USES_ALL
-from test_installed import assert_regions_of_uses_all, need, pkg_config
+from test_installed import assert_regions_of_uses_all, pkg_config
 
 pytestmark = pytest.mark.packaging
 
@@ -42,7 +42,7 @@ else:
 
 def make_dist(build, output, *variables, env=None):
     """Returns what it printed."""
-    need("dpkg-deb")
+    require_programs("dpkg-deb")
     pytest.importorskip("hatchling")
     command = ["make", "-s", "dist", f"BUILD={build}", f"PYTHON={sys.executable}", *variables]
     command.append(f"DIST_FLAGS=--output={shlex.quote(str(output))}")
@@ -216,7 +216,7 @@ def test_the_wheel_has_types(kp, dist):
 
 
 def test_pip_builds_the_program_from_a_git_url(kp):
-    need("git")
+    require_programs("git")
     pytest.importorskip("hatchling")
     # The sources as they are now, committed or not.
     source = kp.folder / "source"

@@ -12,11 +12,10 @@ import pytest
 
 import scripted
 from events import events
-from harness import ROOT
+from harness import FIXTURES
 from page_data import BLOCK, File, points_of, served, spans_of, tracks_of
 from scripted import MS, S, US, Process, python
 
-FIXTURES = ROOT / "tests" / "fixtures"
 LIMIT = 25_000_000
 
 

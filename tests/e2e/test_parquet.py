@@ -12,10 +12,10 @@ from collections import Counter
 import pytest
 
 from environments import conda_forge, installed
-from harness import TIMEOUT_S
+from harness import FIXTURES, TIMEOUT_S
 from running import eventually
 from scripted import Process, write
-from sql import FIXTURES, Database, cluster, entries, examples, export
+from sql import Database, cluster, entries, examples, export
 from test_clusters import mpirun  # noqa: F401 (a fixture)
 
 OFFLINE = "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;\n"

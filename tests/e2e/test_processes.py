@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from behaviours import SCRIPTS, timed_kernels, unshare
-from harness import TIMEOUT_S, functions, line_of
-from test_call_paths import sanitizer_libraries
+from harness import TIMEOUT_S, functions, line_of, sanitizer_libraries
 
 
 def test_a_child_that_is_forked_before_any_gpu_use_is_recorded(device):

@@ -11,11 +11,9 @@ import warnings
 import pytest
 
 import pythons
-from harness import ROOT, line_of
-from test_call_paths import sanitizer_libraries
+from harness import FIXTURES, ROOT, line_of, sanitizer_libraries
 
 PROGRAMS = ROOT / "tests/programs/python"
-FIXTURES = ROOT / "tests/fixtures"
 GPT2 = FIXTURES / "gpt2-eager.kpath"
 
 
@@ -102,7 +100,7 @@ def test_an_agent_that_is_gone_is_named_once(kp):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_regions_in_pytorch_split_no_compiled_graph(kp, device):
-    if sanitizer_libraries(kp):
+    if kp.is_sanitized:
         pytest.skip("PyTorch may need a newer libstdc++ than the one that the sanitizer preloads")
     python = pythons.find("Python with PyTorch", lambda python: python.torch).executable
     command, env = [python, "-B", PROGRAMS / "in_torch.py", device], {"PYTHONPATH": ROOT / "python"}

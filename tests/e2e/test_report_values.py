@@ -1,20 +1,15 @@
 """The numbers of every view, on traces whose events are known exactly."""
 
-import sys
-
 import pytest
 
 import scripted as s
 from harness import functions
+from sampled import pick
 from scripted import MS, US, Process, native, write
 
 MAIN = native("main", "/work/main.c", 10)
 SOLVE = [MAIN, native("solve", "/work/solve.c", 20)]
 SMOOTH = [MAIN, native("smooth", "/work/solve.c", 30)]
-
-
-def pick(row, *keys):
-    return tuple(row[key] for key in keys)
 
 
 def counts(trace, view, *flags):
@@ -347,13 +342,6 @@ def test_several_traces(kp):
     assert [w["id"] for w in report["warnings"]] == ["other-run"]
 
 
-PEAK_KILOBYTES = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
 def test_a_region_named_anew_in_each_step_does_not_multiply_the_call_paths(kp):
     steps, lines = 300, 150
 
@@ -369,15 +357,11 @@ def test_a_region_named_anew_in_each_step_does_not_multiply_the_call_paths(kp):
                 process.say("work", start=start, end=start + 10, name="gemm", **where)
         return write(kp, process, name=name)
 
-    def peak(trace, *arguments):
-        command = [sys.executable, "-c", PEAK_KILOBYTES, kp.executable, "report", *arguments]
-        env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
-        return int(kp.execute(*command, trace.path, env=env).stdout)
-
     plain = training("plain.kpath", lambda step: "step")
     numbered = training("numbered.kpath", lambda step: f"step {step}")
     for view in ("summary", "tree", "regions"):
-        assert peak(numbered, view) < peak(plain, view) + 12_000, view
+        small, large = (kp.peak_kib("report", view, trace.path) for trace in (plain, numbered))
+        assert large < small + 12_000, view
     assert [row["count"] for row in numbered.rows("tree")] == [steps] * lines
     assert numbered.rows("kernels", "--region", "odd")[0]["count"] == steps * lines // 2
     assert numbered.rows("kernels", "--region", "step 7")[0]["count"] == lines

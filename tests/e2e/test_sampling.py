@@ -1,15 +1,12 @@
 """Recording PC samples, on the double and on a GPU."""
 
-import fcntl
 import json
 import random
-import tempfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from cuda_harness import MS, SOURCES, Cuda, counts, summary
+from cuda_harness import MS, SOURCES, counts, summary
 from harness import TIMEOUT_S, line_of
 
 PERIOD = 16
@@ -20,13 +17,9 @@ TIMEMORY = "TIMEMORY_CUPTI_PCSAMPLING_"
 PREFIX = "smsp__pcsamp_warps_issue_stalled_"
 
 
-@pytest.fixture(params=["double", pytest.param("gpu", marks=pytest.mark.gpu)])
-def cuda(request, kp):
-    """A GPU serves one sampler at a time, so tests that run in parallel take turns."""
-    with open(Path(tempfile.gettempdir()) / "kernpath-sampler.lock", "a") as lock:
-        if request.param == "gpu":
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield Cuda(kp, request.param == "double")
+@pytest.fixture
+def cuda(alone):
+    return alone
 
 
 def dump(trace):

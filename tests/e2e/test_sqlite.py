@@ -9,8 +9,9 @@ from collections import Counter
 
 import pytest
 
+from harness import FIXTURES
 from scripted import BASE, FAILED, MS, UNFINISHED, Process, write
-from sql import CLEANED, FIXTURES, MANUAL, Database, cluster, entries, examples, export
+from sql import CLEANED, MANUAL, Database, cluster, entries, examples, export
 
 WORK = """
     SELECT name, duration_ns, stack_id FROM kernels

@@ -2,7 +2,6 @@
 
 import csv
 import fcntl
-import importlib.util
 import shutil
 import sys
 import tempfile
@@ -12,10 +11,9 @@ from pathlib import Path
 import pytest
 
 from cubins import NO_TOOLKIT, SOURCES, nvdisasm
-from harness import ROOT, line_of
+from harness import FIXTURES, ROOT, line_of, require_modules
 
 EXAMPLES = ROOT / "examples"
-FIXTURES = ROOT / "tests" / "fixtures"
 PLANTED = {
     "chase_pointers": "long_scoreboard",
     "conflict_in_banks": "short_scoreboard",
@@ -35,12 +33,6 @@ def sampler(kp):
 
 def fixture(kp, name):
     return kp.open(FIXTURES / f"{name}.kpath")
-
-
-def require(*modules):
-    for module in modules:
-        if importlib.util.find_spec(module) is None:
-            pytest.skip(f"{module} is not installed")
 
 
 def assert_planted_lines_lead(trace):
@@ -108,7 +100,7 @@ def test_planted_bottlenecks_lead_as_they_do_in_ncu(sampler):
 
 @pytest.mark.gpu
 def test_a_triton_kernel_under_pytorch_shows_its_python_lines(sampler):
-    require("torch", "triton")
+    require_modules("torch", "triton")
     script = EXAMPLES / "python" / "triton_softmax.py"
     sampler.env["TRITON_CACHE_DIR"] = str(sampler.folder / "cache")
     assert_triton_shows_python(sampler.record(sys.executable, script, flags=["--pc-sampling=12"]))
@@ -116,7 +108,7 @@ def test_a_triton_kernel_under_pytorch_shows_its_python_lines(sampler):
 
 @pytest.mark.gpu
 def test_kernels_of_nvrtc_and_inductor_show_their_lines(sampler):
-    require("torch", "cupy")
+    require_modules("torch", "cupy")
     cache = {"TORCHINDUCTOR_CACHE_DIR": sampler.folder, "TORCHINDUCTOR_COMPILE_THREADS": 1}
     script = SOURCES / "jit_kernels.py"
     trace = sampler.record(sys.executable, script, flags=["--pc-sampling"], env=cache)

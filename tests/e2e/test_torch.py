@@ -9,9 +9,9 @@ from traceback import FrameSummary, format_list
 
 import pytest
 
-from harness import ROOT, functions, line_of
+from harness import ROOT, functions, line_of, require_modules
 from test_call_paths import PROGRAMS, python_with_torch_device, record, record_code
-from test_frameworks import GPT2, require, total_ns
+from test_frameworks import GPT2, total_ns
 
 SCENES = ROOT / "tests/programs/torch/scenes.py"
 ON_GPU = ROOT / "tests/programs/torch/on_gpu.py"
@@ -216,7 +216,7 @@ def test_it_needs_native_frames(kp, flag):
 
 def train(kp, mode):
     """Checks that the losses are those of an untraced run, and returns the outlines."""
-    require("torch")
+    require_modules("torch")
     env = {"TORCHINDUCTOR_CACHE_DIR": kp.folder / "cache", "TORCHINDUCTOR_COMPILE_THREADS": 1}
     with ThreadPoolExecutor() as pool:
         untraced = pool.submit(kp.execute, sys.executable, ON_GPU, mode, env=env)
@@ -247,7 +247,7 @@ def test_compiled_kernels_name_their_sources(kp):
 
 @pytest.mark.gpu
 def test_compiled_kernels_lie_under_the_models_lines(kp):
-    require("torch")
+    require_modules("torch")
     env = {"TORCHINDUCTOR_CACHE_DIR": kp.folder / "cache", "TORCHINDUCTOR_COMPILE_THREADS": 1}
     env["INDUCTOR_PROVENANCE"] = 1
     rows = kp.record(sys.executable, ON_GPU, "compiled", flags=["--torch"], env=env).rows("tree")
@@ -262,7 +262,7 @@ def test_compiled_kernels_lie_under_the_models_lines(kp):
 @pytest.mark.gpu
 @pytest.mark.parametrize("size", ["tiny", "124m"])
 def test_nine_tenths_of_gpt2_s_backward_time_has_a_forward_line(kp, size):
-    require("torch")
+    require_modules("torch")
     flags = ["--size", size, "--layers=2", "--steps=3"]
     trace = kp.record(sys.executable, GPT2, *flags, flags=["--torch"])
     trace.assert_complete()

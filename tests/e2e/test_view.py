@@ -7,10 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import FIXTURES
 from page_data import File, served
-
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 @pytest.fixture
