@@ -113,3 +113,19 @@ def test_the_page_keeps_what_a_flight_recorder_deletes_meanwhile(kp, double_play
         assert launches(server) == (3, 3) and server["manifest"]["trace"] == "job.kpath"
         assert [warning["id"] for warning in server["report/summary"]["warnings"]] == ["running"]
     assert not list(temporary.iterdir())
+
+
+def test_a_region_name_costs_the_page_under_a_kilobyte(kp):
+    """So that 200,000 of them, as from a step's number in each, take under 200 MB."""
+    if kp.is_sanitized:
+        pytest.skip("resident sizes mean nothing under AddressSanitizer")
+
+    def peak_kib(count):
+        process = Process()
+        for step in range(count):
+            process.region([f"step {step}"], step * 1000, 900)
+            process.kernel("gemm", step * 1000, 500, regions=[f"step {step}"])
+        trace = write(kp, process, name=f"{count}.kpath")
+        return kp.peak_kib("export", "--format=html", "-o", "page.html", trace.path)
+
+    assert peak_kib(30_000) - peak_kib(10_000) < 20_000
