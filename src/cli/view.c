@@ -94,7 +94,8 @@ static void announce(const struct request *request, const struct server *server)
     fflush(stdout);
 }
 
-static struct error *serve(const struct request *request, const struct resources *resources)
+static struct error *serve(const struct request *request, const struct resources *resources,
+                           struct ring_copy *copy)
 {
     const char *browser = find_browser(request);
     CLEANUP(scratch_deinit) struct scratch scratch = {0};
@@ -116,13 +117,15 @@ static struct error *serve(const struct request *request, const struct resources
     if (server_is_busy(server)) {
         /* Nobody wants that answer now, and it may take long. */
         scratch_deinit(&scratch);
+        scratch_deinit(&copy->scratch);
         _exit(EXIT_SUCCESS);
     }
     server_stop(server);
     return NULL;
 }
 
-static struct error *view_run(const struct request *request, struct run *run)
+static struct error *view_run(const struct request *request, struct run *run,
+                              struct ring_copy *copy)
 {
     bool is_complete = health_check(run).complete;
     report_warnings_print(&run->warnings);
@@ -133,7 +136,7 @@ static struct error *view_run(const struct request *request, struct run *run)
     struct error *error = resources_add_totals(&resources, run);
     progress_give_way_to(STDERR_FILENO);
     if (!error)
-        error = serve(request, &resources);
+        error = serve(request, &resources, copy);
     resources_deinit(&resources);
     return error;
 }
@@ -150,7 +153,7 @@ static struct error *view(const struct request *request)
     CLEANUP(ring_copy_deinit) struct ring_copy copy = {0};
     struct error *error = ring_copy_take(&copy, &run);
     if (!error)
-        error = view_run(request, run);
+        error = view_run(request, run, &copy);
     run_close(run);
     return error;
 }
