@@ -63,7 +63,8 @@ def run_long(command, **options):
 def dist(request, tmp_path_factory):
     """Against glibc 2.28 where that can be had, and then with the means to test it there."""
     folder, build = tmp_path_factory.mktemp("dist"), Path(request.config.getoption("build"))
-    make_dist(build.resolve(), folder, "CMAKE_FLAGS=-DKERNPATH_TESTS=ON")
+    packager = {"DEBFULLNAME": "", "DEBEMAIL": ""}
+    make_dist(build.resolve(), folder, "CMAKE_FLAGS=-DKERNPATH_TESTS=ON", env=packager)
     return folder
 
 
@@ -186,6 +187,7 @@ def test_the_deb_installs_works_and_is_removed(kp, dist):
     dpkg.append("--force-not-root,depends,script-chrootless,bad-path")
     kp.execute(*dpkg, "--install", only(dist, "*.deb"))
     assert kp.execute(*dpkg, "--verify", "kernpath").stdout == ""
+    assert "\nMaintainer: The kernpath project\n" in kp.execute(*dpkg, "-s", "kernpath").stdout
     assert_records_and_reports(kp, root / "usr")
     env = {"PYTHONPATH": root / "usr/lib/python3/dist-packages", "PYTHONDONTWRITEBYTECODE": ""}
     assert_python_works(kp, root / "usr", sys.executable, env)

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ CONTROL = """\
 Package: kernpath
 Version: {version}
 Architecture: {architecture}
-Maintainer: The kernpath project <kernpath@example.invalid>
+Maintainer: {maintainer}
 Installed-Size: {kilobytes}
 Depends: libc6 (>= {glibc})
 Suggests: python3 (>= 3.9)
@@ -35,6 +36,15 @@ rm -rf "${DPKG_ROOT:-}/usr/lib/python3/dist-packages/kernpath/__pycache__"
 """
 
 
+def maintainer() -> str:
+    """The project has no address. Whoever publishes a package gives their own, as for dch."""
+    name = os.environ.get("DEBFULLNAME") or "The kernpath project"
+    address = os.environ.get("DEBEMAIL", "")
+    if "<" in address:
+        return address
+    return f"{name} <{address}>" if address else name
+
+
 def arrange(share: Path) -> None:
     (share / "zsh/site-functions").rename(share / "zsh/vendor-completions")
     (share / "doc/kernpath/copyright").write_text(COPYRIGHT)
@@ -51,6 +61,7 @@ def build(tree: Path, version: str, glibc: str, scratch: Path, output: Path) -> 
     sums = [f"{hashlib.md5(f.read_bytes()).hexdigest()}  {f.relative_to(root)}\n" for f in files]
     control = CONTROL.format(
         version=version,
+        maintainer=maintainer(),
         architecture=subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
         kilobytes=sum(file.stat().st_size // 1024 + 1 for file in files),
         glibc=glibc,
