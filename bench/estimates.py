@@ -1,7 +1,6 @@
 """Holds the overhead that kernpath's reports estimate against the one that was measured."""
 
 import time
-from dataclasses import astuple
 from typing import Optional, Sequence
 
 import intervals
@@ -37,20 +36,26 @@ def _estimate_each(session: Session, worker: Worker, workload: Workload) -> floa
     return (long - short) / ((LONG_TURN - 1) * workload.timed)
 
 
-def check(
-    session: Session, workers: Sequence[Worker], workload: Workload, comparison: Comparison
+def compare(
+    session: Session, worker: Worker, workload: Workload, added: Interval
 ) -> Optional[Interval]:
-    """The factor between the two, for a workload that the workers have just been timed on."""
-    if not comparison.has(KERNPATH):
-        return None
-    worker = next(worker for worker in workers if worker.profiler.name == KERNPATH)
+    """The factor between the two. `added` was measured for one operation of that workload."""
     estimate = _estimate_each(session, worker, workload)
-    session.results.raw[f"estimate for {workload.name}"] = estimate
+    session.results.raw[f"estimate of {worker.profiler.name} for {workload.name}"] = estimate
     if estimate <= 0:
         session.results.fail(f"{workload.name}: the estimate of the overhead did not grow")
         return None
-    added = comparison.added(KERNPATH)
-    factor = intervals.factor(Interval(*(time / estimate for time in astuple(added))))
+    factor = intervals.factor(added.times(1 / estimate))
     shown = format(estimate / workload.unit_ns, workload.form)
     print(f"  kernpath estimates that it added {shown}: a factor of {show(factor, '.2f')}")
     return factor
+
+
+def check(
+    session: Session, workers: Sequence[Worker], workload: Workload, comparison: Comparison
+) -> Optional[Interval]:
+    """The same, for the default mode among workers that have just been timed."""
+    if not comparison.has(KERNPATH):
+        return None
+    worker = next(worker for worker in workers if worker.profiler.name == KERNPATH)
+    return compare(session, worker, workload, comparison.added(KERNPATH))

@@ -28,6 +28,9 @@ class Interval:
     low: float
     high: float
 
+    def times(self, factor: float) -> "Interval":
+        return Interval(self.value * factor, self.low * factor, self.high * factor)
+
 
 def exactly(value: float) -> Interval:
     """A count, or a figure from a single run."""

@@ -43,6 +43,7 @@ def parse_options() -> argparse.Namespace:
     add("--tree", type=Path, default=ROOT / "build", help="the build to measure (build)")
     add("--json", type=Path, metavar="FILE", help="write every sample and verdict")
     add("--processes", type=at_least(1), metavar="N", help="for each judged profiler (8; PoCL: 4)")
+    add("--judged-only", action="store_true", help="leave out the profilers that no target needs")
     add("--rounds", type=at_least(1), default=5, metavar="N", help="turns for each process (5)")
     add("--launches", type=at_least(1000), metavar="N", help="of the long run (10M; PoCL: 1M)")
     add("--soak", type=at_least(1), default=soak.FULL_S, metavar="S", help="its seconds (300)")
@@ -68,6 +69,7 @@ def create_session(options: argparse.Namespace, scratch: Path) -> Session:
         python=options.python,
         nsys=options.nsys,
         processes=options.processes or (8 if gpu else 4),
+        is_judged_only=options.judged_only,
         rounds=options.rounds,
         launches=options.launches or endurance.FULL_LENGTH // (1 if gpu else 10),
         soak_s=options.soak,

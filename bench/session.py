@@ -46,6 +46,7 @@ class Session:
     python: str
     nsys: Optional[str]
     processes: int
+    is_judged_only: bool
     rounds: int
     launches: int
     soak_s: int

@@ -34,9 +34,12 @@ class Workload:
         return ".0f" if self.unit_ns == 1 else ".2f"
 
 
-def line_up(profilers: Sequence[Profiler], judged: Collection[str], count: int) -> list[Profiler]:
-    """`count` processes for the profilers that a target depends on, and fewer for the others."""
-    others = min(count, max(2, count * 3 // 8))
+def line_up(
+    session: Session, profilers: Sequence[Profiler], judged: Collection[str]
+) -> list[Profiler]:
+    """All --processes for the profilers that a target depends on, and fewer for the others."""
+    count = session.processes
+    others = 0 if session.is_judged_only else min(count, max(2, count * 3 // 8))
     return [p for i in range(count) for p in profilers if p.name in judged or i < others]
 
 

@@ -4,27 +4,13 @@
  * With FLOOR_EVERY_CALL set it takes every callback of the driver and the runtime.
  * The driver loads it through CUDA_INJECTION64_PATH.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include <cupti.h>
+#include "floor.h"
 
 enum {
     BUFFER_SIZE = 1024 * 1024,
     /* Without one, CUPTI's thread gets in the way of replays. */
     FLUSH_PERIOD_MS = 25,
 };
-
-/* A floor that half works would be too low, so any failure ends the worker. */
-static void check(CUptiResult result)
-{
-    if (result != CUPTI_SUCCESS) {
-        fprintf(stderr, "floor: CUPTI error %d\n", (int)result);
-        _exit(EXIT_FAILURE);
-    }
-}
 
 static void CUPTIAPI on_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                              const void *data)
@@ -46,16 +32,6 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 {
     (void)context, (void)stream, (void)size, (void)used;
     free(buffer);
-}
-
-static void enable_launch_callbacks(CUpti_SubscriberHandle subscriber)
-{
-    const CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
-    for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; id++) {
-        const char *name;
-        if (cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && strstr(name, "Launch"))
-            check(cuptiEnableCallback(1, subscriber, domain, id));
-    }
 }
 
 int InitializeInjection(void)

@@ -1,8 +1,7 @@
 """A worker like train.py, for sampling. It makes no CUDA context before its first request.
 
-Further requests switch something off, if their first number is 0, or on. "sampler" and "metrics"
-stop and start kernpath's samplers behind the agent's back, and "window" calls cudaProfilerStop and
-Start. So one process can be timed both ways, and all else is equal.
+The requests "sampler" and "metrics" stop kernpath's samplers behind the agent's back, if their
+first number is 0, or start them. So one process can be timed both ways, and all else is equal.
 
 "release" gives the device's cached memory back.
 """
@@ -45,10 +44,6 @@ def set_metrics(is_on: bool) -> None:
         raise RuntimeError(f"CUPTI gave error {error}")
 
 
-def set_window(is_on: bool) -> None:
-    (torch.cuda.profiler.start if is_on else torch.cuda.profiler.stop)()
-
-
 @functools.cache
 def trainer_of(workload: str) -> gpt2.Trainer:
     trainer = gpt2.Trainer(LARGE_SIZES.get(workload, gpt2.SIZES["tiny"]))
@@ -58,8 +53,8 @@ def trainer_of(workload: str) -> gpt2.Trainer:
 
 
 def main() -> None:
-    switches = {"sampler": set_sampler, "metrics": set_metrics, "window": set_window}
-    states = {"sampler": True, "metrics": True, "window": False}
+    switches = {"sampler": set_sampler, "metrics": set_metrics}
+    states = {"sampler": True, "metrics": True}
     with open("requests") as requests, open("replies", "w", buffering=1) as replies:
         print(os.getpid(), file=replies)
         for request in requests:

@@ -7,15 +7,14 @@ import contextlib
 import json
 import shutil
 from statistics import median
-from typing import Iterator, Sequence
+from typing import Iterator
 
 import intervals
 from profilers import Profiler
-from results import Target, print_table, show
+from results import Target, print_table
 from session import ROOT, Failure, Session, output_of
 from suites.endurance import FULL_LENGTH, MB, only
-from suites.sampling import WORKLOADS, sampler
-from suites.training import GPU_BOUND, LAUNCH_BOUND
+from suites.sampling import WORKLOADS, measure_switch, sampler
 from workers import TURN_S, Worker, memory_of, started
 
 ONE_PASS = "gpu__time_duration.sum,sm__inst_executed.sum,dram__bytes_read.sum,dram__bytes_write.sum"
@@ -23,8 +22,6 @@ ONE_PASS = "gpu__time_duration.sum,sm__inst_executed.sum,dram__bytes_read.sum,dr
 TURNS = {ONE_PASS: (256, 10), "roofline": (5, 5)}
 LONG_RUN = 100_000
 LEGS = 20
-PAIRS = {LAUNCH_BOUND: 100, GPU_BOUND: 10}
-STEPS = 3
 
 AGAINST_NCU = {
     ONE_PASS: Target("counters in one pass: time a launch / ncu's", 1 / 12, ".3f"),
@@ -104,16 +101,6 @@ def measure_growth(session: Session) -> None:
     print_table(rows)
 
 
-def time_pairs(worker: Worker, workload: str, pairs: int) -> Sequence[list[float]]:
-    """The times of a step with the sampler off, and on. Every other pair begins off."""
-    times: list[list[float]] = [[], []]
-    for pair in range(pairs):
-        for is_on in (pair % 2, 1 - pair % 2):
-            worker.run("metrics", 1, is_on)
-            times[is_on].append(worker.run(workload, STEPS))
-    return times
-
-
 def measure_gpu_metrics(session: Session) -> None:
     switch = session.built("libmetrics_switch.so")
     profiler = sampler(session, "--gpu-metrics", "--cupti", switch)
@@ -123,19 +110,12 @@ def measure_gpu_metrics(session: Session) -> None:
         for workload in WORKLOADS:
             worker.run(workload.name, 1)
         worker.pin()
-        measured = {w: time_pairs(worker, w.name, PAIRS[w]) for w in WORKLOADS}
+        slowdowns = measure_switch(session, worker, "metrics")
         # The gaps that switching leaves make the trace incomplete, so it is not audited.
         if not session.report("gpu-metrics", worker.trace)["devices"]:
             raise Failure("the trace has no samples")
-    rows = [["", "pairs", "slowdown (95%)", "off, ms"]]
-    for workload, (off, on) in measured.items():
-        session.results.raw[f"{workload.name} under --gpu-metrics"] = {"off": off, "on": on}
-        slowdown = intervals.paired_slowdown(on, off)
+    for workload, slowdown in slowdowns.items():
         session.results.judge(SLOWDOWN[workload], slowdown)
-        figures = [str(len(on)), show(slowdown, "+.2%"), f"{median(off) / 1e6:.2f}"]
-        rows.append([workload.title, *figures])
-    print("\nkernpath --gpu-metrics, switched on and off")
-    print_table(rows)
 
 
 def run(session: Session) -> None:

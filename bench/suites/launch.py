@@ -10,7 +10,7 @@ from workers import started
 
 LAUNCH = Workload("An empty launch", "launch", untimed=300, timed=3_000)
 NODE = Workload("A node of a 100-node graph", "node", untimed=2_000, timed=20_000)
-JUDGED = (UNTRACED, KERNPATH, KERNPATH_NO_STACKS, NSYS)
+JUDGED = (UNTRACED, KERNPATH, KERNPATH_NO_STACKS, NSYS, NSYS_STACKS)
 
 # The time that the first profiler adds, over what the second does.
 LAUNCH_RATIOS = {
@@ -25,7 +25,7 @@ TARGETS = [*LAUNCH_RATIOS, NODE_RATIO, LAUNCH_ESTIMATE, NODE_ESTIMATE]
 
 
 def run(session: Session) -> None:
-    chosen = line_up(profilers.available(session, in_python=False), JUDGED, session.processes)
+    chosen = line_up(session, profilers.available(session, in_python=False), JUDGED)
     with started(session, chosen, session.launch_program()) as workers:
         for worker in workers:
             worker.pin()

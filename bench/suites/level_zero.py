@@ -61,7 +61,7 @@ def judge_times(session: Session) -> None:
         ours,
         replace(ours, name=EVERY_CALL, variables={"KERNPATH_API": "all"}),
     ]
-    chosen = line_up(available, (EMPTY_TRACER, KERNPATH, EVERY_CALL), session.processes)
+    chosen = line_up(session, available, (EMPTY_TRACER, KERNPATH, EVERY_CALL))
     with started_on_double(session, chosen) as workers:
         found = {t: compare(session, workers, w, session.rounds) for t, (w, _) in TIMES.items()}
         doubt = audit(session, workers)

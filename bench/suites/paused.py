@@ -30,7 +30,7 @@ import profilers
 from intervals import Interval
 from results import Target, print_table, show
 from session import ROOT, Failure, Session, TraceSummary
-from suites.training import LAUNCH_BOUND
+from suites.launch_bound import LAUNCH_BOUND
 from workers import NEXT_START_S, Worker, started
 
 GROUP_SIZE = 2

@@ -1,33 +1,37 @@
 """What PC sampling costs. A GPU serves one sampler, so sampled workers run one after another.
 
-Each takes turns with several reference processes, and is judged against those. It is also timed
-with its sampler off, which tells the cost of sampling from that of having a sampler. Continuous
-sampling is switched behind the agent's back, and --light by windows, which turn its hooks off too.
+Each takes turns with several reference processes, and is judged against those. Continuous sampling
+is also timed against its own process, with the sampler switched off behind the agent's back. That
+is far more exact, but leaves out what it costs to have a sampler.
 """
 
 import re
 import shutil
 import subprocess
 import time
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Sequence
 
+import estimates
 import intervals
 import profilers
+from intervals import Interval
 from profilers import TRACE, UNTRACED, Profiler
 from results import Target, print_table, show
 from session import ROOT, Failure, Session
-from suites.training import GPU_BOUND, LAUNCH_BOUND
+from suites.gpu_bound import GPU_BOUND
+from suites.launch_bound import LAUNCH_BOUND
 from turns import Workload
 from workers import NEXT_START_S, Worker, kill, started
 
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
-ROUNDS = {LAUNCH_BOUND: 30, GPU_BOUND: 5}
+ROUNDS = {LAUNCH_BOUND: 15, GPU_BOUND: 4}
 STEPS = {LAUNCH_BOUND: 1, GPU_BOUND: 2}
-REFERENCES = 5
+REFERENCES = 6
+PAIRS = {LAUNCH_BOUND: 60, GPU_BOUND: 8}
+PAIR_STEPS = 3
 SHORT_RUN, LONG_RUN = 100, 1000
 
 CONTINUOUS_LIMITS = {
@@ -39,7 +43,8 @@ LIGHT_LIMITS = {
     GPU_BOUND: Target("GPU-bound GPT-2: slowdown of --light", 0.005, ".2%"),
 }
 GROWTH = Target("bytes of trace for each further sample, launches included", 0.1, ".3f")
-TARGETS = [*CONTINUOUS_LIMITS.values(), *LIGHT_LIMITS.values(), GROWTH]
+LIGHT_ESTIMATE = estimates.target_for("launch-bound GPT-2 under --light")
+TARGETS = [*CONTINUOUS_LIMITS.values(), *LIGHT_LIMITS.values(), LIGHT_ESTIMATE, GROWTH]
 
 
 def sampler(session: Session, *flags: str) -> Profiler:
@@ -78,60 +83,107 @@ def prepare(workers: Sequence[Worker]) -> None:
         take_turn(worker, GPU_BOUND)
 
 
-def time_rounds(
-    worker: Worker, switch: str, workload: Workload, references: Sequence[Worker]
-) -> dict[str, list[float]]:
-    """The times of a step, by "on", "off" and reference. Every other round begins off."""
-    times: dict[str, list[float]] = defaultdict(list)
-    for round in range(ROUNDS[workload]):
-        for is_on in (round % 2, 1 - round % 2):
+@dataclass(frozen=True)
+class Timing:
+    """The median nanoseconds of a step."""
+
+    sampled: float
+    references: Sequence[float]
+
+    def slowdown(self) -> Interval:
+        return intervals.slowdown_of_one(self.sampled, self.references)
+
+
+def time_against(
+    session: Session, worker: Worker, references: Sequence[Worker]
+) -> dict[Workload, Timing]:
+    timings = {}
+    rows = [["", "references, ms", "slowdown (95%)"]]
+    for workload in WORKLOADS:
+        rounds = [
+            [take_turn(each, workload) for each in (worker, *references)]
+            for _ in range(ROUNDS[workload])
+        ]
+        session.results.raw[f"{workload.name} under {worker.profiler.name}"] = rounds
+        sampled, *usual = [median(times) for times in zip(*rounds)]
+        timings[workload] = timing = Timing(sampled, usual)
+        rows.append([workload.title, f"{fmean(usual) / 1e6:.2f}", show(timing.slowdown(), "+.2%")])
+    print(f"\n{worker.profiler.name}, against {references[0].profiler.name}")
+    print_table(rows)
+    return timings
+
+
+def time_pairs(worker: Worker, switch: str, workload: Workload, pairs: int) -> list[list[float]]:
+    """The times of a step with something off, and on. Every other pair begins off."""
+    times: list[list[float]] = [[], []]
+    for pair in range(pairs):
+        for is_on in (pair % 2, 1 - pair % 2):
             worker.run(switch, 1, is_on)
-            times["on" if is_on else "off"].append(take_turn(worker, workload))
-        for number, reference in enumerate(references):
-            times[f"reference {number}"].append(take_turn(reference, workload))
+            times[is_on].append(worker.run(workload.name, PAIR_STEPS))
+    # As the agent believes it to be.
+    worker.run(switch, 1, True)
     return times
 
 
-def measure_switch(
-    session: Session, workers: Sequence[Worker], switch: str, limits: dict[Workload, Target]
-) -> None:
-    """The first worker is the sampled one."""
-    worker, *references = workers
-    prepare(workers)
-    measured = {w: time_rounds(worker, switch, w, references) for w in WORKLOADS}
-    # As the agent believes it to be.
-    worker.run(switch, 1, True)
-    doubt = doubt_about(session, worker)
-    rows = [["", "references, ms", "slowdown (95%)", "switched off", "on against off"]]
-    for workload, times in measured.items():
-        session.results.raw[f"{workload.name} under {worker.profiler.name}"] = dict(times)
-        on, off = times.pop("on"), times.pop("off")
-        usual = [median(steps) for steps in times.values()]
-        slowdowns = [intervals.slowdown_of_one(median(steps), usual) for steps in (on, off)]
-        session.results.judge(limits[workload], slowdowns[0], doubt)
-        figures = [show(s, "+.2%") for s in (*slowdowns, intervals.paired_slowdown(on, off))]
-        rows.append([workload.title, f"{fmean(usual) / 1e6:.2f}", *figures])
-    print(f"\n{worker.profiler.name}, against {references[0].profiler.name}")
+def measure_switch(session: Session, worker: Worker, switch: str) -> dict[Workload, Interval]:
+    slowdowns = {}
+    rows = [["", "pairs", "off, ms", "slowdown (95%)"]]
+    for workload in WORKLOADS:
+        off, on = time_pairs(worker, switch, workload, PAIRS[workload])
+        session.results.raw[f"{workload.name}, {switch} switched"] = {"off": off, "on": on}
+        slowdowns[workload] = intervals.paired_slowdown(on, off)
+        figures = [f"{median(off) / 1e6:.2f}", show(slowdowns[workload], "+.2%")]
+        rows.append([workload.title, str(len(on)), *figures])
+    print(f"\n{worker.profiler.name}, switched on and off")
     print_table(rows)
+    return slowdowns
+
+
+def measure_light(session: Session, worker: Worker, references: Sequence[Worker]) -> None:
+    timings = time_against(session, worker, references)
+    timing = timings[LAUNCH_BOUND]
+    added = timing.slowdown().times(fmean(timing.references))
+    factor = estimates.compare(session, worker, LAUNCH_BOUND, added)
+    doubt = doubt_about(session, worker)
+    session.results.judge(LIGHT_ESTIMATE, factor, doubt)
+    for workload, target in LIGHT_LIMITS.items():
+        session.results.judge(target, timings[workload].slowdown(), doubt)
+
+
+def measure_continuous(session: Session, worker: Worker, references: Sequence[Worker]) -> None:
+    timings = time_against(session, worker, references)
+    measure_switch(session, worker, "sampler")
+    doubt = doubt_about(session, worker)
+    for workload, target in CONTINUOUS_LIMITS.items():
+        session.results.judge(target, timings[workload].slowdown(), doubt)
 
 
 def measure_training(session: Session) -> None:
-    default = replace(profilers.kernpath(session), library="")
-    chosen = [
-        sampler(session, "--light", "--capture=api"),
-        *[profilers.untraced()] * REFERENCES,
+    variables = {"CUDA_INJECTION64_PATH": session.built("libsampling_floor.so")}
+    sampled = [
+        sampler(session, "--light"),
+        Profiler("floor of --light", variables=variables),
         sampler(session, "--pc-sampling"),
-        *[default] * REFERENCES,
     ]
+    default = replace(profilers.kernpath(session), library="")
+    chosen = [*sampled, *[profilers.untraced(), default] * REFERENCES]
     program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")
-        half = len(workers) // 2
+        light, floor, continuous, *references = workers
+        untraced, traced = references[::2], references[1::2]
+        # The GPU has no room for the models of both groups.
+        prepare([light, *untraced])
         with session.attempt("--light"):
-            measure_switch(session, workers[:half], "window", LIGHT_LIMITS)
-        kill(workers[:half])
-        measure_switch(session, workers[half:], "sampler", CONTINUOUS_LIMITS)
+            measure_light(session, light, untraced)
+        kill([light])
+        with session.attempt(floor.profiler.name):
+            prepare([floor])
+            time_against(session, floor, untraced)
+        kill([floor, *untraced])
+        prepare([continuous, *traced])
+        measure_continuous(session, continuous, traced)
 
 
 @dataclass(frozen=True)

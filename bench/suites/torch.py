@@ -39,7 +39,7 @@ def run(session: Session) -> None:
         Profiler(TORCH_STACKS, arguments=["torch-stacks"]),
     ]
     names = [profiler.name for profiler in judged]
-    chosen = line_up([*judged, profilers.kernpath(session)], names, session.processes)
+    chosen = line_up(session, [*judged, profilers.kernpath(session)], names)
     with started(session, chosen, session.train_program()) as workers:
         steps = compare(session, workers, STEP, session.rounds)
         doubt = audit(session, workers)
