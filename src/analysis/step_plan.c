@@ -14,6 +14,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/ranks/turns.h"
 #include "analysis/recorded.h"
 #include "analysis/set_up.h"
 #include "analysis/step_cutter.h"
@@ -46,7 +47,7 @@ enum {
 struct kind {
     uint64_t key, count, gpu_ns;
     uint32_t device, queue;
-    bool sets_up, is_transfer;
+    bool sets_up, is_transfer, is_nccl;
     /* Distances count the device's kernels, copies and replays. */
     uint64_t last_place, last_distance, irregular;
     /* The weight of all work before its first time, and before its last; the most between two. */
@@ -64,7 +65,7 @@ struct census {
     uint64_t first_kernel_weight;
     /* The end of the last work that set up, while there was hardly any other. */
     uint64_t set_up_until;
-    /* By queue id. */
+    /* By queue id. NCCL's kernels are left out: waiting for other ranks makes no queue main. */
     ARRAY(uint64_t) queue_ns;
 };
 
@@ -90,10 +91,12 @@ static struct kind *kind_of(struct census *census, const struct definitions *def
         bool is_transfer = work->kind == WORK_COPY && !work->graph &&
                            (work->direction == DIRECTION_HOST_TO_DEVICE ||
                             work->direction == DIRECTION_DEVICE_TO_HOST);
+        bool is_nccl = is_nccl_kernel(definitions_string(definitions, work->name));
         ARRAY_PUSH(&census->kinds, (struct kind){.key = key,
                                                  .device = device,
                                                  .sets_up = sets_up,
                                                  .is_transfer = is_transfer,
+                                                 .is_nccl = is_nccl,
                                                  .first_weight = census->weight});
         index = census->kinds.count;
         map_put(&census->places, key + device, index);
@@ -155,7 +158,7 @@ static void take_census(struct open_process *process, struct census *census)
             count_again(kind, ++places[MIN_OF(device, devices)], census->weight);
         kind->gpu_ns += duration;
         kind->queue = work->graph ? NONE32 : work->queue;
-        census->queue_ns.items[work->queue] += work->graph ? 0 : duration;
+        census->queue_ns.items[work->queue] += work->graph || kind->is_nccl ? 0 : duration;
         census->weight = sum_of(census->weight, weight_of(work));
     }
     trace_scan_destroy(scan);

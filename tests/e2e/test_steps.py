@@ -119,6 +119,19 @@ def test_a_side_stream_changes_neither_step_nor_shape(kp):
     assert row["busy_ns"] <= row["mean_ns"]
 
 
+def test_a_long_wait_for_other_ranks_makes_no_stream_the_main_one(kp):
+    program = Program()
+    for _ in range(20):
+        for _ in range(2):
+            program.launch("ncclDevKernel_Broadcast", 9, 10 * US, stream=16)
+        forward(program)
+        for _ in range(3):
+            program.launch("ncclDevKernel_AllReduce", 14, 5 * MS, stream=16)
+        program.wait(20)
+    (row,) = write(kp, program.end()).rows("steps")
+    assert (row["name"], row["count"] + row["warm_up"]) == ("embed", 20)
+
+
 def test_a_replay_is_a_step(kp):
     program = Program()
     for _ in range(10):
