@@ -1,5 +1,7 @@
 """`report ranks`, the ranks that `inflight` misses, and `straggler`, on scripted jobs."""
 
+import re
+
 import pytest
 
 from scripted import CUT, MS, RUNNING, S, US, Process, python, write
@@ -92,6 +94,30 @@ def test_a_planted_straggler(kp, match):
 def test_slow_kernels_are_told_from_idling(kp):
     cause = report(kp, train([Rank(0), Rank(1)], work=late(0)))["late"][0]
     assert (cause["rank"], cause["cause"], cause["stack"][-1]["line"]) == (0, "work", 10)
+
+
+def test_a_delay_before_a_broadcast_that_nobody_awaits_explains_the_next_wait(kp):
+    ranks = [Rank(0), Rank(1)]
+    for step in range(STEPS):
+        start = MS + step * 10 * MS
+        for rank, ready in zip(ranks, [start, start + 6 * MS]):
+            rank.kernel("upload", ready, 100 * US, [python("load", "train.py", 8)])
+            rank.ask(ready + 100 * US, BROADCAST, number=2 * step + 1, ranks=2)
+            rank.nccl(ready + 100 * US, ready + 200 * US, name="ncclDevKernel_Broadcast")
+            rank.compute(ready + 200 * US, WORK)
+            rank.ask(ready + 200 * US + WORK, number=2 * step + 2, ranks=2)
+            rank.nccl(ready + 200 * US + WORK, start + 10 * MS)
+    trace = write(kp, *ranks)
+    cause = trace.report("ranks")["late"][0]
+    assert (cause["pid"], cause["cause"], cause["stack"][-1]["line"]) == (101, "host", 8)
+    assert cause["late_ns"] == (STEPS - 1) * 6 * MS
+    assert trace.by("id", "findings")["straggler"]["stack"][-1]["line"] == 8
+
+
+def test_text_names_the_late_process(kp):
+    """Workers of torch.multiprocessing.spawn have no rank to go by."""
+    ranks = train([Rank(0), Rank(1)], idle=late(1))
+    assert re.search(r"\b101 .* host ", write(kp, *ranks).text("ranks"))
 
 
 def test_overlap_counts_each_instant_once(kp):

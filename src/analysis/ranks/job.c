@@ -114,6 +114,7 @@ static bool list_arrivals(const struct job *job, const struct meeting *meeting,
 static void charge(const struct meeting *meeting, const struct arrival *arrivals)
 {
     const struct arrival *last = &arrivals[meeting->count - 1];
+    bool was_missed = last->start > last[-1].end;
     for (const struct arrival *arrival = arrivals; arrival <= last; arrival++) {
         const struct arrival *awaited = last;
         while (awaited > arrival && awaited->start > arrival->end)
@@ -121,14 +122,35 @@ static void charge(const struct meeting *meeting, const struct arrival *arrivals
         struct turn *turn = arrival->turn;
         turn->wait_ns = MAX_OF(turn->wait_ns, awaited->start - arrival->start);
         turn->is_matched = true;
+        turn->was_missed |= was_missed;
         turn->is_by_order |= !meeting->seats->is_numbered;
         turn->is_partial |=
             meeting->seats->ranks != NONE32 && meeting->seats->ranks > meeting->count;
     }
     uint64_t late_ns = last->start - last[-1].start;
-    if (late_ns > last->turn->late_ns && last->start <= last[-1].end) {
+    if (late_ns > last->turn->late_ns && !was_missed) {
         last->turn->late_ns = late_ns;
         last->turn->runner_up = last[-1].turn;
+    }
+}
+
+/* A rank that nobody waited for is still behind at its next turn, and for the same reason. */
+static void carry_approaches(struct member *member)
+{
+    for (size_t i = 1; i < member->turns.count; i++) {
+        const struct turn *previous = &member->turns.items[i - 1];
+        if (!previous->was_missed || previous->late_ns)
+            continue;
+        const struct approach *earlier = &previous->approach;
+        struct approach *approach = &member->turns.items[i].approach;
+        if (earlier->work_ns > approach->work_ns)
+            approach->work_path = earlier->work_path;
+        if (earlier->idle_ns > approach->idle_ns) {
+            approach->gap_path = earlier->gap_path;
+            approach->gap_cause = earlier->gap_cause;
+        }
+        approach->work_ns += earlier->work_ns;
+        approach->idle_ns += earlier->idle_ns;
     }
 }
 
@@ -155,4 +177,6 @@ void job_settle(struct job *job, const struct run *run)
                          "some collectives are unmatched, since their hosts share no all-reduce, "
                          "all-gather or reduce-scatter that would align their clocks.");
     }
+    for (size_t i = 0; i < job->members.list.count; i++)
+        carry_approaches(&job->members.list.items[i]);
 }

@@ -4,7 +4,7 @@
 #include "analysis/sweep.h"
 #include "analysis/usual_step.h"
 
-/* What a device did between two NCCL kernels. Paths are the run's. */
+/* What a device did between two NCCL kernels at which it met the others. Paths are the run's. */
 struct approach {
     uint64_t work_ns, idle_ns;
     /* Of its longest work, and of its longest gap. */
@@ -24,6 +24,8 @@ struct turn {
 
     /* The rest is for job.c. `wait_ns` holds only if it is matched. */
     bool is_matched : 1, is_by_order : 1, is_partial : 1;
+    /* The last rank came after the others had left, as it can to a broadcast. */
+    bool was_missed : 1;
     uint64_t wait_ns;
     /* How long it came after the last of the others, and that one's turn; or 0. */
     uint64_t late_ns;

@@ -18,7 +18,7 @@ struct row {
 static const struct column columns[] = {
     COLUMN(row, process, COLUMN_TEXT),
     COLUMN(row, rank, COLUMN_LABEL, .title = "rank"),
-    COLUMN(row, pid, COLUMN_LABEL, .title = "pid", .use = SHOW_IF_FULL),
+    COLUMN(row, pid, COLUMN_LABEL, .title = "pid"),
     COLUMN(row, gpu_busy_ns, COLUMN_DURATION, .title = "busy"),
     COLUMN(row, count, COLUMN_COUNT, .title = "count", .use = SHOW_IF_ROOM),
     COLUMN(row, matched, COLUMN_COUNT, .title = "matched", .use = SHOW_IF_FULL),
@@ -37,13 +37,14 @@ static const struct column columns[] = {
 
 struct delay_row {
     const char *process, *cause;
-    uint32_t rank, stack;
+    uint32_t rank, pid, stack;
     uint64_t count, late_ns;
 };
 
 static const struct column delay_columns[] = {
     COLUMN(delay_row, process, COLUMN_TEXT),
     COLUMN(delay_row, rank, COLUMN_LABEL, .title = "rank"),
+    COLUMN(delay_row, pid, COLUMN_LABEL, .title = "pid"),
     COLUMN(delay_row, late_ns, COLUMN_DURATION, .title = "late by"),
     COLUMN(delay_row, count, COLUMN_COUNT, .title = "times"),
     COLUMN(delay_row, cause, COLUMN_TEXT, .title = "cause"),
@@ -148,6 +149,7 @@ static void add_delays(struct run *run, struct folder *folder, const struct memb
             .process = member->process->name,
             .cause = delay_cause_name(delay),
             .rank = member->process->identity.rank,
+            .pid = member->process->identity.pid,
             .stack = delay->stack ? delay->stack : NONE32,
             .count = delay->count,
             .late_ns = delay->late_ns,
