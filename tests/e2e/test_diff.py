@@ -181,7 +181,6 @@ def rated(clock):
         (Program, {}, "empty"),
         (training, dict(state=scripted.CUT), "incomplete"),
         (lambda: training(name="Another GPU"), {}, "other-gpu"),
-        (lambda: rated(1_410_000_000), {}, "other-clocks"),
         (lambda: with_property("no_results", "1"), {}, "other-mode"),
         (lambda: with_property("api", "args"), {}, "other-mode"),
         (lambda: with_property("pc_period", "18"), {}, "other-mode"),
@@ -197,6 +196,13 @@ def test_the_gate_refuses_runs_that_are_not_comparable(kp, run, make, end, warni
     assert result.stdout.startswith("not comparable") and f"[{warning}]" in result.stderr
     assert "[other-steps]" not in result.stderr
     kp.run("diff", good, bad, "--fail-above", "5%", "--allow-mismatch")
+
+
+def test_ratings_differ_only_if_both_runs_tell_them(kp, run):
+    fast, slow, untold = (run(rated(clock)) for clock in (1_980_000_000, 1_410_000_000, None))
+    assert warnings(diff(kp, fast, slow, "--fail-above", "5%", status=3)) == {"other-clocks"}
+    report = diff(kp, fast, untold, "--fail-above", "5%")
+    assert report["comparable"] and not warnings(report)
 
 
 def test_another_driver_is_named_and_still_judged(kp, run):

@@ -80,6 +80,18 @@ static enum metric choose_metric(struct diff *diff, const struct profiles sides[
     return METRIC_GPU;
 }
 
+/* APIs tell different ratings of one GPU, so one that a side lacks is no difference. */
+static void check_ratings(struct warnings *warnings, const struct profile *run,
+                          const struct profile *first)
+{
+    for (size_t i = 0; i < RATING_COUNT; i++)
+        if (*first->ratings[i] && *run->ratings[i] &&
+            strcmp(first->ratings[i], run->ratings[i]) != 0)
+            warnings_add(warnings, "other-clocks", true,
+                         "the GPUs have one name, but are rated at %s in %s, and at %s in %s.",
+                         first->ratings[i], first->trace, run->ratings[i], run->trace);
+}
+
 /* A new driver can be the very thing to be measured, so it only gets a warning. */
 static void check_machine(struct warnings *warnings, const struct profile *run,
                           const struct profile *first)
@@ -87,10 +99,8 @@ static void check_machine(struct warnings *warnings, const struct profile *run,
     if (strcmp(run->devices, first->devices) != 0)
         warnings_add(warnings, "other-gpu", true, "%s ran on %s, and %s on %s.", first->trace,
                      first->devices, run->trace, run->devices);
-    else if (strcmp(run->ratings, first->ratings) != 0)
-        warnings_add(warnings, "other-clocks", true,
-                     "the GPUs have one name, but are rated at %s in %s, and at %s in %s.",
-                     first->ratings, first->trace, run->ratings, run->trace);
+    else
+        check_ratings(warnings, run, first);
     if (run->driver && first->driver && strcmp(run->driver, first->driver) != 0)
         warnings_add(warnings, "other-driver", false,
                      "%s ran on the driver %s, and %s on %s, which may be the cause of a change.",

@@ -221,34 +221,37 @@ static char *name_of(const struct run_device *device)
     return xstrdup(device && device->name ? device->name : "an unknown device");
 }
 
-static char *rating_of(const struct run_device *device)
+static char *rating_text(uint64_t value, uint64_t unit, const char *name)
 {
-    const struct device_limits *limits = device ? &device->limits : &unknown_device_limits;
-    const struct {
-        uint64_t value, unit;
-        const char *name;
-    } figures[] = {
-        {limits->units, 1, "units"},
-        {limits->clock_hz, 1000000, "MHz"},
-        {limits->memory_bytes_per_second, 1000000000, "GB/s"},
-    };
-    struct buffer text = {0};
-    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-        if (figures[i].value != NONE64)
-            buffer_printf(&text, "%s%" PRIu64 " %s", text.size ? ", " : "",
-                          figures[i].value / figures[i].unit, figures[i].name);
-    buffer_append_text(&text, text.size ? "" : "no rating");
-    return buffer_release(&text);
+    return value == NONE64 ? NULL : xasprintf("%" PRIu64 " %s", value / unit, name);
 }
 
-/* As "2 x NVIDIA H200". */
+static char *units_of(const struct run_device *device)
+{
+    return device ? rating_text(device->limits.units, 1, "units") : NULL;
+}
+
+static char *clock_of(const struct run_device *device)
+{
+    return device ? rating_text(device->limits.clock_hz, 1000000, "MHz") : NULL;
+}
+
+static char *bandwidth_of(const struct run_device *device)
+{
+    return device ? rating_text(device->limits.memory_bytes_per_second, 1000000000, "GB/s") : NULL;
+}
+
+/* As "2 x NVIDIA H200". It leaves out the devices for which `describe` gives NULL. */
 static char *describe_devices(const struct run *run, const struct map *used,
                               char *(*describe)(const struct run_device *device))
 {
     ARRAY(char *) names = {0};
     const struct map_entry *entry;
-    for (size_t position = 0; (entry = map_next(used, &position));)
-        ARRAY_PUSH(&names, describe(entry->key == NONE32 ? NULL : &run->devices.items[entry->key]));
+    for (size_t position = 0; (entry = map_next(used, &position));) {
+        char *name = describe(entry->key == NONE32 ? NULL : &run->devices.items[entry->key]);
+        if (name)
+            ARRAY_PUSH(&names, name);
+    }
     if (names.count)
         qsort(names.items, names.count, sizeof(*names.items), compare_texts);
     struct buffer text = {0};
@@ -298,7 +301,9 @@ void profile_init(struct profile *profile, struct run *run, const char *step_reg
     if (merging.processes_with_steps)
         average_steps(profile, (double)merging.processes_with_steps);
     profile->devices = describe_devices(run, &merging.devices, name_of);
-    profile->ratings = describe_devices(run, &merging.devices, rating_of);
+    profile->ratings[RATING_UNITS] = describe_devices(run, &merging.devices, units_of);
+    profile->ratings[RATING_CLOCK] = describe_devices(run, &merging.devices, clock_of);
+    profile->ratings[RATING_BANDWIDTH] = describe_devices(run, &merging.devices, bandwidth_of);
     profile->flaws = describe_flaws(run);
     folder_deinit(&merging.folder);
     map_deinit(&merging.devices);
@@ -309,7 +314,8 @@ void profile_deinit(struct profile *profile)
     free(profile->costs.items);
     intern_deinit(&profile->keys);
     free(profile->devices);
-    free(profile->ratings);
+    for (size_t i = 0; i < RATING_COUNT; i++)
+        free(profile->ratings[i]);
     free(profile->driver);
     free(profile->mode);
     free(profile->flaws);

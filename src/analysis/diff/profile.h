@@ -33,6 +33,13 @@ struct cost {
     double count[SCALE_COUNT];
 };
 
+enum rating {
+    RATING_UNITS,
+    RATING_CLOCK,
+    RATING_BANDWIDTH,
+    RATING_COUNT,
+};
+
 struct profile {
     const char *trace;
     /* In the order in which they first came. */
@@ -47,8 +54,10 @@ struct profile {
     /* Processes with timed work; and the names of the devices that they used, with their number. */
     size_t processes;
     char *devices;
-    /* Those devices' rated clocks and sizes; and the driver's version, or NULL. */
-    char *ratings, *driver;
+    /* Of those devices. One is empty if their API does not tell it. */
+    char *ratings[RATING_COUNT];
+    /* The driver's version, or NULL. */
+    char *driver;
     /* Some process holds a stretch that the clock or `ctl` chose, and not the program. */
     bool is_excerpt;
     /* The options of `record` that change what is measured, where they are not the default. */
