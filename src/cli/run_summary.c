@@ -59,14 +59,16 @@ static const char *next_view(struct run *run, bool has_findings)
         return "memory --at failure";
     }
     const char *view = "api";
+    bool has_samples = false;
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
         if (process->losses[LOSS_LAUNCH_WITHOUT_WORK] && !process_dropped(process))
             return "inflight";
         if (process->all.work)
             view = has_findings ? "findings" : "tree";
+        has_samples |= process->all.samples > 0;
     }
-    return view;
+    return has_samples ? "lines" : view;
 }
 
 /* Closes the summary with the top findings. Returns whether the view may have any. */

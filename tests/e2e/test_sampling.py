@@ -79,6 +79,7 @@ def test_every_sample_arrives(cuda, mode, light):
     assert "selected" in map(stall_of, rows)
     assert properties(trace).items() >= {"pc_period": str(PERIOD), "pc_mode": mode}.items()
     assert ("stalls-shifted" in trace.warnings()) == (not light)
+    assert "next: kernpath report lines " in trace.stderr
 
 
 def test_not_issued_samples_are_a_subset_and_kept_apart(double):
