@@ -38,10 +38,13 @@ static inline bool cupti_is_too_new(int major, int driver_version)
     return driver_version > 0 && major > driver_version / 1000;
 }
 
-/* The CUDA release of a cuptiGetVersion() value; 11 stands for all before 12. */
-static inline int cupti_major_of(unsigned version)
+/*
+ * The CUDA release of a cuptiGetVersion() value; 11 stands for all before 12. Whatever its header
+ * lists, 12.1 gives 18 as 11.8 does, so there the release in the file's name decides.
+ */
+static inline int cupti_major_of(unsigned version, int named_major)
 {
     if (version >= 130000)
         return (int)(version / 10000);
-    return version >= 19 ? 12 : 11;
+    return version > 18 || (version == 18 && named_major != 11) ? 12 : 11;
 }

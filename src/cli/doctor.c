@@ -140,7 +140,7 @@ static bool check_cupti(const struct cupti_candidate *candidate, void *context)
         return false;
 
     doctor->cupti_found++;
-    int major = cupti.version ? cupti_major_of(cupti.version) : candidate->major;
+    int major = cupti.version ? cupti_major_of(cupti.version, candidate->major) : candidate->major;
     if (cupti_is_too_new(major, driver))
         say(NOTE, NULL, "CUPTI %s is for CUDA %d, too new for the driver", candidate->path, major);
     else if (major && major < 12)

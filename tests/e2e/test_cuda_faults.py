@@ -103,6 +103,15 @@ def test_a_cupti_too_new_for_the_driver_is_passed_over(double):
     assert counts(trace) == {"empty": 3}
 
 
+def test_cupti_12_1_is_told_from_11_8_whose_version_it_gives(double):
+    env = {"CUDA_DOUBLE_CUPTI": 18, "CUDA_DOUBLE_DRIVER": 12010}
+    assert counts(double.play_whole("launches", 3, env=env)) == {"empty": 3}
+    assert "libcupti.so.12 works" in double.kp.run("doctor", env=env).stdout
+    older = shutil.copy(double.libraries / "libcupti.so.12", double.kp.folder / "libcupti.so.11.8")
+    trace = double.play("launches", 3, flags=["--cupti", older], env=env)
+    assert "older than CUDA 12" in only_warning(trace, "cupti-missing")
+
+
 def test_a_cupti_may_know_more_functions_than_the_driver(double):
     trace = double.play_whole("launches", 3, env={"CUDA_DOUBLE_LAST_CALLBACK": 700})
     assert counts(trace) == {"empty": 3}

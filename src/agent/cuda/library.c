@@ -177,7 +177,7 @@ static bool try_candidate(const struct cupti_candidate *candidate, void *context
     CUptiResult result = cupti.GetVersion(&cupti.version);
     if (result != CUPTI_SUCCESS)
         return refuse(attempt, "%s: cuptiGetVersion gave %s", path, cupti_result_name(result));
-    int major = cupti_major_of(cupti.version);
+    int major = cupti_major_of(cupti.version, candidate->major);
     if (major < 12)
         return refuse(attempt, "%s is older than CUDA 12", path);
     if (cupti_is_too_new(major, attempt->driver_version))
