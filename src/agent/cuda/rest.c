@@ -10,7 +10,7 @@
 /* Switching takes 0.1 ms, so between short windows that come fast the hooks stay on. */
 #define SHORTEST_WAKE_NS (10 * NS_PER_MS)
 
-/* CUPTI wants hooks switched by one thread at a time. It also guards `woke_at`. */
+/* CUPTI wants one thread at a time to switch hooks or ask about them. Also guards `woke_at`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t woke_at;
 
@@ -48,6 +48,15 @@ void cuda_rest_if_due(void)
     if (atomic_exchange(&due_at, 0))
         cuda_functions_rest();
     pthread_mutex_unlock(&lock);
+}
+
+CUptiResult cuda_rest_is_hooked(CUpti_CallbackId driver_callback, uint32_t *is_hooked)
+{
+    pthread_mutex_lock(&lock);
+    CUptiResult result = cupti.GetCallbackState(is_hooked, cupti.subscriber,
+                                                CUPTI_CB_DOMAIN_DRIVER_API, driver_callback);
+    pthread_mutex_unlock(&lock);
+    return result;
 }
 
 bool cuda_rest_takes(const CUpti_CallbackData *call)

@@ -15,5 +15,8 @@ void cuda_rest_stop(void);
 /* On the thread that has CUDA to itself, between two calls. */
 void cuda_rest_if_due(void);
 
+/* cuptiGetCallbackState(), at a time when no hook is being switched. */
+CUptiResult cuda_rest_is_hooked(CUpti_CallbackId driver_callback, uint32_t *is_hooked);
+
 /* At both sites of a call that only a window needs. It takes both or neither. No lock. */
 bool cuda_rest_takes(const CUpti_CallbackData *call);

@@ -273,8 +273,7 @@ static bool is_alive(void)
         return false;
     uint32_t is_enabled = 0;
     CUptiResult result =
-        cupti.GetCallbackState(&is_enabled, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                               CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
+        cuda_rest_is_hooked(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, &is_enabled);
     /* Any call can bring up an error from CUPTI's background, which need not be the end. */
     if (result != CUPTI_ERROR_INVALID_PARAMETER && !cupti_check(result, "cuptiGetCallbackState"))
         return true;

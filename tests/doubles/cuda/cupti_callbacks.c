@@ -156,6 +156,17 @@ CUptiResult cuptiFinalize(void)
     return cuptiUnsubscribe(&the_subscriber);
 }
 
+/* CUPTI leaves it undefined if two threads switch hooks or ask about them at once. */
+static void use_hooks(uint64_t duration_ns)
+{
+    static atomic_flag is_in_use = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_in_use))
+        abort();
+    if (duration_ns)
+        sleep_for(duration_ns);
+    atomic_flag_clear(&is_in_use);
+}
+
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {
@@ -166,6 +177,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
         return CUPTI_ERROR_INVALID_PARAMETER;
     if (!enable && domain == CUPTI_CB_DOMAIN_DRIVER_API && open_calls[cbid])
         abort();
+    use_hooks(enable ? 0 : (uint64_t)double_setting("CUDA_DOUBLE_UNHOOK_NS", 0));
     subscriber->enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }
@@ -176,6 +188,7 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
     FAIL_IF_ASKED();
     if (!has_subscriber || !subscriber)
         return CUPTI_ERROR_INVALID_PARAMETER;
+    use_hooks(0);
     for (size_t callback = 0; callback < MAX_CALLBACKS; callback++)
         subscriber->enabled[domain][callback] = enable;
     return CUPTI_SUCCESS;
@@ -187,6 +200,7 @@ CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle subsc
     FAIL_IF_ASKED();
     if (!has_subscriber)
         return CUPTI_ERROR_INVALID_PARAMETER;
+    use_hooks(0);
     *enable = subscriber->enabled[domain][cbid];
     return CUPTI_SUCCESS;
 }
