@@ -137,6 +137,8 @@ bool work_take(struct joiner *joiner, struct thread *thread, const void *data)
     if (issue) {
         event.span = issue->span;
         event.work.call = issue->call;
+        if (!record->queue)
+            event.work.queue = issue->queue;
         issued_move(&joiner->issued, issue, record->graph ? ISSUES_REPLAYING : ISSUES_SETTLED);
         if (!issue->call)
             return true;

@@ -69,6 +69,12 @@ def test_whole_graphs_give_one_span_a_replay(cuda):
     assert row_at(trace, "graphs.c", "replay")["count"] == 4
 
 
+def test_a_whole_graph_that_starts_on_the_host_stays_on_its_device(cuda):
+    trace = cuda.play_whole("host-first-graph", 3, flags=["--graphs=whole"])
+    (device,) = trace.report("summary")["devices"]
+    assert [row["count"] for row in trace.rows("graphs", "--device", device["device"])] == [3]
+
+
 @pytest.mark.parametrize(
     "mode, replayed",
     [

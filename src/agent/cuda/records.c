@@ -4,6 +4,8 @@
  */
 #include "agent/cuda/records.h"
 
+#include <limits.h>
+
 #include "agent/agent.h"
 #include "agent/cuda/correlation.h"
 #include "agent/cuda/devices.h"
@@ -52,6 +54,9 @@ static uint32_t name_id(struct reader *reader, const char *name)
 
 static uint32_t queue_id(struct reader *reader, uint32_t device, uint32_t context, uint32_t stream)
 {
+    /* A whole graph that starts with a host function names no device. Its call's queue serves. */
+    if (device == INT_MAX)
+        return 0;
     struct cached_id *slot = slot_for(reader->queues, (uint64_t)context << 32 | stream);
     if (!slot->id)
         slot->id = cuda_queue(device, context, stream);

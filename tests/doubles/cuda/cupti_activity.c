@@ -1,4 +1,5 @@
 /* CUPTI's records, and the ways in which they go wrong. */
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -153,6 +154,8 @@ static void describe(const struct operation *operation, CUstream stream, uint64_
         record->peer_copy = (CUpti_ActivityMemcpyPtoP4){COMMON_MEMBERS(MEMCPY2), COPY_MEMBERS};
     else
         record->copy = (CUpti_ActivityMemcpy5){COMMON_MEMBERS(MEMCPY), COPY_MEMBERS};
+    if (operation->starts_on_host)
+        record->graph.deviceId = record->graph.contextId = INT_MAX;
 }
 
 static bool fault_is(const char *name)

@@ -78,6 +78,8 @@ static void on_resource(CUpti_CallbackId callback, CUpti_ResourceData *data)
 
 static void on_work(const struct operation *operation, CUstream stream, uint64_t start)
 {
+    if (operation->kind == OPERATION_HOST_FUNCTION)
+        return;
     activity_record(operation, stream, start);
     sampling_record(operation, stream, start);
     profiler_record(operation, stream, start);

@@ -41,6 +41,7 @@ enum operation_kind {
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_GRAPH,
+    OPERATION_HOST_FUNCTION,
 };
 
 struct operation {
@@ -59,6 +60,7 @@ struct operation {
     uint8_t value, copy_kind, from_memory, to_memory;
 
     uint32_t graph;
+    bool starts_on_host;
     uint64_t node;
 };
 

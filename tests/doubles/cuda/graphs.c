@@ -28,7 +28,8 @@ static CUgraphNodeType type_of(const struct operation *operation)
     static const CUgraphNodeType types[] = {[OPERATION_KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
                                             [OPERATION_COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
                                             [OPERATION_FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
-                                            [OPERATION_GRAPH] = CU_GRAPH_NODE_TYPE_GRAPH};
+                                            [OPERATION_GRAPH] = CU_GRAPH_NODE_TYPE_GRAPH,
+                                            [OPERATION_HOST_FUNCTION] = CU_GRAPH_NODE_TYPE_HOST};
     return types[operation->kind];
 }
 
@@ -152,6 +153,7 @@ static CUresult replay(CUgraph graph, CUstream stream)
         return CUDA_SUCCESS;
     }
     struct operation whole = {.kind = OPERATION_GRAPH, .graph = graph->id, .duration = 400};
+    whole.starts_on_host = graph->first && graph->first->operation.kind == OPERATION_HOST_FUNCTION;
     for (CUgraphNode node = graph->first; node; node = node->next) {
         double_apply(&node->operation);
         whole.duration += node->operation.duration;
@@ -199,6 +201,14 @@ CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,
 {
     TRACED(cuGraphAddChildGraphNode, add_child(phGraphNode, hGraph, childGraph), phGraphNode,
            hGraph, dependencies, numDependencies, childGraph);
+}
+
+/* It is not called. */
+CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData)
+{
+    TRACED(cuLaunchHostFunc,
+           double_submit(&(struct operation){.kind = OPERATION_HOST_FUNCTION}, hStream), hStream,
+           fn, userData);
 }
 
 CUresult cuGraphClone(CUgraph *phGraphClone, CUgraph originalGraph)

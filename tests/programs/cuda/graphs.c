@@ -136,6 +136,21 @@ static void empty(long count)
     replay_and_destroy(instantiate(end_capture()), count);
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+static void host_first(long count)
+{
+    gpu_open(&gpu, 0);
+    gpu_launch(gpu.other, gpu.stream, 0);
+    begin_capture();
+    CHECK(cuLaunchHostFunc(gpu.stream, do_nothing, NULL));
+    gpu_launch(gpu.empty, gpu.stream, 0);
+    replay_and_destroy(instantiate(end_capture()), count);
+}
+
 /* Replays of 100 empty kernels. */
 static void wide(long count)
 {
@@ -177,6 +192,7 @@ const struct scene graph_scenes[] = {
     {"nested-graph", nested},
     {"updated-graph", updated},
     {"empty-graph", empty},
+    {"host-first-graph", host_first},
     {"wide-graph", wide},
     {"capture-beside-thread", beside_thread},
     {NULL, NULL},
