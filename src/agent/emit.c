@@ -174,12 +174,6 @@ void emit_work_pending(struct agent_thread *thread, const struct wire_work *work
     emit_copy(thread, WIRE_WORK_PENDING, work, sizeof(*work));
 }
 
-void emit_work_due(struct agent_thread *thread, uint64_t correlation)
-{
-    struct wire_work_due record = {.correlation = correlation};
-    emit_copy(thread, WIRE_WORK_DUE, &record, sizeof(record));
-}
-
 void emit_work_listed(struct agent_thread *thread, enum source source, uint64_t until)
 {
     struct wire_work_known record = {.until = until, .source = source};

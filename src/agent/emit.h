@@ -47,7 +47,6 @@ void emit_work_pending(struct agent_thread *thread, const struct wire_work *work
 void emit_work_known(struct agent_thread *thread, enum source source, uint64_t until);
 void emit_work_known_except(struct agent_thread *thread, enum source source, uint64_t until,
                             uint64_t hidden);
-void emit_work_due(struct agent_thread *thread, uint64_t correlation);
 void emit_work_listed(struct agent_thread *thread, enum source source, uint64_t until);
 
 /* `domain` is a string's id or 0. The name is copied, so names that never repeat cost no memory. */

@@ -37,8 +37,6 @@ struct issue {
     /* The calls since the issue before it, its own included. 0 once its first work has come. */
     uint64_t leading_calls;
     bool is_launch;
-    /* It is known to be no empty copy. */
-    bool is_due;
     bool is_announced;
 
     uint8_t in_queue;

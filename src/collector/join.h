@@ -248,7 +248,6 @@ void work_expect(struct joiner *joiner, const struct open_call *call,
 void work_call_returned(struct joiner *joiner, const struct open_call *call);
 bool work_take(struct joiner *joiner, struct thread *thread, const void *record);
 bool work_take_pending(struct joiner *joiner, struct thread *thread, const void *record);
-bool work_take_due(struct joiner *joiner, struct thread *thread, const void *record);
 bool work_take_known(struct joiner *joiner, struct thread *thread, const void *record);
 /* Before this trace time all sources have reported their work. NONE64 if none has said. */
 uint64_t work_known_until(const struct joiner *joiner);

@@ -6,14 +6,6 @@
 /* A device's clock is only matched to the host's, so work may seem to begin a little early. */
 #define CLOCK_TOLERANCE_NS NS_PER_S
 
-/* Such as a copy of a rectangle with no width, of which CUDA has no record. */
-static bool moved_nothing(const struct joiner *joiner, const struct issue *issue)
-{
-    uint32_t source = wire_correlation_source(issue->correlation);
-    return !issue->is_launch && !issue->is_due && issue->returned_at && source < SOURCE_COUNT &&
-           issue->returned_at < joiner->work_listed_until[source];
-}
-
 static void report_waiting(struct joiner *joiner, struct issue *issue,
                            const struct open_report *report)
 {
@@ -34,7 +26,7 @@ static void report_waiting(struct joiner *joiner, struct issue *issue,
 
 static void give_up(struct joiner *joiner, struct issue *issue)
 {
-    if (issue->in_queue == ISSUES_WAITING && issue->returned_at && !moved_nothing(joiner, issue))
+    if (issue->in_queue == ISSUES_WAITING && issue->returned_at)
         report_waiting(joiner, issue, &(struct open_report){.state = EVENT_UNFINISHED});
     issued_remove(&joiner->issued, issue);
 }
@@ -180,16 +172,6 @@ bool work_take_pending(struct joiner *joiner, struct thread *thread, const void 
     return true;
 }
 
-bool work_take_due(struct joiner *joiner, struct thread *thread, const void *data)
-{
-    (void)thread;
-    const struct wire_work_due *record = data;
-    struct issue *issue = issued_find(&joiner->issued, record->correlation);
-    if (issue)
-        issue->is_due = true;
-    return true;
-}
-
 bool work_take_known(struct joiner *joiner, struct thread *thread, const void *data)
 {
     (void)thread;
@@ -237,15 +219,11 @@ enum work_delay joiner_work_delay(const struct joiner *joiner, uint64_t time)
 void work_report_open(struct joiner *joiner, const struct open_report *report)
 {
     /* From the newest: they were announced oldest first, and a long queue need not be walked. */
-    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].newest, *older; issue;
-         issue = older) {
-        older = issue->older;
+    for (struct issue *issue = joiner->issued.queues[ISSUES_WAITING].newest; issue;
+         issue = issue->older) {
         if (report->state == EVENT_OPEN && issue->is_announced)
             break;
-        if (moved_nothing(joiner, issue))
-            issued_remove(&joiner->issued, issue);
-        else
-            report_waiting(joiner, issue, report);
+        report_waiting(joiner, issue, report);
     }
 }
 

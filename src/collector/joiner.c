@@ -33,7 +33,6 @@ static const struct record_kind {
     [WIRE_WORK_PENDING] = {sizeof(struct wire_work), work_take_pending},
     [WIRE_WORK_KNOWN] = {sizeof(struct wire_work_known), work_take_known},
     [WIRE_WORK_LISTED] = {sizeof(struct wire_work_known), work_take_known},
-    [WIRE_WORK_DUE] = {sizeof(struct wire_work_due), work_take_due},
     [WIRE_GRAPH_NODE] = {sizeof(struct wire_graph_node), graphs_take_node},
     [WIRE_GRAPH_NODE_END] = {sizeof(struct wire_graph_node), graphs_take_node_end},
     [WIRE_ALLOCATION] = {sizeof(struct wire_memory), memory_take_allocation},

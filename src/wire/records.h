@@ -37,7 +37,6 @@ enum wire_kind {
     WIRE_WORK_PENDING,
     WIRE_WORK_KNOWN,
     WIRE_WORK_LISTED,
-    WIRE_WORK_DUE,
     WIRE_GRAPH_NODE,
     WIRE_GRAPH_NODE_END,
     WIRE_ALLOCATION,
@@ -216,7 +215,7 @@ struct wire_work {
 
 /*
  * All work of the source that ended before `until` has been reported. As WIRE_WORK_LISTED: so has
- * every copy whose call returned before then. One that was not moved nothing, unless it was due.
+ * all the work of calls that returned before then.
  */
 struct wire_work_known {
     struct wire_header header;
@@ -225,12 +224,6 @@ struct wire_work_known {
     /* Unless 0: work with this correlation or a later one may have ended unseen. */
     uint64_t hidden;
     uint32_t source;
-};
-
-/* The copy with this correlation moves something, so it is a loss if its work never comes. */
-struct wire_work_due {
-    struct wire_header header;
-    uint64_t correlation;
 };
 
 /*

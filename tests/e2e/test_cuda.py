@@ -185,11 +185,14 @@ def test_each_device_has_its_own_work(double):
     assert [(r["direction"], r["bytes"]) for r in trace.rows("copies")] == [("p2p", 256)]
 
 
-def test_a_second_context_turns_peer_copies_on_where_the_machine_has_one_gpu(double):
+@pytest.mark.parametrize(
+    "scene, devices", [("two-devices", 2), ("other-pool", 2), ("imported-memory", 1)]
+)
+def test_peer_copies_are_recorded_where_the_machine_shows_one_gpu(double, scene, devices):
     gpus = "/proc/driver/nvidia/gpus"
     script = f'mount -t tmpfs none /proc/driver && mkdir -p {gpus}/0000:01:00.0 && exec "$@"'
-    command = [*unshare("--mount"), "sh", "-c", script, "sh", double.scenes, "two-devices"]
-    trace = double.kp.record(*command, env={"CUDA_DOUBLE_DEVICES": 2})
+    command = [*unshare("--mount"), "sh", "-c", script, "sh", double.scenes, scene]
+    trace = double.kp.record(*command, env={"CUDA_DOUBLE_DEVICES": devices})
     assert [(r["direction"], r["bytes"]) for r in trace.rows("copies")] == [("p2p", 256)]
 
 

@@ -169,6 +169,16 @@ def test_copies_and_fills_that_cupti_keeps_quiet_about_are_counted(double):
     assert ": 5." in only_warning(trace, "launch-without-work")
 
 
+def test_every_shape_of_copy_has_a_record_unless_it_is_empty(cuda):
+    trace = cuda.play_whole("shaped-copies")
+    assert sum(row["count"] for row in trace.rows("copies")) == int(trace.stdout.split()[0]) >= 11
+
+
+def test_shaped_copies_that_cupti_keeps_quiet_about_are_counted(double):
+    trace = double.play("shaped-copies", env={"CUDA_DOUBLE_FAULT": "no-copies"})
+    assert f": {trace.stdout.split()[0]}." in only_warning(trace, "launch-without-work")
+
+
 def test_the_records_before_an_unreadable_one_are_kept(double):
     trace = double.play("launches", 50, env={"CUDA_DOUBLE_FAULT": "unreadable"})
     assert set(trace.warnings()) == {"unreadable-record", "launch-without-work"}

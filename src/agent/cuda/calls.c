@@ -152,8 +152,6 @@ static void on_driver_exit(const struct site *site)
                           cuda_counters_are_on(site->data));
     else if (is_kernel && !site->thread->is_outside_window)
         cuda_activity_expect(site->open->work.call.correlation);
-    else if (!site->thread->is_outside_window && cuda_details_moves_bytes(&driver_call))
-        emit_work_due(site->thread, site->open->work.call.correlation);
 }
 
 static void learn_kernel_name(const struct site *site)

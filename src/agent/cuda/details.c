@@ -198,15 +198,41 @@ static void emit_effect(struct agent_thread *thread, const struct cuda_driver_ca
     }
 }
 
+/*
+ * CUPTI has a record of every copy and fill but an empty one, even from host to host or in place.
+ * The driver refuses a batch that has an empty copy. It has just read what the parameters point to.
+ */
 static bool issues_nothing(const struct cuda_driver_call *call)
 {
     const void *parameters = call->data->functionParams;
-    if (call->detail == DETAIL_ANY_COPY || call->detail == DETAIL_DEVICE_COPY ||
-        call->detail == DETAIL_FILL)
-        return ((const cuMemcpy_params *)parameters)->ByteCount == 0;
-    if (call->detail == DETAIL_GRAPH_LAUNCH)
+    switch (call->detail) {
+    case DETAIL_GRAPH_LAUNCH:
         return cuda_graphs_is_empty(((const cuGraphLaunch_params *)parameters)->hGraph);
-    return false;
+    case DETAIL_LENGTH_THIRD:
+        return !((const cuMemcpy_params *)parameters)->ByteCount;
+    case DETAIL_LENGTH_FOURTH:
+        return !((const cuMemcpyHtoA_v2_params *)parameters)->ByteCount;
+    case DETAIL_LENGTH_FIFTH:
+        return !((const cuMemcpyPeer_params *)parameters)->ByteCount;
+    case DETAIL_2D_FILL: {
+        const cuMemsetD2D32_v2_params *fill = parameters;
+        return !fill->Width || !fill->Height;
+    }
+    case DETAIL_2D_COPY: {
+        const CUDA_MEMCPY2D *copy = ((const cuMemcpy2D_v2_params *)parameters)->pCopy;
+        return !copy->WidthInBytes || !copy->Height;
+    }
+    case DETAIL_3D_COPY: {
+        const CUDA_MEMCPY3D *copy = ((const cuMemcpy3D_v2_params *)parameters)->pCopy;
+        return !copy->WidthInBytes || !copy->Height || !copy->Depth;
+    }
+    case DETAIL_3D_PEER_COPY: {
+        const CUDA_MEMCPY3D_PEER *copy = ((const cuMemcpy3DPeer_params *)parameters)->pCopy;
+        return !copy->WidthInBytes || !copy->Height || !copy->Depth;
+    }
+    default:
+        return false;
+    }
 }
 
 enum outcome cuda_details_exit(struct agent_thread *thread, const struct cuda_driver_call *call)
@@ -222,11 +248,4 @@ enum outcome cuda_details_exit(struct agent_thread *thread, const struct cuda_dr
         return OUTCOME_FAILED;
     emit_effect(thread, call);
     return issues_nothing(call) ? OUTCOME_NO_WORK : OUTCOME_OK;
-}
-
-bool cuda_details_moves_bytes(const struct cuda_driver_call *call)
-{
-    const cuMemcpy_params *copy = call->data->functionParams;
-    return call->detail == DETAIL_FILL ||
-           (call->detail == DETAIL_DEVICE_COPY && copy->dst != copy->src);
 }

@@ -16,10 +16,14 @@ enum cuda_detail {
     DETAIL_LAUNCH,
     DETAIL_LAUNCH_WITH_CONFIG,
     DETAIL_GRAPH_LAUNCH,
-    /* The third parameter of these is the length. The first may be from host to host. */
-    DETAIL_ANY_COPY,
-    DETAIL_DEVICE_COPY,
-    DETAIL_FILL,
+    /* Copies and fills whose length is the third, the fourth or the fifth parameter. */
+    DETAIL_LENGTH_THIRD,
+    DETAIL_LENGTH_FOURTH,
+    DETAIL_LENGTH_FIFTH,
+    DETAIL_2D_FILL,
+    DETAIL_2D_COPY,
+    DETAIL_3D_COPY,
+    DETAIL_3D_PEER_COPY,
 
     DETAIL_ALLOCATE_DEVICE,
     DETAIL_ALLOCATE_PITCHED,
@@ -62,6 +66,3 @@ void cuda_details_enter(struct agent_thread *thread, const struct cuda_driver_ca
 
 /* Emits what is known on exit, and returns the outcome: failed, no work or OK. */
 enum outcome cuda_details_exit(struct agent_thread *thread, const struct cuda_driver_call *call);
-
-/* Whether a call whose outcome was OK is a copy or fill that a device must have taken part in. */
-bool cuda_details_moves_bytes(const struct cuda_driver_call *call);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/cuda/kinds.h"
 #include "agent/cuda/library.h"
 #include "agent/define.h"
 #include "base/map.h"
@@ -89,6 +90,14 @@ static void query_device(struct wire_device *record)
         memcpy(record->uuid, uuid.bytes, sizeof(record->uuid));
 }
 
+/* The driver can have more than /proc shows, and a device's memory needs no context on it. */
+static bool has_other_devices(void)
+{
+    __typeof__(&cuDeviceGetCount) get_count = CUDA_DRIVER_FUNCTION(cuDeviceGetCount);
+    int count;
+    return !get_count || get_count(&count) != CUDA_SUCCESS || count > 1;
+}
+
 static struct wire_device bare_device(uint32_t ordinal)
 {
     return (struct wire_device){
@@ -121,6 +130,8 @@ uint32_t cuda_device_describe(uint32_t ordinal)
 
     struct wire_device record = bare_device(ordinal);
     query_device(&record);
+    if (has_other_devices())
+        cuda_kinds_expect_peers();
     pthread_mutex_lock(&lock);
     id = device_id(&record);
     pthread_mutex_unlock(&lock);

@@ -26,7 +26,7 @@ enum {
 };
 
 struct rule {
-    /* For fnmatch(), against the name without _ptsz or _ptds. The first match wins. */
+    /* For matches(), against the name without _ptsz or _ptds. The first match wins. */
     const char *pattern;
     enum function_class function_class;
     enum cuda_detail detail;
@@ -43,12 +43,15 @@ static const struct rule driver_rules[] = {
     {"cuLaunch*Kernel*", CLASS_LAUNCH, DETAIL_NONE},
     {"cuGraphLaunch*", CLASS_LAUNCH, DETAIL_NONE},
 
-    {"cuMemcpy", CLASS_COPY, DETAIL_ANY_COPY},
-    {"cuMemcpyAsync", CLASS_COPY, DETAIL_ANY_COPY},
-    {"cuMemcpy[HD]to[HD]*_v2", CLASS_COPY, DETAIL_DEVICE_COPY},
-    {"cuMemsetD2D*", CLASS_COPY, DETAIL_NONE},
-    {"cuMemsetD*_v2", CLASS_COPY, DETAIL_FILL},
-    {"cuMemsetD*Async", CLASS_COPY, DETAIL_FILL},
+    {"cuMemcpy?(Async|WithAttributesAsync)", CLASS_COPY, DETAIL_LENGTH_THIRD},
+    {"cuMemcpy[HD]to[HD]*_v2", CLASS_COPY, DETAIL_LENGTH_THIRD},
+    {"cuMemcpy@(Ato[HD]|[HD]toA)*_v2", CLASS_COPY, DETAIL_LENGTH_FOURTH},
+    {"cuMemcpy@(AtoA_v2|Peer|PeerAsync)", CLASS_COPY, DETAIL_LENGTH_FIFTH},
+    {"cuMemcpy2D?(Async|Unaligned)_v2", CLASS_COPY, DETAIL_2D_COPY},
+    {"cuMemcpy3D?(Async)_v2", CLASS_COPY, DETAIL_3D_COPY},
+    {"cuMemcpy3DPeer?(Async)", CLASS_COPY, DETAIL_3D_PEER_COPY},
+    {"cuMemsetD@(8|16|32)@(_v2|Async)", CLASS_COPY, DETAIL_LENGTH_THIRD},
+    {"cuMemsetD2D@(8|16|32)@(_v2|Async)", CLASS_COPY, DETAIL_2D_FILL},
     {"cuMemcpy*", CLASS_COPY, DETAIL_NONE},
     {"cuMemset*", CLASS_COPY, DETAIL_NONE},
     {"cuMem*Prefetch*", CLASS_COPY, DETAIL_NONE},
@@ -187,7 +190,7 @@ static void classify(const char *full_name, const struct rule *rule, struct cuda
     /* The cu64 functions were never public. */
     if (strncmp(name, "cu64", strlen("cu64")) == 0)
         return;
-    while (rule->pattern && fnmatch(rule->pattern, name, 0) != 0)
+    while (rule->pattern && !matches(rule->pattern, name))
         rule++;
     function->role = cuda_role_of(name);
     if (!rule->pattern ||
@@ -221,6 +224,9 @@ static enum cuda_watch watch_of(const char *name)
         return WATCH_CAPTURE;
     if (matches("cu?(GreenCtx)StreamCreate?(WithPriority)", name))
         return WATCH_STREAM_BEGINS;
+    if (matches("cu@(IpcOpenMemHandle|Mem?(Pool)ImportFromShareableHandle|ImportExternalMemory)*",
+                name))
+        return WATCH_IMPORT;
     return matches("cuStreamDestroy*", name) ? WATCH_STREAM_ENDS : WATCH_NONE;
 }
 

@@ -26,13 +26,15 @@ enum cuda_control {
     CONTROL_STOP,
 };
 
-/* What a call tells of the program's threads and streams (company.h, parting.h). */
+/* What a call tells of the program's threads, streams and peers (company.h, parting.h, kinds.h). */
 enum cuda_watch {
     WATCH_NONE,
     WATCH_THREAD,
     WATCH_CAPTURE,
     WATCH_STREAM_BEGINS,
     WATCH_STREAM_ENDS,
+    /* It takes in memory from elsewhere, which may be another device's. */
+    WATCH_IMPORT,
 };
 
 struct cuda_function {

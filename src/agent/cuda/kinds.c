@@ -2,7 +2,8 @@
  * Two things slow a graph's replay beyond what its records must cost, by a sixth and a tenth:
  *
  * - While copies between devices are recorded, CUPTI looks at every node once more, kernels too. So
- *   they are left off for as long as there can be none: on a machine with one GPU, in one context.
+ *   they are left off for as long as there can be none: on a machine with one GPU, in one
+ *   context, and with no memory from elsewhere. A container can hide the GPU that has such memory.
  * - Left to itself, CUPTI's thread wakes for each full buffer, and holds the launching thread up.
  *   Given a period, it does not.
  */
@@ -21,8 +22,7 @@ enum {
 };
 
 /* Each side writes its own and then reads the other's, so at least one turns peer copies on. */
-static atomic_bool lacks_peer_copies;
-static atomic_uint contexts;
+static atomic_bool lacks_peer_copies, expects_peers;
 
 static bool set_kind(CUpti_ActivityKind kind, bool is_on)
 {
@@ -57,7 +57,7 @@ static bool set_kinds(bool are_on)
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
         succeeded &= set_kind(kinds[i], are_on);
     lacks_peer_copies = are_on && !needs_peer_copies();
-    if (!lacks_peer_copies || contexts > 1)
+    if (!lacks_peer_copies || expects_peers)
         succeeded &= set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, are_on);
     /* It replaces the records of the nodes. */
     if (agent_settings.graphs == GRAPHS_WHOLE)
@@ -76,8 +76,15 @@ bool cuda_kinds_enable(void)
     return true;
 }
 
+void cuda_kinds_expect_peers(void)
+{
+    if (!atomic_exchange(&expects_peers, true) && lacks_peer_copies)
+        set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, true);
+}
+
 void cuda_kinds_note_context(void)
 {
-    if (++contexts == 2 && lacks_peer_copies)
-        set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, true);
+    static atomic_flag has_context = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&has_context))
+        cuda_kinds_expect_peers();
 }

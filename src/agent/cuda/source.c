@@ -139,6 +139,16 @@ static void use_solitude(const struct cuda_function *function)
     errno = saved_errno;
 }
 
+static void note_watched(const struct cuda_function *function, const CUpti_CallbackData *call)
+{
+    int saved_errno = errno;
+    if (function->watch != WATCH_IMPORT)
+        cuda_parting_note_call(function, call);
+    else if (call->callbackSite == CUPTI_API_EXIT && !is_gone && agent_is_recording())
+        cuda_kinds_expect_peers();
+    errno = saved_errno;
+}
+
 static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId callback,
                     const CUpti_CallbackData *call)
 {
@@ -149,7 +159,7 @@ static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId callback,
     if (is_entry)
         cuda_company_enter();
     if (UNLIKELY(function->watch))
-        cuda_parting_note_call(function, call);
+        note_watched(function, call);
     record(domain, callback, call);
     if (!is_entry && function->function_class == CLASS_LAUNCH)
         cuda_pace_keep();

@@ -25,7 +25,8 @@ write_enumerators(${CUPTI_INCLUDE_DIR}/cupti_runtime_cbid.h "CUPTI_RUNTIME_TRACE
 write_enumerators(${CUPTI_INCLUDE_DIR}/cupti_result.h "CUPTI_SUCCESS|CUPTI_ERROR_[A-Z_]+"
   cupti_results.inc)
 
-add_library(cuda_double SHARED driver.c graphs.c kernels.c memory.c pools.c streams.c)
+add_library(cuda_double SHARED driver.c graphs.c kernels.c memory.c pools.c shapes.c
+  streams.c)
 set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(cuda_double PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cuda_double SYSTEM PUBLIC ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})

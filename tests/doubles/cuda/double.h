@@ -151,6 +151,8 @@ const struct observer *double_observer(void);
 CUstream double_create_stream(CUcontext context);
 CUresult double_wait_for_context(CUcontext context);
 void *double_allocate(size_t size);
+/* A copy in the direction that its addresses tell. */
+CUresult double_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream);
 /* Captures or runs it. */
 CUresult double_submit(const struct operation *operation, CUstream handle);
 void double_run(const struct operation *operation, CUstream stream);

@@ -1,4 +1,5 @@
 /* Device memory is host memory here, and moves at a byte a nanosecond. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "double.h"
@@ -8,10 +9,41 @@ enum {
     PINNED = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
     DEVICE = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
     PITCH_STEP = 512,
+    KNOWN_BLOCKS = 16,
+    NO_DEVICE = -1,
 };
 
 /* Only the start of the newest pinned block counts as pinned. */
 static void *pinned_block;
+
+/* Of device memory, only the newest blocks can be told by their addresses. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct block {
+    CUdeviceptr start;
+    size_t bytes;
+    int device;
+} blocks[KNOWN_BLOCKS];
+
+static CUdeviceptr allocate_on(int device, size_t bytes)
+{
+    static size_t count;
+    struct block block = {(uintptr_t)double_allocate(bytes), bytes, device};
+    pthread_mutex_lock(&lock);
+    blocks[count++ % KNOWN_BLOCKS] = block;
+    pthread_mutex_unlock(&lock);
+    return block.start;
+}
+
+static int device_of(CUdeviceptr address)
+{
+    int device = NO_DEVICE;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < KNOWN_BLOCKS; i++)
+        if (address - blocks[i].start < blocks[i].bytes)
+            device = blocks[i].device;
+    pthread_mutex_unlock(&lock);
+    return device;
+}
 
 static CUresult allocate(CUdeviceptr *address, size_t bytes)
 {
@@ -19,7 +51,7 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes)
         return CUDA_ERROR_INVALID_VALUE;
     if (bytes > DEVICE_MEMORY_BYTES)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = (uintptr_t)double_allocate(bytes);
+    *address = allocate_on(double_context() ? (int)double_context()->device : 0, bytes);
     return CUDA_SUCCESS;
 }
 
@@ -70,6 +102,33 @@ CUresult cuMemFreeHost(void *p)
     TRACED(cuMemFreeHost, release(p), p);
 }
 
+static CUresult allocate_elsewhere(CUdeviceptr *address, int device, size_t bytes)
+{
+    *address = allocate_on(device, bytes);
+    return CUDA_SUCCESS;
+}
+
+/* Whatever the handle, the memory is of a device that the process cannot see. */
+CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned int Flags)
+{
+    TRACED(cuIpcOpenMemHandle_v2, allocate_elsewhere(pdptr, MAX_DEVICES, PITCH_STEP), pdptr, handle,
+           Flags);
+}
+
+/* A pool's handle is its device's number. */
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool_out, CUdevice dev)
+{
+    *pool_out = (CUmemoryPool)(intptr_t)dev;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *dptr, size_t bytesize, CUmemoryPool pool,
+                                 CUstream hStream)
+{
+    TRACED(cuMemAllocFromPoolAsync, allocate_elsewhere(dptr, (int)(intptr_t)pool, bytesize), dptr,
+           bytesize, pool, hStream);
+}
+
 static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, uint8_t kind, CUstream stream)
 {
     struct operation operation = {.kind = OPERATION_COPY,
@@ -87,6 +146,25 @@ static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, uint8_t kin
     return bytes ? double_submit(&operation, stream) : CUDA_SUCCESS;
 }
 
+CUresult double_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    int source = device_of(from);
+    int destination = device_of(to);
+    uint8_t kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
+    if (source == NO_DEVICE)
+        kind = destination == NO_DEVICE ? CUPTI_ACTIVITY_MEMCPY_KIND_HTOH
+                                        : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+    else if (destination != source)
+        kind = destination == NO_DEVICE ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
+                                        : CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+    return copy(to, from, bytes, kind, stream);
+}
+
+CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount)
+{
+    TRACED(cuMemcpy, double_copy(dst, src, ByteCount, NULL), dst, src, ByteCount);
+}
+
 CUresult cuMemcpyHtoD_v2(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
 {
     TRACED(cuMemcpyHtoD_v2,
@@ -99,15 +177,6 @@ CUresult cuMemcpyDtoH_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
     TRACED(cuMemcpyDtoH_v2,
            copy((uintptr_t)dstHost, srcDevice, ByteCount, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, NULL),
            dstHost, srcDevice, ByteCount);
-}
-
-/* Only its first row, from the host to the device. */
-CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D *pCopy)
-{
-    TRACED(cuMemcpy2D_v2,
-           copy(pCopy->dstDevice, (uintptr_t)pCopy->srcHost, pCopy->WidthInBytes,
-                CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, NULL),
-           pCopy);
 }
 
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,

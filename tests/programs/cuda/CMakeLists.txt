@@ -6,7 +6,8 @@ endif()
 set(CMAKE_SKIP_BUILD_RPATH ON)
 add_compile_options(-O0 -g)
 
-add_executable(cuda_scenes main.c counted.c gpu.c graphs.c hangs.c process.c sampled.c work.c)
+add_executable(cuda_scenes main.c copies.c counted.c gpu.c graphs.c hangs.c process.c sampled.c
+  work.c)
 target_include_directories(cuda_scenes PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cuda_scenes PRIVATE cuda_double)
 add_dependencies(cuda_scenes cupti_double_12 cupti_double_13)

@@ -36,5 +36,5 @@ struct scene {
 };
 
 /* Each ends with a null name. */
-extern const struct scene work_scenes[], counted_scenes[], graph_scenes[], hang_scenes[],
-    process_scenes[], sampled_scenes[];
+extern const struct scene work_scenes[], copy_scenes[], counted_scenes[], graph_scenes[],
+    hang_scenes[], process_scenes[], sampled_scenes[];

@@ -7,8 +7,8 @@
 
 int main(int argc, char **argv)
 {
-    const struct scene *const lists[] = {work_scenes,    counted_scenes, graph_scenes, hang_scenes,
-                                         process_scenes, sampled_scenes, NULL};
+    const struct scene *const lists[] = {work_scenes, copy_scenes,    counted_scenes, graph_scenes,
+                                         hang_scenes, process_scenes, sampled_scenes, NULL};
     for (size_t i = 0; argc > 1 && lists[i]; i++) {
         for (const struct scene *scene = lists[i]; scene->name; scene++) {
             if (strcmp(scene->name, argv[1]) != 0)

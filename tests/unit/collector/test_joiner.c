@@ -154,8 +154,7 @@ TEST(only_a_launch_that_ran_must_have_work)
 {
     call(LAUNCH, 1, OUTCOME_FAILED);
     call(LAUNCH, 2, OUTCOME_CAPTURED);
-    call(COPY, wire_correlation(SOURCE_CUDA, 3), OUTCOME_OK);
-    SEND(OTHER, WIRE_WORK_LISTED, wire_work_known, .until = now + 1, .source = SOURCE_CUDA);
+    call(COPY, wire_correlation(SOURCE_CUDA, 3), OUTCOME_NO_WORK);
     call(LAUNCH, 4, OUTCOME_OK);
     work(99, now, now + 1);
     finish(PROCESS_ENDED, TRACE_WORK);
