@@ -207,7 +207,7 @@ static void check_stops(struct run *run)
     const struct run_process *first = run->processes.items;
     while (!was_stopped(first))
         first++;
-    uint64_t kept = first->status.time - MIN_OF(first->status.time, run->base_time);
+    uint64_t kept = run_instant(run, first->status.time);
     AUTO_FREE char *why = stop_explanation(first->stop_code);
     warnings_add(&run->warnings, "stopped", true,
                  "%s: the recording stopped at %.3f s, and what the program did after that is "
@@ -284,7 +284,7 @@ static void explain_empty(struct run *run)
 
 static double seconds_into(const struct run *run, uint64_t time)
 {
-    return (double)(time - MIN_OF(run->base_time, time)) / NS_PER_S;
+    return (double)run_instant(run, time) / NS_PER_S;
 }
 
 static void explain_trimming(struct run *run)

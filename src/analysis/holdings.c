@@ -228,7 +228,7 @@ static void take_event(struct walk *walk, const struct trace_event *event)
 
 static uint64_t growth_of(struct trend trend, uint64_t steps)
 {
-    return steps ? (trend.last - MIN_OF(trend.first, trend.last)) / steps : NONE64;
+    return steps ? excess_of(trend.last, trend.first) / steps : NONE64;
 }
 
 static bool keeps_rising(const struct space_state *space)

@@ -97,7 +97,8 @@ static void merge_step(struct run *run, struct job *job, void *context)
     }
     job->process.translator =
         (struct translator){.from = job->process.definitions, .to = run->definitions};
-    job->pass->merge(&job->process, job->result, context);
+    if (job->pass->merge)
+        job->pass->merge(&job->process, job->result, context);
     free(job->result);
     pass_close_process(&job->process);
 }

@@ -39,7 +39,7 @@ struct pass {
     /* On any thread. It may change only the process and the result. Without it there is no result.
      */
     void (*measure)(struct open_process *process, void *result);
-    /* On the caller's thread. It frees what the result holds. */
+    /* On the caller's thread. It frees what the result holds. It may be NULL. */
     void (*merge)(struct open_process *process, void *result, void *context);
 };
 

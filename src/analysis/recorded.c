@@ -163,7 +163,7 @@ static uint64_t estimated_span(const struct run_process *process)
     if (process->capture)
         return process->is_trimmed ? 0 : process->recorded_ns;
     uint64_t end = process->status.time;
-    return end == NONE64 ? 0 : end - MIN_OF(end, process->identity.start_time);
+    return end == NONE64 ? 0 : excess_of(end, process->identity.start_time);
 }
 
 static const char *bound_of(const struct run *run, const struct run_process *process)

@@ -148,3 +148,9 @@ void run_group_work(struct run *run, work_grouping *group, void *context, struct
 
 /* NULL for 0. */
 const char *run_string(const struct run *run, uint32_t id);
+
+/* A time of the trace's clock as reports give it: from the base time. */
+static inline uint64_t run_instant(const struct run *run, uint64_t time)
+{
+    return excess_of(time, run->base_time);
+}

@@ -103,11 +103,6 @@ static void measure_busy(struct open_process *process, void *unused)
     trace_scan_destroy(scan);
 }
 
-static void merge_nothing(struct open_process *process, void *result, void *context)
-{
-    (void)process, (void)result, (void)context;
-}
-
 struct sharing *sharing_create(struct run *run)
 {
     struct sharing *sharing = xcalloc(1, sizeof(*sharing));
@@ -124,7 +119,7 @@ struct sharing *sharing_create(struct run *run)
         tenants += sharing->devices[i].list.count > 1 ? sharing->devices[i].list.count : 0;
     if (tenants) {
         sharing->intervals_per_tenant = MAX_OF(INTERVAL_BUDGET / tenants, LEAST_INTERVALS);
-        pass_run(run, &(struct pass){0, measure_busy, merge_nothing}, sharing);
+        pass_run(run, &(struct pass){.measure = measure_busy}, sharing);
     }
     return sharing;
 }

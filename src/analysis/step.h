@@ -8,7 +8,7 @@
 
 #include "analysis/intervals.h"
 #include "analysis/pass.h"
-#include "base/hash.h"
+#include "analysis/work_key.h"
 
 /* What is known of the steps before a sweep begins. */
 struct step_plan {
@@ -26,23 +26,6 @@ struct step_plan {
     /* The steps hold most of the process's work, so what precedes them is its start-up. */
     bool is_main_loop;
 };
-
-/* What tells one kernel or copy of a step from another, and a hash of that. */
-static inline struct totals_key work_key(const struct trace_work *work)
-{
-    return (struct totals_key){.event_kind = TRACE_WORK,
-                               .path = work->span.path,
-                               .work_kind = work->kind,
-                               .name = work->name,
-                               .graph = work->graph,
-                               .direction = work->direction};
-}
-
-static inline uint64_t work_key_hash(const struct trace_work *work)
-{
-    return hash_mix(hash_mix(1, (uint64_t)work->span.path << 32 | work->name),
-                    (uint64_t)work->graph << 32 | work->kind << 16 | work->direction);
-}
 
 struct step {
     /* Counts from 0, warm-up included. A step that a window or the end cuts is skipped. */

@@ -53,7 +53,7 @@ uint64_t process_unknown_ns(const struct run_process *process)
     const struct trace_status *status = &process->status;
     if (status->work_known_until == NONE64 || status->time == NONE64)
         return NONE64;
-    return status->time - MIN_OF(status->time, status->work_known_until);
+    return excess_of(status->time, status->work_known_until);
 }
 
 static double seconds(uint64_t ns)
@@ -110,6 +110,6 @@ void stops_warn_of_unknown_completions(struct run *run)
     warnings_add(&run->warnings, "completions-unknown", false,
                  "pid %" PRIu32 "%s: which GPU work finished is unknown from %.3f s on, %.3f s "
                  "before the trace stops. Work that is listed as `unknown` may have finished.%s",
-                 worst->identity.pid, others, seconds(since - MIN_OF(since, run->base_time)),
+                 worst->identity.pid, others, seconds(run_instant(run, since)),
                  seconds(process_unknown_ns(worst)), cause_of_delay(worst));
 }

@@ -26,10 +26,16 @@ const struct totals_row *tally_find(const struct tally *tally, const struct tota
     return totals_table_find(&tally->rows, key);
 }
 
+uint64_t quantile_within(const struct histogram *histogram, double fraction, uint64_t min,
+                         uint64_t max)
+{
+    uint64_t value = histogram_quantile(histogram, fraction);
+    return value == NONE64 ? NONE64 : MIN_OF(MAX_OF(value, min), max);
+}
+
 static uint64_t quantile(const struct totals_row *row, double fraction)
 {
-    uint64_t value = histogram_quantile(&row->durations, fraction);
-    return value == NONE64 ? NONE64 : MIN_OF(MAX_OF(value, row->min_ns), row->max_ns);
+    return quantile_within(&row->durations, fraction, row->min_ns, row->max_ns);
 }
 
 struct times times_of(const struct totals_row *row)

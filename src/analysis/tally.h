@@ -1,6 +1,7 @@
 /* Sums rows of totals under keys of the caller's choice. A tally starts zeroed. */
 #pragma once
 
+#include "analysis/sums.h"
 #include "base/alloc.h"
 #include "base/intern.h"
 #include "trace/totals.h"
@@ -25,16 +26,6 @@ struct times {
 
 struct times times_of(const struct totals_row *row);
 
-/* A sum that stops below NONE64, so that no file can make it wrap or read as not measured. */
-static inline uint64_t sum_of(uint64_t a, uint64_t b)
-{
-    return a + b < a || a + b == NONE64 ? NONE64 - 1 : a + b;
-}
-
-/* The same, where NONE64 stands for nothing yet. */
-static inline uint64_t sum_of_known(uint64_t a, uint64_t b)
-{
-    if (a == NONE64 || b == NONE64)
-        return MIN_OF(a, b);
-    return sum_of(a, b);
-}
+/* As histogram_quantile(), but within the extremes of its values. */
+uint64_t quantile_within(const struct histogram *histogram, double fraction, uint64_t min,
+                         uint64_t max);

@@ -39,14 +39,13 @@ void step_times_add(struct step_times *times, const struct run *run, const struc
 
 static struct usual_step describe(const struct step_times *times)
 {
-    uint64_t median_ns = histogram_quantile(&times->durations, 0.5);
-    median_ns = MIN_OF(MAX_OF(median_ns, times->min_ns), times->max_ns);
+    uint64_t median_ns = quantile_within(&times->durations, 0.5, times->min_ns, times->max_ns);
     uint64_t class_ns = map_get(&times->class_ns, class_of(median_ns));
     uint64_t busy_ns = map_get(&times->class_busy_ns, class_of(median_ns));
     double idle_share = busy_ns < class_ns ? 1 - (double)busy_ns / (double)class_ns : 0;
     uint64_t idle_ns = (uint64_t)llround(idle_share * (double)median_ns);
     return (struct usual_step){times->count, median_ns, times->total_ns / times->count,
-                               median_ns - MIN_OF(idle_ns, median_ns)};
+                               excess_of(median_ns, idle_ns)};
 }
 
 struct usual_step step_times_finish(struct step_times *times)

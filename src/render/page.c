@@ -139,6 +139,13 @@ void page_append_frame(const struct page *page, struct buffer *out, const struct
     buffer_append_text(out, buffer_text(&text));
 }
 
+void append_right(struct buffer *line, const char *text, size_t width)
+{
+    append_spaces(line, width - MIN_OF(width, text_width(text)));
+    buffer_append_text(line, text);
+    append_spaces(line, COLUMN_GAP);
+}
+
 const char *page_arrow(const struct page *page, bool to_caller)
 {
     if (page->terminal->unicode)

@@ -5,6 +5,9 @@
 #include "analysis/stack.h"
 #include "render/text.h"
 
+/* The spaces between two columns. */
+#define COLUMN_GAP 2
+
 struct page {
     FILE *stream;
     const struct run *run;
@@ -24,6 +27,9 @@ void page_put_indented(const struct page *page, enum style style, size_t indent,
 /* Any text from a trace. */
 void page_append_text(const struct page *page, struct buffer *out, enum style style,
                       const char *text);
+
+/* A cell that is aligned to the right, and the gap after it. */
+void append_right(struct buffer *line, const char *text, size_t width);
 
 /* As "train.py:42 step". Unless the page is full, it is at most `width` columns wide. */
 void page_append_frame(const struct page *page, struct buffer *out, const struct stack_frame *frame,

@@ -10,7 +10,6 @@
 enum {
     VALUE_WIDTH = 19,
     AVERAGE_WIDTH = 13,
-    GAP = 2,
 };
 
 static bool has_unit(const struct counter_sum *sum, const char *unit)
@@ -38,13 +37,6 @@ static struct amount amount_in_unit(const struct page *page, const struct counte
 struct amount page_counter_value(const struct page *page, const struct counter_sum *sum)
 {
     return amount_in_unit(page, sum, counter_sum_value(sum));
-}
-
-static void append_right(struct buffer *line, const char *text, size_t width)
-{
-    append_spaces(line, width - MIN_OF(width, text_width(text)));
-    buffer_append_text(line, text);
-    append_spaces(line, GAP);
 }
 
 /* A name is never cut: its end says what it is. */

@@ -12,7 +12,6 @@
 #include "render/short_names.h"
 
 enum {
-    GAP = 2,
     LINES_AROUND = 1,
     TAB_WIDTH = 4,
     /* What code gets before a second stall reason does, and before the first. */
@@ -150,7 +149,7 @@ static size_t lay_out(struct listing *listing)
         listing->place_width = MAX_OF(listing->place_width, strlen(place));
     }
     size_t used = share_width(0) + listing->samples_width + listing->stalls_width +
-                  listing->place_width + (size_t)4 * GAP;
+                  listing->place_width + (size_t)4 * COLUMN_GAP;
     if (listing->page->options->full)
         return SIZE_MAX;
     return MAX_OF(listing->page->terminal->width, used + LEAST_WIDTH) - used;
@@ -166,9 +165,10 @@ static void append_columns(const struct listing *listing, struct buffer *line, c
                            const char *samples, const char *stalls, const char *place)
 {
     buffer_printf(line, "%*s%*s%*s%s", (int)share_width(0), share,
-                  (int)listing->samples_width + GAP, samples, GAP, "", stalls);
-    pad_to(line, share_width(0) + listing->samples_width + listing->stalls_width + (size_t)2 * GAP);
-    buffer_printf(line, "%*s%*s", (int)listing->place_width + GAP, place, GAP, "");
+                  (int)listing->samples_width + COLUMN_GAP, samples, COLUMN_GAP, "", stalls);
+    pad_to(line, share_width(0) + listing->samples_width + listing->stalls_width +
+                     (size_t)2 * COLUMN_GAP);
+    buffer_printf(line, "%*s%*s", (int)listing->place_width + COLUMN_GAP, place, COLUMN_GAP, "");
 }
 
 static void put_heading(const struct listing *listing, const struct listing_row *first)
@@ -184,7 +184,8 @@ static void put_heading(const struct listing *listing, const struct listing_row 
     AUTO_BUFFER struct buffer line = {0};
     terminal_set_style(page->terminal, &line, STYLE_BOLD);
     /* A sum of shares can fall a hair short of all. */
-    buffer_printf(&line, "%*s%*s%s", (int)share_width(0), amount_share((float)share).text, GAP, "",
+    buffer_printf(&line, "%*s%*s%s", (int)share_width(0), amount_share((float)share).text,
+                  COLUMN_GAP, "",
                   first->kernel ? short_names_get(&listing->names, first->kernel) : "[unnamed]");
     terminal_set_style(page->terminal, &line, STYLE_PLAIN);
     fputc('\n', page->stream);
@@ -276,7 +277,7 @@ static void append_code(const struct listing *listing, struct buffer *out,
     if (page->options->full)
         append_inlined(page, out, row);
     if (row->sass) {
-        pad_to(out, listing->location_width ? listing->location_width + GAP : 0);
+        pad_to(out, listing->location_width ? listing->location_width + COLUMN_GAP : 0);
         page_append_text(page, out, STYLE_PLAIN, row->sass);
     }
 }
@@ -328,7 +329,7 @@ static void fit_names(struct listing *listing)
     for (size_t i = 0; i < listing->items.count; i++)
         if (listing->items.items[i].row.kernel)
             short_names_add(&listing->names, page->terminal, listing->items.items[i].row.kernel);
-    size_t used = share_width(0) + GAP;
+    size_t used = share_width(0) + COLUMN_GAP;
     size_t width = MAX_OF(page->terminal->width, used + LEAST_WIDTH) - used;
     short_names_fit(&listing->names, page->terminal, page->options->full ? SIZE_MAX : width);
 }

@@ -12,7 +12,6 @@
 #include "render/short_names.h"
 
 enum {
-    GAP = 2,
     BAR_WIDTH = 8,
     /* Of text in any column but the last. */
     INNER_TEXT_WIDTH = 20,
@@ -177,7 +176,7 @@ static size_t room_for_last(const struct layout *layout)
 {
     size_t used = 0;
     for (size_t i = 0; i + 1 < layout->fields.count; i++)
-        used += layout->fields.items[i].width + GAP;
+        used += layout->fields.items[i].width + COLUMN_GAP;
     return layout->page->terminal->width - MIN_OF(used, layout->page->terminal->width);
 }
 
@@ -251,7 +250,7 @@ static void append_field(const struct layout *layout, struct buffer *line,
     size_t padding = field->width - MIN_OF(field->width, text_width(text));
     append_spaces(line, is_left_aligned(field->column) ? 0 : padding);
     buffer_append_text(line, text);
-    append_spaces(line, (is_left_aligned(field->column) ? padding : 0) + GAP);
+    append_spaces(line, (is_left_aligned(field->column) ? padding : 0) + COLUMN_GAP);
 }
 
 static void put_titles(const struct layout *layout)

@@ -14,7 +14,6 @@
 #define MORE_MARK " +"
 
 enum {
-    GAP = 2,
     BAR_WIDTH = 8,
     TIME_WIDTH = 7,
     /* Narrower terminals get no bars, and then no counts. */
@@ -58,13 +57,6 @@ struct painter {
 static const struct call_node *node_at(const struct painter *painter, uint32_t index)
 {
     return &painter->tree.nodes.items[index];
-}
-
-static void append_right(struct buffer *line, const char *text, size_t width)
-{
-    append_spaces(line, width - MIN_OF(width, text_width(text)));
-    buffer_append_text(line, text);
-    append_spaces(line, GAP);
 }
 
 static void append_count(struct buffer *line, uint64_t count, bool is_known, size_t width)
@@ -320,9 +312,10 @@ static void lay_out_numbers(struct painter *painter)
     if (root->sampled)
         painter->samples_width =
             MAX_OF(strlen("samples"), strlen(amount_count(root->samples).text));
-    painter->numbers_width = share_width(painter->bar_width) + 1 + painter->time_width + GAP +
-                             (painter->count_width ? painter->count_width + GAP : 0) +
-                             (painter->samples_width ? painter->samples_width + GAP : 0);
+    painter->numbers_width = share_width(painter->bar_width) + 1 + painter->time_width +
+                             COLUMN_GAP +
+                             (painter->count_width ? painter->count_width + COLUMN_GAP : 0) +
+                             (painter->samples_width ? painter->samples_width + COLUMN_GAP : 0);
 }
 
 /* The width of names depends on the depth that is shown, and what is shown on how names wrap. */

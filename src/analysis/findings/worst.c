@@ -1,6 +1,6 @@
 #include "analysis/findings/worst.h"
 
-#include "analysis/tally.h"
+#include "analysis/sums.h"
 
 /* An occasion that lost so many times as much as the last one kept is not of its kind. */
 #define OUTLIER_FACTOR 10

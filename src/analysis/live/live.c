@@ -4,6 +4,7 @@
 
 #include "analysis/devices.h"
 #include "analysis/recorded.h"
+#include "analysis/work_key.h"
 #include "base/hash.h"
 
 /* A process whose source cannot say what has ended holds the others back by no more than this. */
@@ -127,14 +128,7 @@ static uint32_t add_site(struct live *live, const struct totals_key *work)
 static struct live_site *site_of(struct live *live, struct member *member,
                                  const struct trace_work *work)
 {
-    struct totals_key key = {
-        .event_kind = TRACE_WORK,
-        .path = work->span.path,
-        .work_kind = work->kind,
-        .name = work->name,
-        .graph = work->graph,
-        .direction = work->direction,
-    };
+    struct totals_key key = work_key(work);
     bool is_new;
     uint32_t number = intern_add(&member->keys, &key, sizeof(key), &is_new);
     if (is_new) {
@@ -162,7 +156,7 @@ static void track_open(struct member *member, const struct trace_work *work, uin
 
 static uint64_t slot_of(const struct live *live, uint64_t time)
 {
-    return (time - MIN_OF(time, live->run->base_time)) / LIVE_SLOT_NS;
+    return run_instant(live->run, time) / LIVE_SLOT_NS;
 }
 
 void live_sum_add(struct live_sum *sum, const struct live_sum *more)
@@ -274,7 +268,7 @@ static void find_now(struct live *live)
         live->running_count += status->state == PROCESS_RUNNING;
         if (status->state != PROCESS_RUNNING || newest - status->time >= STALLED_NS)
             continue;
-        uint64_t lag = status->time - MIN_OF(status->time, status->work_known_until);
+        uint64_t lag = excess_of(status->time, status->work_known_until);
         uint64_t own = status->time - MIN_OF(lag, LONGEST_LAG_NS);
         known = MIN_OF(known, MIN_OF(own, status->calls_known_until));
     }

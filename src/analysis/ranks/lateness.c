@@ -4,16 +4,11 @@
  */
 #include "analysis/ranks/lateness.h"
 
-static uint64_t excess(uint64_t own, uint64_t other)
-{
-    return own > other ? own - other : 0;
-}
-
 static struct delay explain(const struct turn *turn)
 {
     const struct approach *own = &turn->approach, *other = &turn->runner_up->approach;
-    uint64_t work_ns = excess(own->work_ns, other->work_ns);
-    uint64_t idle_ns = excess(own->idle_ns, other->idle_ns);
+    uint64_t work_ns = excess_of(own->work_ns, other->work_ns);
+    uint64_t idle_ns = excess_of(own->idle_ns, other->idle_ns);
     if (work_ns + idle_ns < turn->late_ns / 2)
         return (struct delay){.cause = turn->is_warm_up ? GAP_START_UP : GAP_UNKNOWN};
     if (work_ns > idle_ns)

@@ -66,11 +66,6 @@ static void measure(struct open_process *process, void *unused)
         add_selected(overview, process, row);
 }
 
-static void merge_nothing(struct open_process *process, void *result, void *context)
-{
-    (void)process, (void)result, (void)context;
-}
-
 static uint64_t find_middle(const struct overview *overview, size_t process_count)
 {
     double sums[MOST_BUCKETS] = {0}, left = 0;
@@ -96,7 +91,7 @@ void overview_init(struct overview *overview, struct run *run, struct interval t
         .bucket_count = count,
         .busy_ns = xcalloc(run->processes.count * count, sizeof(uint64_t)),
     };
-    pass_run(run, &(struct pass){0, measure, merge_nothing}, overview);
+    pass_run(run, &(struct pass){.measure = measure}, overview);
     uint64_t middle = find_middle(overview, run->processes.count);
     overview->middle = MAX_OF(time.start, MIN_OF(middle, time.end));
 }

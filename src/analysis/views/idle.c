@@ -15,27 +15,17 @@ struct row {
     bool sampled, estimated;
 };
 
-static const struct column columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "after start-up"),
-    COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),
-    COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),
-    COLUMN(row, cause, COLUMN_TEXT, .title = "cause"),
-    COLUMN(row, sampled, COLUMN_BOOL),
-    COLUMN(row, estimated, COLUMN_BOOL),
-    COLUMN(row, after, COLUMN_STACK, .title = "after", .use = SHOW_IF_SET),
-    COLUMN(row, stack, COLUMN_STACK, .title = "in or before"),
-};
+#define PLACE_COLUMNS(share_title)                                                                 \
+    COLUMN(row, share, COLUMN_SHARE, .title = (share_title)),                                      \
+        COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),                                   \
+        COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),                    \
+        COLUMN(row, cause, COLUMN_TEXT, .title = "cause"), COLUMN(row, sampled, COLUMN_BOOL),      \
+        COLUMN(row, estimated, COLUMN_BOOL),                                                       \
+        COLUMN(row, after, COLUMN_STACK, .title = "after", .use = SHOW_IF_SET),                    \
+        COLUMN(row, stack, COLUMN_STACK, .title = "in or before")
 
-static const struct column start_up_columns[] = {
-    COLUMN(row, share, COLUMN_SHARE, .title = "of start-up"),
-    COLUMN(row, total_ns, COLUMN_DURATION, .title = "idle"),
-    COLUMN(row, count, COLUMN_COUNT, .title = "gaps", .use = SHOW_IF_ROOM),
-    COLUMN(row, cause, COLUMN_TEXT, .title = "cause"),
-    COLUMN(row, sampled, COLUMN_BOOL),
-    COLUMN(row, estimated, COLUMN_BOOL),
-    COLUMN(row, after, COLUMN_STACK, .title = "after", .use = SHOW_IF_SET),
-    COLUMN(row, stack, COLUMN_STACK, .title = "in or before"),
-};
+static const struct column columns[] = {PLACE_COLUMNS("after start-up")};
+static const struct column start_up_columns[] = {PLACE_COLUMNS("of start-up")};
 
 static const struct schema start_up_schema = {
     SCHEMA_OF(row, start_up_columns),

@@ -10,6 +10,7 @@
 #include "analysis/ranks/absent.h"
 #include "analysis/select.h"
 #include "analysis/view.h"
+#include "analysis/work_key.h"
 
 /* Text shares its rows out, so that a long queue does not hide the head of another. */
 #define LEAST_ROWS_PER_STREAM 2
@@ -148,11 +149,6 @@ struct listing {
     struct peer_groups groups;
 };
 
-static uint64_t between(uint64_t from, uint64_t to)
-{
-    return to - MIN_OF(from, to);
-}
-
 static const struct trace_status *status_of(const struct open_process *process)
 {
     return &trace_reader_process(process->reader)->status;
@@ -181,16 +177,10 @@ static void add_to_group(struct listing *listing, const struct open_process *pro
 
 static struct totals_key key_of(const struct trace_work *work)
 {
-    return (struct totals_key){
-        .event_kind = TRACE_WORK,
-        .path = work->span.path,
-        .region = work->span.region,
-        .work_kind = work->kind,
-        .name = work->name,
-        .queue = work->queue,
-        .graph = work->graph,
-        .direction = work->direction,
-    };
+    struct totals_key key = work_key(work);
+    key.region = work->span.region;
+    key.queue = work->queue;
+    return key;
 }
 
 static struct row describe(struct run *run, struct open_process *process,
@@ -218,8 +208,8 @@ static struct row describe(struct run *run, struct open_process *process,
         .stream = queue ? queue->number : NONE32,
         .tid = thread ? thread->tid : NONE32,
         .stack = key.path,
-        .issued_ns = between(run->base_time, work->span.start),
-        .age_ns = between(work->span.start, status->time),
+        .issued_ns = run_instant(run, work->span.start),
+        .age_ns = excess_of(status->time, work->span.start),
         .bytes = work->bytes,
         .owner = (size_t)(process->record - run->processes.items),
     };
@@ -268,8 +258,8 @@ static void add_thread(struct listing *listing, struct open_process *process,
         .call = function_name(run, process, place->function),
         .tid = thread ? thread->tid : NONE32,
         .stack = translate_path(&process->translator, span->path),
-        .since_ns = between(run->base_time, span->start),
-        .duration_ns = between(span->start, MIN_OF(span->end, status_of(process)->time)),
+        .since_ns = run_instant(run, span->start),
+        .duration_ns = excess_of(MIN_OF(span->end, status_of(process)->time), span->start),
         .sampled = !place->function,
     };
     table_add(listing->threads, &row);
@@ -283,8 +273,7 @@ static void add_fault(struct listing *listing, struct open_process *process,
         WHOSE(process->record),
         .call = function_name(listing->run, process, call->function),
         .result = kept_string(listing->run, process, call->result),
-        .time_ns =
-            between(listing->run->base_time, MIN_OF(call->span.end, status_of(process)->time)),
+        .time_ns = run_instant(listing->run, MIN_OF(call->span.end, status_of(process)->time)),
         .stack = translate_path(&process->translator, call->span.path),
     };
     table_add(listing->faults, &row);

@@ -155,11 +155,6 @@ static void add_site(struct sheet *sheet, struct open_process *process,
     row->growth_bytes = sum_of_known(row->growth_bytes, site->held.growth_bytes);
 }
 
-static uint64_t from_base(const struct run *run, uint64_t time)
-{
-    return time - MIN_OF(time, run->base_time);
-}
-
 static void add_total(struct sheet *sheet, const struct run_process *process,
                       const struct memory_space *space, uint64_t steps)
 {
@@ -173,7 +168,7 @@ static void add_total(struct sheet *sheet, const struct run_process *process,
         .memory = device ? device->name : "host",
         .live_bytes = live_of(sheet, &space->held),
         .peak_bytes = space->held.peak_bytes,
-        .peak_ns = from_base(sheet->run, space->peak_time),
+        .peak_ns = run_instant(sheet->run, space->peak_time),
         .growth_bytes = space->held.growth_bytes,
         .steps = steps ? steps : NONE64,
         .leaks = space->leaks,
@@ -218,7 +213,7 @@ static void add_failure(struct sheet *sheet, struct open_process *process,
         .kind = memory_kind_name(failure->kind),
         .result = result_of(sheet->run, process, failure),
         .stack = view_row_path(sheet->options, sheet->run, &sheet->folder, path),
-        .time_ns = from_base(sheet->run, failure->time),
+        .time_ns = run_instant(sheet->run, failure->time),
         .bytes = failure->bytes,
         .count = failure->count,
         .retried = failure->is_retried,

@@ -196,8 +196,7 @@ static struct expense_row describe(const struct merging *merging, const struct s
 
 static uint64_t quantile_of(const struct shape *shape, double fraction)
 {
-    uint64_t value = histogram_quantile(&shape->durations, fraction);
-    return MIN_OF(MAX_OF(value, shape->min_ns), shape->max_ns);
+    return quantile_within(&shape->durations, fraction, shape->min_ns, shape->max_ns);
 }
 
 static void add_idle_places(const struct merging *merging, const struct shape *shape)
@@ -244,9 +243,8 @@ static void add_slow_step(const struct merging *merging, const struct shape *sha
             (shown && largest.ns * NOTABLE_FRACTION < (double)(duration - usual_ns)))
             break;
         struct expense_row row = describe(merging, shape, &largest.line);
-        uint64_t base_time = merging->tables->run->base_time;
         row.step = slow->step.index;
-        row.start_ns = slow->step.start - MIN_OF(base_time, slow->step.start);
+        row.start_ns = run_instant(merging->tables->run, slow->step.start);
         row.duration_ns = duration;
         row.usual_ns = usual_ns;
         row.extra_ns = (uint64_t)llround(largest.ns);
