@@ -207,7 +207,7 @@ void listing_fill(struct run *run, struct table *table)
     struct instructions instructions = {0};
     sum_by_instruction(run, &instructions);
     struct builder builder;
-    builder_init(&builder, run, table->schema->listing == LISTING_OF_LINES);
+    builder_init(&builder, run, table->schema->form == FORM_LINES);
     for (size_t i = 0; i < instructions.list.count; i++)
         take_instruction(&builder, &instructions.list.items[i]);
     for (size_t i = 0; i < builder.entries.count; i++)

@@ -22,7 +22,7 @@ struct listing_row {
 };
 
 /*
- * Adds a row for each instruction or, with LISTING_OF_LINES in the table's schema, for each line
+ * Adds a row for each instruction or, with FORM_LINES in the table's schema, for each line
  * and each instruction that has none. Equal rows come in the order of the code. Warns if the run
  * has no samples.
  */

@@ -82,16 +82,19 @@ struct column {
         .size = sizeof(__typeof__(((struct row *)0)->member)), .type = __VA_ARGS__                 \
     }
 
-enum listing_kind {
-    LISTING_NONE,
-    LISTING_OF_LINES,
-    LISTING_OF_INSTRUCTIONS,
-    /* No code: the rows are those of the counters view. */
-    LISTING_OF_COUNTERS,
-    /* No code either: the rows are those of findings/finding.h. */
-    LISTING_OF_FINDINGS,
-    /* Nor here: the rows are those of usual_step.h. */
-    LISTING_OF_STEPS,
+/* How text draws a table's rows. */
+enum text_form {
+    FORM_TABLE,
+    /* These two need the columns of the views `tree` and `counters`. */
+    FORM_TREE,
+    FORM_COUNTERS,
+    /* Annotated code, from the rows of listing.h. */
+    FORM_LINES,
+    FORM_INSTRUCTIONS,
+    /* From the rows of findings/finding.h, and of usual_step.h. */
+    FORM_FINDINGS,
+    FORM_STEPS,
+    FORM_COUNT,
 };
 
 struct schema {
@@ -108,10 +111,7 @@ struct schema {
     const char *estimates;
     /* For a part of another table: its key in JSON. */
     const char *key;
-    /* Text draws the rows, which are those of listing.h, as annotated code. */
-    enum listing_kind listing;
-    /* Text draws the rows as a tree, from the columns that the tree view has. */
-    bool is_tree;
+    enum text_form form;
     /* For a part: a brief report can do without it. */
     bool is_detail;
     /* For a part: text shows it before the rows. */

@@ -96,7 +96,7 @@ static struct error *take_view(struct operands *operands, const struct view **vi
 static struct error *check_request(struct request *request)
 {
     TRY(selection_check(&request->selection));
-    if ((request->bottom_up || request->regions) && !request->view->schema.is_tree)
+    if ((request->bottom_up || request->regions) && request->view->schema.form != FORM_TREE)
         return error_create("--%s is for 'kernpath report tree'",
                             request->bottom_up ? "bottom-up" : "regions");
     if (request->step && !request->view->has_steps)

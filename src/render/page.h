@@ -51,8 +51,8 @@ void page_put_rest(const struct page *page, const struct schema *schema, size_t 
 struct amount page_counter_value(const struct page *page, const struct counter_sum *sum);
 
 void page_put_counters(struct page *page, const struct table *table);
-void page_put_findings(const struct page *page, const struct table *table);
+void page_put_findings(struct page *page, const struct table *table);
 void page_put_listing(struct page *page, const struct table *table);
-void page_put_steps(const struct page *page, const struct table *table);
+void page_put_steps(struct page *page, const struct table *table);
 void page_put_table(struct page *page, const struct table *table);
 void page_put_tree(struct page *page, const struct table *table);

@@ -113,23 +113,19 @@ static void put_filter(const struct page *page)
     page_put_paragraph(page, STYLE_PLAIN, buffer_text(&line));
 }
 
+static void (*const painters[FORM_COUNT])(struct page *page, const struct table *table) = {
+    [FORM_TABLE] = page_put_table,          [FORM_TREE] = page_put_tree,
+    [FORM_COUNTERS] = page_put_counters,    [FORM_LINES] = page_put_listing,
+    [FORM_INSTRUCTIONS] = page_put_listing, [FORM_FINDINGS] = page_put_findings,
+    [FORM_STEPS] = page_put_steps,
+};
+
 static void put_rows(struct page *page, const struct table *table)
 {
     if (!table->rows.count || (table->schema->is_detail && page->options->is_brief))
         return;
     fputc('\n', page->stream);
-    if (table->schema->is_tree)
-        page_put_tree(page, table);
-    else if (table->schema->listing == LISTING_OF_COUNTERS)
-        page_put_counters(page, table);
-    else if (table->schema->listing == LISTING_OF_FINDINGS)
-        page_put_findings(page, table);
-    else if (table->schema->listing == LISTING_OF_STEPS)
-        page_put_steps(page, table);
-    else if (table->schema->listing)
-        page_put_listing(page, table);
-    else
-        page_put_table(page, table);
+    painters[table->schema->form](page, table);
 }
 
 static void put_parts(struct page *page, const struct table *table, bool leading)
@@ -146,7 +142,8 @@ static bool has_estimates(const struct table *table)
         if (cell_number(estimated, table->rows.items[i]))
             return true;
     for (size_t i = 0; i < table->parts.count; i++)
-        if (!table->parts.items[i]->schema->listing && has_estimates(table->parts.items[i]))
+        if (table->parts.items[i]->schema->form == FORM_TABLE &&
+            has_estimates(table->parts.items[i]))
             return true;
     return false;
 }

@@ -83,7 +83,7 @@ static void put_finding(const struct page *page, const struct finding *finding, 
         fprintf(page->stream, INDENT "Confirm: %s\n", finding->confirm);
 }
 
-void page_put_findings(const struct page *page, const struct table *table)
+void page_put_findings(struct page *page, const struct table *table)
 {
     size_t count = MIN_OF(table->rows.count, page_row_limit(page, table->schema));
     for (size_t i = 0; i < count; i++) {

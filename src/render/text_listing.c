@@ -45,7 +45,7 @@ static bool is_line(const struct listing_row *row)
 /* Kernels of one name in two cubins are one source, but their offsets mean different things. */
 static const char *block_cubin(const struct listing *listing, const struct listing_row *row)
 {
-    return listing->table->schema->listing == LISTING_OF_LINES ? NULL : row->cubin;
+    return listing->table->schema->form == FORM_LINES ? NULL : row->cubin;
 }
 
 struct line_key {
@@ -198,7 +198,7 @@ static void put_seam(const struct listing *listing, const struct listing_row *pr
 {
     const struct page *page = listing->page;
     bool is_new_file = !previous || previous->file != row->file;
-    if (listing->table->schema->listing != LISTING_OF_LINES ||
+    if (listing->table->schema->form != FORM_LINES ||
         (!is_new_file && (!is_line(row) || previous->line + 1 == row->line)))
         return;
     AUTO_BUFFER struct buffer line = {0};
@@ -304,7 +304,7 @@ static void put_row(const struct listing *listing, const struct listing_row *row
 
 static void put_titles(const struct listing *listing)
 {
-    bool has_lines = listing->table->schema->listing == LISTING_OF_LINES;
+    bool has_lines = listing->table->schema->form == FORM_LINES;
     AUTO_BUFFER struct buffer titles = {0};
     AUTO_BUFFER struct buffer line = {0};
     append_columns(listing, &titles, "share", "samples", "stalls", has_lines ? "line" : "offset");

@@ -34,7 +34,7 @@ static void put_step(const struct page *page, const struct step_row *row)
     page_put_paragraph(page, STYLE_BOLD, buffer_text(&line));
 }
 
-void page_put_steps(const struct page *page, const struct table *table)
+void page_put_steps(struct page *page, const struct table *table)
 {
     for (size_t i = 0; i < table->rows.count; i++)
         put_step(page, table->rows.items[i]);

@@ -71,7 +71,7 @@ static void report(const struct view *view, struct words *words, uint32_t choice
     const char *format = PICK(&choice, "--format=text", "--format=json", "--format=csv");
     add(words, format);
     add(words, PICK(&choice, NULL, "--full"));
-    if (view->schema.is_tree)
+    if (view->schema.form == FORM_TREE)
         add(words, PICK(&choice, NULL, "--bottom-up", "--regions"));
     AUTO_BUFFER struct buffer output = {0};
     if (run(&report_command, words, &output) && strstr(format, "json"))

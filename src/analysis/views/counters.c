@@ -69,7 +69,7 @@ const struct view counters_view = {
     .name = "counters",
     .summary = "hardware counters by kernel",
     .schema = {SCHEMA_OF(row, columns), .noun = "kernel", .nouns = "kernels", .sort = "total_ns",
-               .text_rows = 10, .listing = LISTING_OF_COUNTERS},
+               .text_rows = 10, .form = FORM_COUNTERS},
     .detail = DETAIL_PATHS,
     .fill = fill,
 };

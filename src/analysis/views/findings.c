@@ -44,7 +44,7 @@ const struct view findings_view = {
     .name = "findings",
     .summary = "what to fix first, with its line, its gain and a cure",
     .schema = {SCHEMA_OF(finding, columns), .noun = "finding", .nouns = "findings", .text_rows = 10,
-               .listing = LISTING_OF_FINDINGS,
+               .form = FORM_FINDINGS,
                .estimates = "Gains are estimates for the run after its warm-up.",
                .key = "findings"},
     .detail = DETAIL_PATHS,

@@ -94,6 +94,6 @@ const struct view instructions_view = {
     .name = "instructions",
     .summary = "PC samples and stall reasons by instruction, with its SASS",
     .schema = {SCHEMA_OF(listing_row, columns), .noun = "instruction", .nouns = "instructions",
-               .sort = "samples", .text_rows = 30, .listing = LISTING_OF_INSTRUCTIONS},
+               .sort = "samples", .text_rows = 30, .form = FORM_INSTRUCTIONS},
     .fill = fill,
 };

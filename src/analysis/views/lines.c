@@ -43,6 +43,6 @@ const struct view lines_view = {
     .name = "lines",
     .summary = "PC samples and stall reasons by source line of a kernel",
     .schema = {SCHEMA_OF(listing_row, columns), .noun = "line", .nouns = "lines", .sort = "samples",
-               .text_rows = 15, .listing = LISTING_OF_LINES},
+               .text_rows = 15, .form = FORM_LINES},
     .fill = fill,
 };

@@ -70,8 +70,12 @@ static const struct column step_columns[] = {
 };
 
 static const struct schema steps_schema = {
-    SCHEMA_OF(step_row, step_columns), .noun = "step", .nouns = "steps", .key = "steps",
-    .listing = LISTING_OF_STEPS,       .leads = true,
+    SCHEMA_OF(step_row, step_columns),
+    .noun = "step",
+    .nouns = "steps",
+    .key = "steps",
+    .form = FORM_STEPS,
+    .leads = true,
 };
 
 struct device_row {

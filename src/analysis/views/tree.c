@@ -77,7 +77,7 @@ const struct view tree_view = {
     .name = "tree",
     .summary = "GPU time, PC samples and counters by call path",
     .schema = {SCHEMA_OF(row, columns), .noun = "path", .nouns = "call paths", .sort = "total_ns",
-               .text_rows = 40, .is_tree = true},
+               .text_rows = 40, .form = FORM_TREE},
     .detail = DETAIL_PATHS_ELSE_REGIONS,
     .fill = fill,
 };
