@@ -49,3 +49,8 @@ static inline bool filter_selects_work(const struct filter *filter)
 {
     return filter->kernel || filter->device != NONE32;
 }
+
+static inline bool filter_keeps_rank(const struct filter *filter, uint32_t rank)
+{
+    return filter->rank == NONE32 || rank == filter->rank;
+}

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "analysis/moment.h"
 #include "analysis/step_marks.h"
-#include "analysis/view.h"
 
 /* What the space and the site that an allocation belongs to both sum. */
 struct holding {

@@ -1,7 +1,8 @@
 /* PC samples by place in a kernel's code: the rows of the views `lines` and `instructions`. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/run.h"
+#include "analysis/table.h"
 
 /* Texts are the run's, so equal ones have one address. */
 struct listing_row {

@@ -6,12 +6,10 @@
 
 #include "analysis/guests.h"
 #include "analysis/recorded.h"
+#include "analysis/roster.h"
 #include "analysis/select.h"
-#include "analysis/stops.h"
-#include "base/hash.h"
 #include "base/pattern.h"
 #include "base/progress.h"
-#include "trace/directory.h"
 
 const char *run_keep_text(struct run *run, const char *text)
 {
@@ -56,13 +54,6 @@ void run_group_work(struct run *run, work_grouping *group, void *context, struct
     }
 }
 
-/* What has been found while the traces are listed. */
-struct listing {
-    struct intern run_ids, names;
-    /* Why the first folder that could not be opened could not. */
-    struct error *failure;
-};
-
 struct run_process run_describe_process(struct run *run, const char *trace, const char *folder,
                                         const struct trace_process *found)
 {
@@ -78,99 +69,11 @@ struct run_process run_describe_process(struct run *run, const char *trace, cons
     return process;
 }
 
-static bool has_rank(const struct run *run, const struct trace_identity *identity)
-{
-    return run->filter.rank == NONE32 || identity->rank == run->filter.rank;
-}
-
 static bool is_wanted(const struct run *run, const struct run_process *process)
 {
     const struct filter *filter = &run->filter;
-    return has_rank(run, &process->identity) &&
+    return filter_keeps_rank(filter, process->identity.rank) &&
            (!filter->share_count || process->number % filter->share_count == filter->share);
-}
-
-/* A trace that `leads` says which runs give the times. */
-static void list_folder(struct run *run, struct listing *listing, const char *trace,
-                        const char *folder, bool leads)
-{
-    struct trace_reader *reader;
-    struct error *error = trace_reader_open(folder, &reader);
-    if (error) {
-        warnings_add(&run->warnings, "unreadable", true, "%s", error->message);
-        if (listing->failure)
-            error_destroy(error);
-        else
-            listing->failure = error;
-        return;
-    }
-
-    const struct trace_process *found = trace_reader_process(reader);
-    const char *run_id = found->identity.run_id;
-    if (leads)
-        intern_add(&listing->run_ids, run_id, strlen(run_id), NULL);
-    bool is_new;
-    intern_add(&listing->names, found->name, strlen(found->name), &is_new);
-    if (is_new && intern_find(&listing->run_ids, run_id, strlen(run_id))) {
-        ARRAY_PUSH(&run->processes, run_describe_process(run, trace, folder, found));
-        run->base_time = MIN_OF(run->base_time, found->identity.start_time);
-    } else if (is_new && has_rank(run, &found->identity)) {
-        ARRAY_PUSH(&run->guests, run_describe_process(run, trace, folder, found));
-    }
-    trace_reader_close(reader);
-}
-
-static struct error *list_trace(struct run *run, struct listing *listing, const char *trace)
-{
-    AUTO_PROCESS_LIST struct process_list processes = {0};
-    TRY(process_list_init(&processes, trace));
-    bool leads = !run->processes.count;
-    for (size_t i = 0; i < processes.count; i++)
-        if (trace_folder_has_tag(processes.folders[i], run->filter.tag))
-            list_folder(run, listing, trace, processes.folders[i], leads);
-    stops_warn_of_unrecorded(run, trace);
-    return NULL;
-}
-
-static int compare_processes(const void *left, const void *right)
-{
-    const struct run_process *a = left, *b = right;
-    if (a->identity.rank != b->identity.rank)
-        return a->identity.rank < b->identity.rank ? -1 : 1;
-    if (a->identity.host != b->identity.host)
-        return strcmp(a->identity.host, b->identity.host);
-    if (a->identity.start_time != b->identity.start_time)
-        return a->identity.start_time < b->identity.start_time ? -1 : 1;
-    return strcmp(a->name, b->name);
-}
-
-static void number_processes(struct run *run)
-{
-    if (run->processes.count)
-        qsort(run->processes.items, run->processes.count, sizeof(struct run_process),
-              compare_processes);
-    for (size_t i = 0; i < run->processes.count; i++) {
-        struct run_process *process = &run->processes.items[i];
-        process->number = (uint32_t)i;
-        run->roster = hash_mix(run->roster, hash_bytes(process->name, strlen(process->name)));
-    }
-}
-
-static struct error *list_traces(struct run *run, const char *const *traces, size_t count)
-{
-    struct listing listing = {0};
-    struct error *error = NULL;
-    for (size_t i = 0; i < count && !error; i++)
-        error = list_trace(run, &listing, traces[i]);
-    number_processes(run);
-
-    if (!error && !run->processes.count)
-        error = listing.failure;
-    else if (listing.failure)
-        error_destroy(listing.failure);
-    intern_deinit(&listing.run_ids);
-    intern_deinit(&listing.names);
-    return error;
 }
 
 static void count_row(const struct open_process *process, const struct totals_row *row,
@@ -309,7 +212,7 @@ static struct error *load(struct run *run, const char *const *traces, size_t tra
 {
     static const struct pass pass = {sizeof(struct loaded), load_process, merge_process};
     const struct filter *filter = &run->filter;
-    TRY(list_traces(run, traces, trace_count));
+    TRY(roster_read(run, traces, trace_count));
     if (filter->rank != NONE32)
         TRY(check_rank(run));
     run->from = filter->from ? sum_of(run->base_time, filter->from) : 0;

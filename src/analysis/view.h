@@ -2,17 +2,9 @@
 #pragma once
 
 #include "analysis/fold.h"
+#include "analysis/moment.h"
 #include "analysis/run.h"
 #include "analysis/table.h"
-
-/* The instants at which live memory can be told. */
-enum moment {
-    MOMENT_END,
-    /* Each process has its own on each device. */
-    MOMENT_PEAK,
-    MOMENT_FAILURE,
-    MOMENT_COUNT,
-};
 
 struct view_options {
     /* Regions lead every stack. */

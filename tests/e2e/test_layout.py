@@ -39,6 +39,12 @@ def test_includes_follow_the_layout():
     assert wrong == []
 
 
+def test_no_analysis_depends_on_the_views():
+    analysis = ROOT / "src/analysis"
+    users = {path for path in analysis.rglob("*.[ch]") if '"analysis/view.h"' in path.read_text()}
+    assert users == {analysis / "view.c", *analysis.glob("views/*.c")}
+
+
 def test_agent_exports_only_what_is_listed(kp):
     agent = ROOT / "src/agent"
     text = "".join(f.read_text() for f in (agent / "CMakeLists.txt", *agent.glob("*/source.cmake")))

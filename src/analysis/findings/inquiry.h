@@ -7,7 +7,7 @@
 #include "analysis/findings/suspects.h"
 #include "analysis/holdings.h"
 #include "analysis/ranks/job.h"
-#include "analysis/view.h"
+#include "analysis/table.h"
 
 /* Memory of one process that grew all through its steps. */
 struct leak {

@@ -12,6 +12,14 @@
 /* A shorter kernel is mostly its own start and end, whatever its code. */
 #define LEAST_MEAN_NS (20 * NS_PER_US)
 
+static const struct column line_columns[] = {
+    COLUMN(listing_row, samples, COLUMN_COUNT),
+    COLUMN(listing_row, share, COLUMN_SHARE),
+};
+
+static const struct schema lines_schema = {SCHEMA_OF(listing_row, line_columns), .sort = "samples",
+                                           .form = FORM_LINES};
+
 enum {
     LEAST_SAMPLES = 200,
 };
@@ -119,7 +127,7 @@ void kernel_list_init(struct kernel_list *kernels, struct run *run)
     if (!run->samples.rows.count || !kernels->list.count)
         return;
 
-    kernels->lines = table_create(&view_find("lines")->schema);
+    kernels->lines = table_create(&lines_schema);
     listing_fill(run, kernels->lines);
     table_sort_default(kernels->lines);
     for (size_t i = 0; i < kernels->list.count; i++) {

@@ -24,7 +24,7 @@ struct kernel_facts {
 struct kernel_list {
     /* Without the kernels of vendors' libraries, which their users cannot change. */
     ARRAY(struct kernel_facts) list;
-    /* The view `lines`, or NULL. */
+    /* The sampled lines, with the most samples first; or NULL. */
     struct table *lines;
 };
 

@@ -1,5 +1,6 @@
 /* A row for each problem, in the order of what there is to gain. findings/ has the rules. */
 #include "analysis/findings/rules.h"
+#include "analysis/view.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/listing.h"
+#include "analysis/view.h"
 #include "symbols/sass.h"
 #include "trace/cubin_store.h"
 

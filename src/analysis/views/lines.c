@@ -1,5 +1,6 @@
 /* A row for each sampled source line of a kernel, and for each instruction that has no line. */
 #include "analysis/listing.h"
+#include "analysis/view.h"
 
 static const struct column columns[] = {
     /* Text has its own layout, so none has a title. */
