@@ -23,7 +23,8 @@ uint32_t bill_find_work(struct bill *bill, const struct trace_work *work)
     uint64_t hash = work_key_hash(work), found = map_get(&bill->indexes, hash);
     if (found)
         return (uint32_t)found - 1;
-    return add_expense(bill, hash, &(struct expense){work_key(work), GAP_CAUSE_COUNT, 0, 0});
+    return add_expense(bill, hash,
+                       &(struct expense){.key = work_key(work), .cause = GAP_CAUSE_COUNT});
 }
 
 uint32_t bill_find_gap(struct bill *bill, const struct gap *gap)
@@ -32,7 +33,7 @@ uint32_t bill_find_gap(struct bill *bill, const struct gap *gap)
     uint64_t found = map_get(&bill->indexes, hash);
     if (found)
         return (uint32_t)found - 1;
-    return add_expense(bill, hash, &(struct expense){{.path = gap->path}, gap->cause, 0, 0});
+    return add_expense(bill, hash, &(struct expense){.key.path = gap->path, .cause = gap->cause});
 }
 
 /* Forgets the step before, which may have been cut and so never have ended. */
@@ -74,7 +75,9 @@ void bill_add_gap(struct bill *bill, const struct sweep *sweep, const struct gap
     if (!step || gap->end <= step->start)
         return;
     follow(bill, step);
-    spend(bill, bill_find_gap(bill, gap), gap->end - MAX_OF(gap->start, step->start));
+    uint32_t index = bill_find_gap(bill, gap);
+    spend(bill, index, gap->end - MAX_OF(gap->start, step->start));
+    bill->expenses.items[index].is_estimated |= gap->is_estimated;
 }
 
 bool bill_counts(const struct bill *bill, const struct sweep *sweep, const struct step *step)

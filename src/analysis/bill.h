@@ -11,6 +11,8 @@ struct expense {
     enum gap_cause cause;
     /* In the open step. */
     uint64_t ns, count;
+    /* Some of it, in any step, was an estimate. */
+    bool is_estimated;
 };
 
 struct bill {

@@ -45,6 +45,13 @@ def test_the_step_is_the_whole_body_and_not_a_layer(kp):
     assert report["slowest"] == []
 
 
+@pytest.mark.parametrize("sampled_at", [None, 5])
+def test_idle_time_that_samples_placed_is_an_estimate(kp, sampled_at):
+    program = train(20, lambda program, _: program.sleep(9 * MS, sampled_at))
+    top = write(kp, program.end()).report("steps")["idle"][0]
+    assert (line_of(top["stack"]), top["estimated"]) == (sampled_at or 20, bool(sampled_at))
+
+
 def test_slow_first_steps_are_warm_up(kp):
     def compile_early(program, step):
         program.call(COMPILE, 14, 50 * MS if step < 3 else 0)

@@ -57,6 +57,7 @@ struct expense_row {
     uint32_t pid, rank, shape, stack;
     uint64_t step, start_ns, duration_ns, usual_ns, extra_ns, mean_ns;
     double share;
+    bool estimated;
 };
 
 static const struct column idle_columns[] = {
@@ -67,6 +68,7 @@ static const struct column idle_columns[] = {
     COLUMN(expense_row, share, COLUMN_SHARE, .title = "of a step"),
     COLUMN(expense_row, mean_ns, COLUMN_DURATION, .title = "idle"),
     COLUMN(expense_row, cause, COLUMN_TEXT, .title = "cause"),
+    COLUMN(expense_row, estimated, COLUMN_BOOL),
     COLUMN(expense_row, stack, COLUMN_STACK, .title = "in or before"),
 };
 
@@ -88,6 +90,7 @@ static const struct column slow_columns[] = {
     COLUMN(expense_row, name, COLUMN_KERNEL),
     COLUMN(expense_row, cause, COLUMN_TEXT),
     COLUMN(expense_row, what, COLUMN_KERNEL, .title = "went to"),
+    COLUMN(expense_row, estimated, COLUMN_BOOL),
     COLUMN(expense_row, stack, COLUMN_STACK, .title = "in or before"),
 };
 
@@ -114,6 +117,7 @@ struct line {
 struct line_sum {
     struct line line;
     double ns;
+    bool is_estimated;
 };
 
 /* One process while it is merged. */
@@ -148,6 +152,9 @@ static struct line_sum *new_sums(const struct merging *merging)
     struct line_sum *sums = xcalloc(merging->lines.count, sizeof(*sums));
     for (uint32_t i = 0; i < merging->lines.count; i++)
         sums[i].line = *(const struct line *)intern_get(&merging->lines, i + 1, NULL);
+    for (size_t i = 0; i < merging->line_of_expense.count; i++)
+        sums[merging->line_of_expense.items[i]].is_estimated |=
+            merging->shapes->bill.expenses.items[i].is_estimated;
     return sums;
 }
 
@@ -176,8 +183,9 @@ static uint32_t number_of(const struct merging *merging, const struct shape *sha
 }
 
 static struct expense_row describe(const struct merging *merging, const struct shape *shape,
-                                   const struct line *line)
+                                   const struct line_sum *sum)
 {
+    const struct line *line = &sum->line;
     struct run *run = merging->tables->run;
     const struct run_process *process = merging->sweep->process->record;
     const char *cause = line->name ? NULL : gap_cause_name(line->cause);
@@ -191,6 +199,7 @@ static struct expense_row describe(const struct merging *merging, const struct s
         .cause = cause,
         .what = cause ? run_keep_text(run, idle) : run_string(run, line->name),
         .stack = cause && line->cause >= GAP_OTHER_PROCESS ? NONE32 : line->path,
+        .estimated = sum->is_estimated,
     };
 }
 
@@ -209,7 +218,7 @@ static void add_idle_places(const struct merging *merging, const struct shape *s
         struct line_sum largest = take_largest(merging, sums);
         if (largest.ns <= 0)
             break;
-        struct expense_row row = describe(merging, shape, &largest.line);
+        struct expense_row row = describe(merging, shape, &largest);
         row.mean_ns = (uint64_t)llround(largest.ns / (double)shape->count);
         row.share = largest.ns / (double)shape->total_ns;
         table_add(merging->tables->idle, &row);
@@ -242,7 +251,7 @@ static void add_slow_step(const struct merging *merging, const struct shape *sha
         if (largest.ns < 1 ||
             (shown && largest.ns * NOTABLE_FRACTION < (double)(duration - usual_ns)))
             break;
-        struct expense_row row = describe(merging, shape, &largest.line);
+        struct expense_row row = describe(merging, shape, &largest);
         row.step = slow->step.index;
         row.start_ns = run_instant(merging->tables->run, slow->step.start);
         row.duration_ns = duration;
@@ -347,7 +356,9 @@ const struct view steps_view = {
     .name = "steps",
     .summary = "the repeating step: its time, its spread, its slowest",
     .schema = {SCHEMA_OF(row, columns), .noun = "shape", .nouns = "steps", .sort = "total_ns",
-               .text_rows = 10},
+               .text_rows = 10,
+               .estimates =
+                   "Estimates: idle time that host samples placed, and kernpath's own cost."},
     .detail = DETAIL_PATHS,
     .has_steps = true,
     .fill = fill,
