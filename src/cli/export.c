@@ -107,10 +107,10 @@ static struct error *write_run(const struct request *request, struct run *run, c
         return error_create(
             "%s holds another run, and %s has the events of one; export it by itself",
             run->guests.items[0].trace, format->name);
-    if (!format->write)
-        return error_wrap(
-            (format->write_file ? format->write_file : format->write_folder)(run, path),
-            "cannot write %s", request->output);
+    if (format->write_file)
+        return error_wrap(format->write_file(run, path), "cannot write %s", request->output);
+    if (format->write_folder)
+        return error_wrap(format->write_folder(run, path), "cannot write %s", request->output);
     if (!path)
         return write_stream(request, run, stdout);
     FILE *stream = fopen(path, "we");
