@@ -186,6 +186,7 @@ def test_roofline(kp):
     assert (step["stack"][0]["line"], step["bound"], step["peak_share"]) == (22, "compute", 0.65)
     text = " ".join(trace.text("roofline", "--full").split())
     assert "60.0 G tensor_bf16 100 MB/s 600 1 400 M fp16 gemm" in text and "train.py:22" in text
+    assert "skipped" not in text
 
 
 def test_part_of_the_counters_give_no_bound_and_no_partial_count(kp):

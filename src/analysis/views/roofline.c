@@ -91,6 +91,9 @@ static const char *list_precisions(struct run *run, const struct roofline *roofl
 static void add_row(struct run *run, const struct view_options *options, struct ledger_line line,
                     const struct roofline *roofline, struct table *table)
 {
+    /* With --kernel, most rows would be all dashes. A warning counts their launches. */
+    if (options->is_for_text && !line.counters && line.total_ns == NONE64)
+        return;
     enum precision precision = roofline_main_precision(roofline);
     bool computes = precision != PRECISION_COUNT;
     /* With no operations at all, this is 0 or not measured. */
