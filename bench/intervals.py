@@ -94,12 +94,19 @@ def paired_slowdown(on: Sequence[float], off: Sequence[float]) -> Interval:
     return weighted_sum({"added": [(a - b) / usual for a, b in zip(on, off)]}, {"added": 1})
 
 
-def slowdown_of_one(time: float, references: Sequence[float]) -> Interval:
-    """Of a single process, which may stray as far as the references do from each other."""
-    count, usual = len(references), fmean(references)
-    quantile = _t_quantile({"references": references}, {"references": 1})
-    margin = quantile * math.sqrt(variance(references) * (1 + 1 / count))
-    return Interval(*((time + end) / usual - 1 for end in (0, -margin, margin)))
+def serial_slowdown(times: Sequence[float], references: Sequence[Sequence[float]]) -> Interval:
+    """Of processes that ran one after another, each beside the same reference processes.
+
+    `references` has their times beside each. The machine's drift between them cancels.
+    """
+    usual = [fmean(beside) for beside in references]
+    samples = {
+        "serial": [time / mean for time, mean in zip(times, usual)],
+        "references": [
+            fmean(time / mean for time, mean in zip(own, usual)) for own in zip(*references)
+        ],
+    }
+    return weighted_sum(samples, {"serial": 1, "references": -1})
 
 
 def factor(quotient: Interval) -> Interval:

@@ -9,7 +9,7 @@ import re
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Sequence
@@ -27,7 +27,7 @@ from turns import Workload
 from workers import NEXT_START_S, Worker, kill, started
 
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
-ROUNDS = {LAUNCH_BOUND: 15, GPU_BOUND: 4}
+ROUNDS = {LAUNCH_BOUND: 12, GPU_BOUND: 3}
 STEPS = {LAUNCH_BOUND: 1, GPU_BOUND: 2}
 REFERENCES = 6
 PAIRS = {LAUNCH_BOUND: 60, GPU_BOUND: 8}
@@ -83,34 +83,39 @@ def prepare(workers: Sequence[Worker]) -> None:
         take_turn(worker, GPU_BOUND)
 
 
-@dataclass(frozen=True)
-class Timing:
-    """The median nanoseconds of a step."""
+@dataclass
+class Series:
+    """Workers under one profiler, which are timed one after another."""
 
-    sampled: float
-    references: Sequence[float]
+    name: str
+    references: Sequence[Worker]
+    # For each worker, its median nanoseconds a step and then those of the references.
+    medians: dict[Workload, list[list[float]]] = field(default_factory=dict)
 
-    def slowdown(self) -> Interval:
-        return intervals.slowdown_of_one(self.sampled, self.references)
+    def time(self, worker: Worker) -> None:
+        prepare([worker])
+        for workload in WORKLOADS:
+            rounds = [
+                [take_turn(each, workload) for each in (worker, *self.references)]
+                for _ in range(ROUNDS[workload])
+            ]
+            self.medians.setdefault(workload, []).append([median(ns) for ns in zip(*rounds)])
 
+    def usual_ns(self, workload: Workload) -> float:
+        return fmean(ns for row in self.medians[workload] for ns in row[1:])
 
-def time_against(
-    session: Session, worker: Worker, references: Sequence[Worker]
-) -> dict[Workload, Timing]:
-    timings = {}
-    rows = [["", "references, ms", "slowdown (95%)"]]
-    for workload in WORKLOADS:
-        rounds = [
-            [take_turn(each, workload) for each in (worker, *references)]
-            for _ in range(ROUNDS[workload])
-        ]
-        session.results.raw[f"{workload.name} under {worker.profiler.name}"] = rounds
-        sampled, *usual = [median(times) for times in zip(*rounds)]
-        timings[workload] = timing = Timing(sampled, usual)
-        rows.append([workload.title, f"{fmean(usual) / 1e6:.2f}", show(timing.slowdown(), "+.2%")])
-    print(f"\n{worker.profiler.name}, against {references[0].profiler.name}")
-    print_table(rows)
-    return timings
+    def slowdown(self, workload: Workload) -> Interval:
+        rows = self.medians[workload]
+        return intervals.serial_slowdown([row[0] for row in rows], [row[1:] for row in rows])
+
+    def print(self, session: Session) -> None:
+        rows = [["", "processes", "references, ms", "slowdown (95%)"]]
+        for workload, medians in self.medians.items():
+            session.results.raw[f"{workload.name} under {self.name}"] = medians
+            figures = f"{self.usual_ns(workload) / 1e6:.2f}", show(self.slowdown(workload), "+.2%")
+            rows.append([workload.title, str(len(medians)), *figures])
+        print(f"\n{self.name}, against {self.references[0].profiler.name}")
+        print_table(rows)
 
 
 def time_pairs(worker: Worker, switch: str, workload: Workload, pairs: int) -> list[list[float]]:
@@ -139,23 +144,36 @@ def measure_switch(session: Session, worker: Worker, switch: str) -> dict[Worklo
     return slowdowns
 
 
-def measure_light(session: Session, worker: Worker, references: Sequence[Worker]) -> None:
-    timings = time_against(session, worker, references)
-    timing = timings[LAUNCH_BOUND]
-    added = timing.slowdown().times(fmean(timing.references))
-    factor = estimates.compare(session, worker, LAUNCH_BOUND, added)
-    doubt = doubt_about(session, worker)
+def time_series(session: Session, workers: list[Worker], references: list[Worker]) -> Series:
+    """Ends all but the last worker. Any incomplete trace among theirs is a failure."""
+    series = Series(workers[0].profiler.name, references)
+    for worker in workers[:-1]:
+        series.time(worker)
+        if not worker.profiler.writes_trace:
+            kill([worker])
+        elif doubt := doubt_about(session, worker):
+            raise Failure(doubt)
+    series.time(workers[-1])
+    series.print(session)
+    return series
+
+
+def measure_light(session: Session, workers: list[Worker], references: list[Worker]) -> None:
+    series = time_series(session, workers, references)
+    added = series.slowdown(LAUNCH_BOUND).times(series.usual_ns(LAUNCH_BOUND))
+    factor = estimates.compare(session, workers[-1], LAUNCH_BOUND, added)
+    doubt = doubt_about(session, workers[-1])
     session.results.judge(LIGHT_ESTIMATE, factor, doubt)
     for workload, target in LIGHT_LIMITS.items():
-        session.results.judge(target, timings[workload].slowdown(), doubt)
+        session.results.judge(target, series.slowdown(workload), doubt)
 
 
-def measure_continuous(session: Session, worker: Worker, references: Sequence[Worker]) -> None:
-    timings = time_against(session, worker, references)
-    measure_switch(session, worker, "sampler")
-    doubt = doubt_about(session, worker)
+def measure_continuous(session: Session, workers: list[Worker], references: list[Worker]) -> None:
+    series = time_series(session, workers, references)
+    measure_switch(session, workers[-1], "sampler")
+    doubt = doubt_about(session, workers[-1])
     for workload, target in CONTINUOUS_LIMITS.items():
-        session.results.judge(target, timings[workload].slowdown(), doubt)
+        session.results.judge(target, series.slowdown(workload), doubt)
 
 
 def measure_training(session: Session) -> None:
@@ -165,24 +183,25 @@ def measure_training(session: Session) -> None:
         Profiler("floor of --light", variables=variables),
         sampler(session, "--pc-sampling"),
     ]
-    default = replace(profilers.kernpath(session), library="")
-    chosen = [*sampled, *[profilers.untraced(), default] * REFERENCES]
+    usual = [profilers.untraced(), replace(profilers.kernpath(session), library="")]
+    chosen = sampled * max(2, session.processes // 2) + usual * REFERENCES
     program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")
-        light, floor, continuous, *references = workers
-        untraced, traced = references[::2], references[1::2]
-        # The GPU has no room for the models of both groups.
-        prepare([light, *untraced])
+        light, floor, continuous, untraced, traced = (
+            [worker for worker in workers if worker.profiler is each] for each in sampled + usual
+        )
+        # The GPU has no room for the models of both groups of references.
+        prepare(untraced)
         with session.attempt("--light"):
             measure_light(session, light, untraced)
-        kill([light])
-        with session.attempt(floor.profiler.name):
-            prepare([floor])
-            time_against(session, floor, untraced)
-        kill([floor, *untraced])
-        prepare([continuous, *traced])
+        kill(light)
+        if not session.is_judged_only:
+            with session.attempt(floor[0].profiler.name):
+                time_series(session, floor, untraced)
+        kill(floor + untraced)
+        prepare(traced)
         measure_continuous(session, continuous, traced)
 
 

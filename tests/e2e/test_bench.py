@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 
 sys.path.insert(0, str(ROOT / "bench"))
-from intervals import Interval, ratio, slowdown_of_one, unbounded, weighted_sum  # noqa: E402
+from intervals import Interval, ratio, serial_slowdown, unbounded, weighted_sum  # noqa: E402
 from results import Finding, Target  # noqa: E402
 
 ADDED, PEER_ADDED = {"ours": 1, "base": -1}, {"peer": 1, "base": -1}
@@ -25,9 +25,11 @@ def test_difference_has_welchs_interval():
     )
 
 
-def test_one_process_is_allowed_the_spread_of_its_references():
-    interval = slowdown_of_one(110, [99, 100, 101])
-    margin = 4.303 * math.sqrt(4 / 3) / 100
+def test_drift_between_serial_processes_cancels():
+    # The machine is twice and three times as slow beside the later ones.
+    references = [[99 * slow, 100 * slow, 101 * slow] for slow in (1, 2, 3)]
+    interval = serial_slowdown([109, 220, 333], references)
+    margin = 2.776 * math.sqrt(2 / 3) / 100
     assert (interval.low, interval.value, interval.high) == pytest.approx(
         (0.1 - margin, 0.1, 0.1 + margin)
     )
