@@ -65,7 +65,9 @@ TEST(an_index_offers_each_id_of_a_hash_and_no_other)
         for (uint32_t id = 1; id <= count; id += 3)
             assert_int_equal(id_index_next(&index, &search), id);
         assert_int_equal(id_index_next(&index, &search), 0);
-        assert_true(id_index_make_room(&index, clashing_hash, NULL));
+        /* The analyzer does not know that a failed assertion ends the test. */
+        if (!id_index_make_room(&index, clashing_hash, NULL))
+            abort();
         assert_int_equal(id_index_add(&index, clashing_hash(NULL, count + 1)), count + 1);
     }
     id_index_deinit(&index);
