@@ -20,7 +20,8 @@ SIZES = {
     "small-copies": (100, 400),
     "pageable-copy": (4, 16),
     "alloc-in-loop": (64, 1024),
-    "compile-in-loop": (1000, 4000),
+    # A fast host loses under a millisecond in all to 1,000 instructions, which is no finding.
+    "compile-in-loop": (2000, 4000),
     "no-overlap": (16, 64),
 }
 CASES = [(id, size) for id, sizes in SIZES.items() for size in sizes]

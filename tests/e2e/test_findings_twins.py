@@ -59,6 +59,12 @@ def test_it_fires_on_the_fault_and_is_silent_on_the_twin(fixture, id):
     assert ids(fixture(f"{id}-fixed").rows("findings")) == allowed
 
 
+def test_pinning_on_hopper_gains_what_the_twin_does(fixture):
+    slow, fixed = (fixture(f"pageable-copy-{twin}") for twin in ("slow", "fixed"))
+    gained = slow.rows("steps")[0]["mean_ns"] - fixed.rows("steps")[0]["mean_ns"]
+    assert slow.rows("findings")[0]["step_gain_ns"] == pytest.approx(gained, rel=0.03)
+
+
 def test_a_straggler_is_named_and_its_twin_has_none(fixture):
     slow = fixture("straggler-slow")
     (row,) = slow.rows("findings")

@@ -150,10 +150,10 @@ static const char *of_pageable_copy(struct inquiry *inquiry, const struct waste 
 {
     return inquiry_text(inquiry,
                         "%s copies of %s ran at %s and held the host up. The gain takes pinned "
-                        "memory to reach %d GB/s.",
+                        "memory to reach %" PRIu32 " GB/s.",
                         amount_count(waste->count).text,
                         amount_bytes(waste->bytes / MAX_OF(waste->count, 1)).text,
-                        rate_of(waste).text, PINNED_BYTES_PER_NS);
+                        rate_of(waste).text, pinned_bytes_per_ns(inquiry->run, waste->device));
 }
 
 void find_pageable_copy(struct inquiry *inquiry)

@@ -264,12 +264,27 @@ static enum waste_kind kind_of_copy(const struct lane *lane, const struct trace_
     return is_close && continues_small_copies(lane, work) ? WASTE_SMALL_COPIES : WASTE_NONE;
 }
 
-/* The part of a work's time that the fix would save. */
-static double share_to_gain(enum waste_kind kind, const struct trace_work *work)
+/* A trace lacks the link, so it is taken to be the chip's own: 16 lanes of PCI Express 4 or 5. */
+uint32_t pinned_bytes_per_ns(const struct run *run, uint32_t device)
 {
-    if (kind != WASTE_PAGEABLE_COPY)
+    enum {
+        HOPPER_MAJOR = 9,
+        EXPRESS_4 = 25,
+        EXPRESS_5 = 50,
+    };
+    uint64_t major =
+        device < run->devices.count ? run->devices.items[device].limits.compute_major : NONE64;
+    return major != NONE64 && major >= HOPPER_MAJOR ? EXPRESS_5 : EXPRESS_4;
+}
+
+/* The part of a work's time that the fix would save. */
+static double share_to_gain(const struct run *run, const struct waste *waste,
+                            const struct trace_work *work)
+{
+    if (waste->key.kind != WASTE_PAGEABLE_COPY)
         return 1;
-    uint64_t pinned_ns = work->bytes / PINNED_BYTES_PER_NS, ns = duration_of(work);
+    uint64_t pinned_ns = work->bytes / pinned_bytes_per_ns(run, waste->device);
+    uint64_t ns = duration_of(work);
     return ns > pinned_ns ? 1 - (double)pinned_ns / (double)ns : 0;
 }
 
@@ -321,7 +336,7 @@ void waste_see_work(struct waste_book *book, const struct sweep *sweep,
     }
     lane->alone = place;
     lane->alone_from = MAX_OF(work->span.start, lane->frontier);
-    lane->share = place ? share_to_gain(book->list.items[place - 1].key.kind, work) : 0;
+    lane->share = place ? share_to_gain(run, &book->list.items[place - 1], work) : 0;
     lane->frontier = work->span.end;
     lane->was_tiny_kernel = is_tiny_kernel(work);
     lane->small_direction = is_small_copy(work) ? work->direction : DIRECTION_NONE;

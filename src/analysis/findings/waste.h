@@ -43,7 +43,7 @@ struct waste {
     uint64_t shared_ns;
     /* Of WASTE_LAUNCH: the part of `lost_ns` after the call had returned. */
     uint64_t late_ns;
-    /* Of the latest kernel. `device` indexes the run's devices. */
+    /* Of the latest work. `device` indexes the run's devices. */
     struct launch_shape shape;
     uint32_t device;
     /* In how many steps it happened. */
@@ -75,8 +75,8 @@ struct waste_book {
     bool is_preparing;
 };
 
-/* What pageable-copy takes pinned memory to reach: PCI Express 4.0, 16 lanes. */
-#define PINNED_BYTES_PER_NS 25
+/* What pageable-copy takes pinned memory to reach on one of the run's devices, or on NONE32. */
+uint32_t pinned_bytes_per_ns(const struct run *run, uint32_t device);
 
 /* A book starts zeroed. A rider opens it, hands on what it gets, then closes it. */
 void waste_open(struct waste_book *book, const struct sweep *sweep);
