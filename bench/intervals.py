@@ -88,12 +88,6 @@ def ratio(samples: Samples, above: Weights, below: Weights) -> Interval:
     return Interval(value, (linear - root) / square, (linear + root) / square)
 
 
-def paired_slowdown(on: Sequence[float], off: Sequence[float]) -> Interval:
-    """From the times of turns that were taken in pairs. As a mean, it includes rare delays."""
-    usual = fmean(off)
-    return weighted_sum({"added": [(a - b) / usual for a, b in zip(on, off)]}, {"added": 1})
-
-
 def serial_slowdown(times: Sequence[float], references: Sequence[Sequence[float]]) -> Interval:
     """Of processes that ran one after another, each beside the same reference processes.
 

@@ -76,8 +76,8 @@ class Session:
     def launch_program(self) -> list[str]:
         return [self.built("launch-cuda" if self.gpu else "launch-opencl")]
 
-    def train_program(self) -> list[str]:
-        return [self.python, str(ROOT / "bench" / "programs" / "train.py")]
+    def train_program(self, name: str = "train.py") -> list[str]:
+        return [self.python, str(ROOT / "bench" / "programs" / name)]
 
     def package_folders(self, name: str) -> list[Path]:
         """Where the workers' Python has a package. It is not imported, which would take long."""
@@ -99,6 +99,9 @@ class Session:
         if result.returncode:
             raise Failure(f"report {view}: {result.stderr.strip()}")
         return json.loads(result.stdout)
+
+    def count_samples(self, trace: Path) -> int:
+        return sum(row["samples"] or 0 for row in self.report("summary", trace)["rows"])
 
 
 @dataclass(frozen=True)

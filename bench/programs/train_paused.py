@@ -8,10 +8,18 @@ cuptiSubscribe gives, which is 0 only if the agent has let go.
 # mypy: disable-error-code=import
 
 import ctypes
+import functools
 import os
+from pathlib import Path
 
 from train import time_steps
-from train_sampled import loaded_cupti, trainer_of
+from train_sampled import trainer_of
+
+
+@functools.cache
+def loaded_cupti() -> ctypes.CDLL:
+    maps = Path("/proc/self/maps").read_text().split()
+    return ctypes.CDLL(next(word for word in maps if "/libcupti.so" in word))
 
 
 def subscribe() -> int:

@@ -1,7 +1,4 @@
-"""What counters cost. A GPU serves one tool at a time, so the workers run one after another.
-
---gpu-metrics is timed against the same process, with its sampler switched behind the agent's back.
-"""
+"""What counters cost. A GPU serves one tool at a time, so the workers run one after another."""
 
 import contextlib
 import json
@@ -12,9 +9,10 @@ from typing import Iterator
 import intervals
 from profilers import Profiler
 from results import Target, print_table
-from session import ROOT, Failure, Session, output_of
+from series import WORKLOADS, count_for_each, default_mode, sampler, time_alone, waiting
+from session import Failure, Session, output_of
 from suites.endurance import FULL_LENGTH, MB, only
-from suites.sampling import WORKLOADS, measure_switch, sampler
+from turns import Comparison
 from workers import TURN_S, Worker, memory_of, started
 
 ONE_PASS = "gpu__time_duration.sum,sm__inst_executed.sum,dram__bytes_read.sum,dram__bytes_write.sum"
@@ -102,20 +100,25 @@ def measure_growth(session: Session) -> None:
 
 
 def measure_gpu_metrics(session: Session) -> None:
-    switch = session.built("libmetrics_switch.so")
-    profiler = sampler(session, "--gpu-metrics", "--cupti", switch)
-    program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
-    with started(session, [profiler], program) as workers:
-        worker = only(workers)
-        for workload in WORKLOADS:
-            worker.run(workload.name, 1)
-        worker.pin()
-        slowdowns = measure_switch(session, worker, "metrics")
-        # The gaps that switching leaves make the trace incomplete, so it is not audited.
-        if not session.report("gpu-metrics", worker.trace)["devices"]:
-            raise Failure("the trace has no samples")
-    for workload, slowdown in slowdowns.items():
-        session.results.judge(SLOWDOWN[workload], slowdown)
+    """Its sampler watches the whole device, so no reference may run while it lives."""
+    usual, sampled = default_mode(session), sampler(session, "--gpu-metrics")
+    steps = {workload: Comparison({usual.name: [], sampled.name: []}) for workload in WORKLOADS}
+    doubt = ""
+    with waiting(session, [usual, sampled] * count_for_each(session)) as workers:
+        for worker in workers:
+            for workload, ns in time_alone(worker).items():
+                steps[workload].samples[worker.profiler.name].append(ns)
+            doubt = worker.finish().doubt or doubt
+            has_samples = session.report("gpu-metrics", worker.trace)["devices"]
+            if worker.profiler is sampled and not has_samples:
+                raise Failure("the trace has no samples")
+    for workload, comparison in steps.items():
+        session.results.raw[f"{workload.name} under --gpu-metrics"] = comparison.samples
+        print(f"\n{workload.title}, with and without --gpu-metrics, {workload.unit}")
+        comparison.print(workload)
+        added = {sampled.name: 1, usual.name: -1}
+        slowdown = intervals.ratio(comparison.samples, added, {usual.name: 1})
+        session.results.judge(SLOWDOWN[workload], slowdown, doubt)
 
 
 def run(session: Session) -> None:

@@ -7,10 +7,10 @@ import profilers
 from profilers import FLOOR, KERNPATH, NSYS, PROTON_STACKS, TORCH_STACKS, UNTRACED
 from results import Target
 from session import Failure, Session
-from turns import Workload, audit, compare, drop_profiler, line_up
+from steps import GPU_BOUND
+from turns import audit, compare, drop_profiler, line_up
 from workers import NEXT_START_S, Worker, started
 
-GPU_BOUND = Workload("A GPU-bound GPT-2 step", "gpu-bound", 1, 3, "ms", 1e6)
 # The steps are long, so fewer profilers take part, for fewer rounds.
 COMPARED = (UNTRACED, FLOOR, KERNPATH, NSYS, PROTON_STACKS, TORCH_STACKS)
 

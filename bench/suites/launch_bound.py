@@ -5,10 +5,9 @@ import profilers
 from profilers import KERNPATH, NSYS, UNTRACED
 from results import Target
 from session import Session
-from turns import Workload, audit, compare, line_up
+from steps import LAUNCH_BOUND
+from turns import audit, compare, line_up
 from workers import started
-
-LAUNCH_BOUND = Workload("A launch-bound GPT-2 step", "launch-bound", 1, 1, "ms", 1e6)
 
 SLOWDOWN = Target("launch-bound GPT-2: slowdown", 0.2, ".1%")
 AGAINST_NSYS = Target("launch-bound GPT-2: added time / nsys's without stacks", 0.6, ".2f")

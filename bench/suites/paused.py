@@ -29,8 +29,8 @@ import intervals
 import profilers
 from intervals import Interval
 from results import Target, print_table, show
-from session import ROOT, Failure, Session, TraceSummary
-from suites.launch_bound import LAUNCH_BOUND
+from session import Failure, Session, TraceSummary
+from steps import LAUNCH_BOUND
 from workers import NEXT_START_S, Worker, started
 
 GROUP_SIZE = 2
@@ -133,7 +133,7 @@ def run(session: Session) -> None:
     usual = profilers.kernpath(session)
     paused = replace(usual, wrapper=[*usual.wrapper[:-1], "--paused", "--"])
     chosen = [profilers.untraced(), paused, paused] * GROUP_SIZE
-    program = [session.python, str(ROOT / "bench" / "programs" / "train_paused.py")]
+    program = session.train_program("train_paused.py")
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
             raise Failure("a worker did not start")

@@ -8,7 +8,7 @@ import profilers
 from intervals import weighted_sum
 from profilers import FLOOR, KERNPATH, UNTRACED, Profiler
 from results import Target, print_table, show
-from session import ROOT, Failure, Session
+from session import Failure, Session
 from workers import Worker, started
 
 from .endurance import only
@@ -70,7 +70,7 @@ def measure_command(session: Session) -> None:
 def measure_pytorch(session: Session) -> None:
     """The workers import PyTorch together. Each first uses CUDA in its turn, and then ends."""
     chosen = [profilers.untraced(), with_summary(session)] * ((session.rounds + 1) // 2)
-    program = [session.python, str(ROOT / "bench" / "programs" / "train_sampled.py")]
+    program = session.train_program("train_sampled.py")
     samples: dict[str, list[float]] = {UNTRACED: [], KERNPATH: []}
     with started(session, chosen, program) as workers:
         if len(workers) < len(chosen):
