@@ -20,7 +20,7 @@ SIZES = {
     "small-copies": (100, 400),
     "pageable-copy": (4, 16),
     "alloc-in-loop": (64, 1024),
-    # A fast host loses under a millisecond in all to 1,000 instructions, which is no finding.
+    # With 1,000 instructions a fast host loses about 1 ms in all, the least for a finding.
     "compile-in-loop": (2000, 4000),
     "no-overlap": (16, 64),
 }
