@@ -7,7 +7,7 @@ have one.
 import contextlib
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median
-from typing import Callable, Iterator, Mapping, Sequence
+from typing import Callable, ContextManager, Iterator, Mapping, Sequence
 
 import intervals
 import profilers
@@ -17,7 +17,7 @@ from results import Target, print_table, show
 from session import Failure, Session
 from steps import GPU_BOUND, LAUNCH_BOUND
 from turns import Workload
-from workers import NEXT_START_S, Worker, started
+from workers import NEXT_START_S, Worker, all_started
 
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
 ROUNDS = {LAUNCH_BOUND: 12, GPU_BOUND: 3}
@@ -113,13 +113,9 @@ class Series:
         print_table(rows)
 
 
-@contextlib.contextmanager
-def waiting(session: Session, chosen: Sequence[Profiler]) -> Iterator[list[Worker]]:
+def waiting(session: Session, chosen: Sequence[Profiler]) -> ContextManager[list[Worker]]:
     """Workers that have no CUDA context yet, and so no sampler."""
-    with started(session, chosen, session.train_program("train_sampled.py")) as workers:
-        if len(workers) < len(chosen):
-            raise Failure("a worker did not start")
-        yield workers
+    return all_started(session, chosen, session.train_program("train_sampled.py"))
 
 
 def count_for_each(session: Session) -> int:

@@ -185,6 +185,17 @@ def started(
         kill(workers)
 
 
+@contextlib.contextmanager
+def all_started(
+    session: Session, profilers: Sequence[Profiler], program: Sequence[str]
+) -> Iterator[list[Worker]]:
+    """For a measurement that needs every one of them, in their order."""
+    with started(session, profilers, program) as workers:
+        if len(workers) < len(profilers):
+            raise Failure("a worker did not start")
+        yield workers
+
+
 def _ready_ones(session: Session, workers: Sequence[Worker]) -> list[Worker]:
     ready, failures = [], {}
     deadline = time.monotonic() + FIRST_START_S

@@ -12,7 +12,7 @@ import profilers
 from intervals import ratio
 from results import Target, print_table
 from session import ROOT, Failure, Session, TraceSummary
-from workers import NEXT_START_S, TURN_S, started
+from workers import NEXT_START_S, TURN_S, all_started, started
 
 from . import endurance
 
@@ -45,9 +45,7 @@ def record_processes(session: Session) -> None:
     trace = session.scratch / "job.kpath"
     wrapper = [session.kernpath, "record", "-q", "--run-id=job", "-o", str(trace), "--"]
     profiler = dataclasses.replace(profilers.kernpath(session), wrapper=wrapper)
-    with started(session, [profiler] * count, session.launch_program()) as workers:
-        if len(workers) < count:
-            raise Failure("a worker did not start")
+    with all_started(session, [profiler] * count, session.launch_program()) as workers:
         for worker in workers:
             worker.ask("launch", 0, each)
         for worker in workers:

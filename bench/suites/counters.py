@@ -109,8 +109,8 @@ def measure_gpu_metrics(session: Session) -> None:
             for workload, ns in time_alone(worker).items():
                 steps[workload].samples[worker.profiler.name].append(ns)
             doubt = worker.finish().doubt or doubt
-            has_samples = session.report("gpu-metrics", worker.trace)["devices"]
-            if worker.profiler is sampled and not has_samples:
+            is_sampled = worker.profiler is sampled
+            if is_sampled and not session.report("gpu-metrics", worker.trace)["devices"]:
                 raise Failure("the trace has no samples")
     for workload, comparison in steps.items():
         session.results.raw[f"{workload.name} under --gpu-metrics"] = comparison.samples

@@ -20,7 +20,6 @@ import math
 import random
 import subprocess
 import time
-from dataclasses import replace
 from itertools import cycle
 from statistics import median
 from typing import Sequence
@@ -31,7 +30,7 @@ from intervals import Interval
 from results import Target, print_table, show
 from session import Failure, Session, TraceSummary
 from steps import LAUNCH_BOUND
-from workers import NEXT_START_S, Worker, started
+from workers import NEXT_START_S, Worker, all_started
 
 GROUP_SIZE = 2
 # A block's median is one sample, so that a stray slow step counts for little.
@@ -130,13 +129,10 @@ def run(session: Session) -> None:
     if why := session.why_no_training():
         session.results.skip(f"a paused agent: {why}")
         return
-    usual = profilers.kernpath(session)
-    paused = replace(usual, wrapper=[*usual.wrapper[:-1], "--paused", "--"])
+    paused = profilers.kernpath_with(session, profilers.KERNPATH, "--paused")
     chosen = [profilers.untraced(), paused, paused] * GROUP_SIZE
     program = session.train_program("train_paused.py")
-    with started(session, chosen, program) as workers:
-        if len(workers) < len(chosen):
-            raise Failure("a worker did not start")
+    with all_started(session, chosen, program) as workers:
         for worker in workers:
             worker.pin()
         names = ("untraced", "control", "subject")

@@ -10,7 +10,7 @@ import profilers
 from intervals import exactly
 from results import Target, print_table
 from session import Failure, Session
-from workers import started
+from workers import all_started
 
 # A workload, and the operations of its short and its long run.
 GPT2_RUNS = {"launch-bound": (5, 105), "gpu-bound": (2, 32)}
@@ -22,9 +22,7 @@ TARGETS = list(LIMITS.values())
 
 def measure(session: Session, program: Sequence[str], runs: Mapping[str, tuple[int, int]]) -> None:
     jobs = [(workload, count) for workload, counts in runs.items() for count in counts]
-    with started(session, [profilers.kernpath(session)] * len(jobs), program) as workers:
-        if len(workers) < len(jobs):
-            raise Failure("a worker did not start")
+    with all_started(session, [profilers.kernpath(session)] * len(jobs), program) as workers:
         for worker, (workload, count) in zip(workers, jobs):
             worker.run(workload, count)
         for worker in workers:

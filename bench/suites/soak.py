@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import profilers
 from intervals import exactly
@@ -96,7 +95,6 @@ def run(session: Session) -> None:
         session.results.skip("the graph soak: no NVIDIA GPU")
         return
     print("\nGraph replays into a flight recorder")
-    usual = profilers.kernpath(session)
-    recorder = replace(usual, wrapper=[*usual.wrapper[:-1], f"--ring-size={RING_BYTES}", "--"])
+    recorder = profilers.kernpath_with(session, profilers.KERNPATH, f"--ring-size={RING_BYTES}")
     with started(session, [recorder], session.launch_program()) as workers:
         soak(session, only(workers))

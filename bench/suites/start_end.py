@@ -9,7 +9,7 @@ from intervals import weighted_sum
 from profilers import FLOOR, KERNPATH, UNTRACED, Profiler
 from results import Target, print_table, show
 from session import Failure, Session
-from workers import Worker, started
+from workers import Worker, all_started, started
 
 from .endurance import only
 
@@ -72,9 +72,7 @@ def measure_pytorch(session: Session) -> None:
     chosen = [profilers.untraced(), with_summary(session)] * ((session.rounds + 1) // 2)
     program = session.train_program("train_sampled.py")
     samples: dict[str, list[float]] = {UNTRACED: [], KERNPATH: []}
-    with started(session, chosen, program) as workers:
-        if len(workers) < len(chosen):
-            raise Failure("a worker did not start")
+    with all_started(session, chosen, program) as workers:
         for worker in workers:
             worker.run("launch-bound", PYTORCH_STEPS)
             samples[worker.profiler.name].append(time_end(worker))
