@@ -17,7 +17,7 @@ from results import Target, print_table, show
 from session import Failure, Session
 from steps import GPU_BOUND, LAUNCH_BOUND
 from turns import Workload
-from workers import NEXT_START_S, Worker, all_started
+from workers import NEXT_START_S, Worker, all_started, kill
 
 WORKLOADS = (LAUNCH_BOUND, GPU_BOUND)
 ROUNDS = {LAUNCH_BOUND: 12, GPU_BOUND: 3}
@@ -35,6 +35,17 @@ def sampler(session: Session, *flags: str) -> Profiler:
 
 def default_mode(session: Session) -> Profiler:
     return replace(profilers.kernpath(session), library="")
+
+
+def sampling_floor(session: Session, name: str, **variables: str) -> Profiler:
+    library = session.built("libsampling_floor.so")
+    return Profiler(name, variables={"CUDA_INJECTION64_PATH": library, **variables})
+
+
+def end_floor(session: Session, worker: Worker) -> str:
+    """It has no trace to doubt."""
+    kill([worker])
+    return ""
 
 
 def end_pc_sampled(session: Session, worker: Worker) -> str:

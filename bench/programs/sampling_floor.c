@@ -1,6 +1,7 @@
 /*
  * The least that --light can cost: a CUPTI client that takes the driver's launch callbacks, has
  * each context sampled as kernpath does, and does nothing with either.
+ * With FLOOR_RECORDS set it takes the floor's records too, as --pc-sampling must.
  * The driver loads it through CUDA_INJECTION64_PATH.
  */
 #include <cupti_pcsampling.h>
@@ -69,5 +70,7 @@ int InitializeInjection(void)
     check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                               CUPTI_CBID_RESOURCE_CONTEXT_CREATED));
     enable_launch_callbacks(subscriber);
+    if (getenv("FLOOR_RECORDS"))
+        enable_records();
     return 1;
 }

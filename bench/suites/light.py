@@ -1,15 +1,11 @@
 """What --light adds to GPT-2, beside a client that only has a sampler."""
 
-from typing import Sequence
-
 import estimates
 import profilers
-from profilers import Profiler
 from results import Target
-from series import Series, end_pc_sampled, lined_up, sampler
+from series import Series, end_floor, end_pc_sampled, lined_up, sampler, sampling_floor
 from session import Session
 from steps import GPU_BOUND, LAUNCH_BOUND
-from workers import Worker, kill
 
 LIMITS = {
     LAUNCH_BOUND: Target("launch-bound GPT-2: slowdown of --light", 0.05, ".1%"),
@@ -17,19 +13,6 @@ LIMITS = {
 }
 ESTIMATE = estimates.target_for("launch-bound GPT-2 under --light")
 TARGETS = [*LIMITS.values(), ESTIMATE]
-
-
-def floors(session: Session) -> Sequence[Profiler]:
-    if session.is_judged_only:
-        return []
-    variables = {"CUDA_INJECTION64_PATH": session.built("libsampling_floor.so")}
-    return [Profiler("floor of --light", variables=variables)]
-
-
-def end_floor(session: Session, worker: Worker) -> str:
-    """It has no trace to doubt."""
-    kill([worker])
-    return ""
 
 
 def judge(session: Session, series: Series) -> None:
@@ -45,7 +28,8 @@ def run(session: Session) -> None:
     if why := session.why_no_training():
         session.results.skip(f"--light: {why}")
         return
-    sampled = sampler(session, "--light"), *floors(session)
+    floors = [] if session.is_judged_only else [sampling_floor(session, "floor of --light")]
+    sampled = sampler(session, "--light"), *floors
     with lined_up(session, profilers.untraced(), *sampled) as (light, *others):
         judge(session, light)
         for floor in others:

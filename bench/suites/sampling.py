@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Sequence
 
@@ -12,7 +12,15 @@ import intervals
 import profilers
 from profilers import TRACE, UNTRACED, Profiler
 from results import Target, print_table
-from series import WORKLOADS, default_mode, end_pc_sampled, lined_up, sampler
+from series import (
+    WORKLOADS,
+    default_mode,
+    end_floor,
+    end_pc_sampled,
+    lined_up,
+    sampler,
+    sampling_floor,
+)
 from session import ROOT, Failure, Session
 
 SHORT_RUN, LONG_RUN = 100, 1000
@@ -29,6 +37,14 @@ def measure_training(session: Session) -> None:
     with lined_up(session, default_mode(session), sampler(session, "--pc-sampling")) as (series,):
         series.time(end_pc_sampled)
         series.judge(LIMITS, end_pc_sampled(session, series.workers[-1]))
+
+
+def measure_floor(session: Session) -> None:
+    """What a sampler adds to a client that stores nothing."""
+    usual = replace(profilers.floor(session, in_python=True), library="")
+    sampled = sampling_floor(session, "floor with a sampler", FLOOR_RECORDS="1")
+    with lined_up(session, usual, sampled) as (series,):
+        series.time(end_floor)
 
 
 @dataclass(frozen=True)
@@ -105,6 +121,9 @@ def run(session: Session) -> None:
         return
     with session.attempt("sampling in training"):
         measure_training(session)
+    if not session.is_judged_only:
+        with session.attempt("the floor of sampling"):
+            measure_floor(session)
     if session.package_folders("triton"):
         measure_profiles(session)
     else:
