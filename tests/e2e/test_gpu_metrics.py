@@ -47,6 +47,12 @@ def test_a_kernel_gets_what_the_device_did_while_it_ran(alone):
         assert 0.003 < row["sm_active"] < 0.02
 
 
+def test_a_kernel_is_sampled_while_its_launch_has_not_returned(double):
+    trace = play(double, "sampled", 2, env={"CUDA_DOUBLE_LAUNCH_DELAY_MS": 45})
+    (row,) = trace.rows("gpu-metrics")
+    assert row["sm_active"] == pytest.approx(row["own_share"], abs=0.005)
+
+
 def test_a_kernel_much_shorter_than_a_sample_is_an_estimate(double):
     report = play(double, "counted-pause", 1).report("gpu-metrics")
     (row,) = report["rows"]

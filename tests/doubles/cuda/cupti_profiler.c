@@ -195,8 +195,9 @@ static struct reading take_sample(struct counters *counters)
 static CUptiResult decode_samples(struct counters *counters, struct pm_decode *call)
 {
     struct data_image *image = (struct data_image *)call->image;
-    uint64_t until = counters->is_started ? double_now() : counters->stopped_at;
-    uint64_t due = (until - counters->sampled_until) / counters->interval;
+    uint64_t until = counters->is_started ? double_observed_until() : counters->stopped_at;
+    uint64_t behind = until > counters->sampled_until ? until - counters->sampled_until : 0;
+    uint64_t due = behind / counters->interval;
     static long decodes;
     counters->has_overflowed |= ++decodes == double_setting("CUDA_DOUBLE_OVERFLOW_AT", 0);
     call->has_overflowed = counters->has_overflowed;

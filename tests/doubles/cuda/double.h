@@ -100,6 +100,9 @@ void double_observe(const struct observer *observer);
 uint64_t double_now(void);
 void double_step_clock(int64_t ns);
 
+/* The observer knows of all work that begins before this time. */
+uint64_t double_observed_until(void);
+
 /* When the kernel named "faulty" stops the device, or UINT64_MAX. */
 uint64_t double_fault_time(void);
 

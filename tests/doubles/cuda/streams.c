@@ -17,6 +17,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int open_captures;
 static atomic_bool is_capture_broken;
 static _Atomic uint64_t fault_time = UINT64_MAX;
+/* Work that has its times and has not reached the observer, and since when there has been some. */
+static uint32_t unobserved_count;
+static uint64_t unobserved_since;
 
 uint64_t double_fault_time(void)
 {
@@ -92,15 +95,31 @@ void double_apply(const struct operation *operation)
 void double_run(const struct operation *operation, CUstream stream)
 {
     double_apply(operation);
-    uint64_t now = double_now();
     pthread_mutex_lock(&lock);
+    uint64_t now = double_now();
+    if (unobserved_count++ == 0)
+        unobserved_since = now;
     uint64_t start = MAX_OF(now, stream->busy_until);
     stream->busy_until = start + operation->duration;
     if (operation->faults)
         fault_time = MIN_OF(fault_time, stream->busy_until - 1);
     pthread_mutex_unlock(&lock);
+    long delay_ms = double_setting("CUDA_DOUBLE_LAUNCH_DELAY_MS", 0);
+    if (delay_ms)
+        sleep_for((uint64_t)delay_ms * NS_PER_MS);
     if (double_observer())
         double_observer()->work(operation, stream, start);
+    pthread_mutex_lock(&lock);
+    unobserved_count--;
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t double_observed_until(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t until = unobserved_count ? unobserved_since : double_now();
+    pthread_mutex_unlock(&lock);
+    return until;
 }
 
 CUresult double_submit(const struct operation *operation, CUstream handle)
