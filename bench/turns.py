@@ -47,29 +47,31 @@ def line_up(
 class Comparison:
     # Profiler, then process: nanoseconds an operation.
     samples: dict[str, list[float]]
+    # The profiler that the others are held against.
+    base: str = UNTRACED
 
     def has(self, *names: str) -> bool:
-        return all(name in self.samples for name in (UNTRACED, *names))
+        return all(name in self.samples for name in (self.base, *names))
 
     def added(self, name: str) -> Interval:
-        return intervals.weighted_sum(self.samples, {name: 1, UNTRACED: -1})
+        return intervals.weighted_sum(self.samples, {name: 1, self.base: -1})
 
     def slowdown(self, name: str) -> Optional[Interval]:
         if not self.has(name):
             return None
-        return intervals.ratio(self.samples, {name: 1, UNTRACED: -1}, {UNTRACED: 1})
+        return intervals.ratio(self.samples, {name: 1, self.base: -1}, {self.base: 1})
 
     def added_against(self, name: str, peer: str) -> Optional[Interval]:
         """The time that `name` adds, as a share of what `peer` adds."""
         if not self.has(name, peer):
             return None
-        return intervals.ratio(self.samples, {name: 1, UNTRACED: -1}, {peer: 1, UNTRACED: -1})
+        return intervals.ratio(self.samples, {name: 1, self.base: -1}, {peer: 1, self.base: -1})
 
     def column(self, workload: Workload) -> dict[str, str]:
         """By profiler: what it adds, as a time if that is in nanoseconds and else as a share."""
         cells = {}
         for name, times in self.samples.items():
-            if name == UNTRACED:
+            if name == self.base:
                 each = fmean(times) / workload.unit_ns
                 cells[f"{name}, in all"] = f"{each:{workload.form}} {workload.unit}"
             elif slowdown := self.slowdown(name):
@@ -79,12 +81,13 @@ class Comparison:
 
     def print(self, workload: Workload) -> None:
         form = workload.form
-        scaled = Comparison({n: [t / workload.unit_ns for t in s] for n, s in self.samples.items()})
+        samples = {n: [t / workload.unit_ns for t in s] for n, s in self.samples.items()}
+        scaled = Comparison(samples, self.base)
         rows = [["", "processes", "median", "range", "added (95%)", "slowdown (95%)"]]
         for name, times in scaled.samples.items():
             spread = f"{min(times):{form}} to {max(times):{form}}"
             row = [name, str(len(times)), format(median(times), form), spread, "", ""]
-            if name != UNTRACED and (slowdown := scaled.slowdown(name)):
+            if name != self.base and (slowdown := scaled.slowdown(name)):
                 row[4:] = show(scaled.added(name), form), show(slowdown, "+.1%")
             rows.append(row)
         print_table(rows)

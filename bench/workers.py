@@ -96,7 +96,7 @@ class Worker:
             raise self._failure(f"the worker has not loaded {self.profiler.library}")
 
     def ask(self, workload: str, untimed: int, timed: int) -> None:
-        os.write(self._requests, f"{workload} {untimed:d} {timed:d}\n".encode())
+        os.write(self._requests, f"{workload} {untimed} {timed}\n".encode())
 
     def run(self, workload: str, count: int, untimed: int = 0) -> float:
         """Returns the nanoseconds for each of `count` operations."""

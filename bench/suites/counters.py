@@ -102,7 +102,7 @@ def measure_growth(session: Session) -> None:
 def measure_gpu_metrics(session: Session) -> None:
     """Its sampler watches the whole device, so no reference may run while it lives."""
     usual, sampled = default_mode(session), sampler(session, "--gpu-metrics")
-    steps = {workload: Comparison({usual.name: [], sampled.name: []}) for workload in WORKLOADS}
+    steps = {w: Comparison({usual.name: [], sampled.name: []}, usual.name) for w in WORKLOADS}
     doubt = ""
     with waiting(session, [usual, sampled] * count_for_each(session)) as workers:
         for worker in workers:
@@ -116,9 +116,7 @@ def measure_gpu_metrics(session: Session) -> None:
         session.results.raw[f"{workload.name} under --gpu-metrics"] = comparison.samples
         print(f"\n{workload.title}, with and without --gpu-metrics, {workload.unit}")
         comparison.print(workload)
-        added = {sampled.name: 1, usual.name: -1}
-        slowdown = intervals.ratio(comparison.samples, added, {usual.name: 1})
-        session.results.judge(SLOWDOWN[workload], slowdown, doubt)
+        session.results.judge(SLOWDOWN[workload], comparison.slowdown(sampled.name), doubt)
 
 
 def run(session: Session) -> None:

@@ -4,11 +4,11 @@ import time
 from pathlib import Path
 
 import profilers
-from intervals import exactly, ratio
+from intervals import exactly
 from profilers import KERNPATH
 from results import Target
 from session import Failure, Session
-from turns import Workload, audit, compare
+from turns import Comparison, Workload, audit, compare
 from workers import Worker, started
 
 UNSAMPLED = "kernpath --host-sampling=0"
@@ -47,7 +47,6 @@ def run(session: Session) -> None:
         time.sleep(SETTLE_S)
         waiting = sampler_share(worker, 0, WAIT_S)
         doubt = audit(session, workers) or ("" if session.gpu else "on PoCL")
-    slowdown = ratio(times, {KERNPATH: 1, UNSAMPLED: -1}, {UNSAMPLED: 1})
-    session.results.judge(SLOWDOWN, slowdown, doubt)
+    session.results.judge(SLOWDOWN, Comparison(times, UNSAMPLED).slowdown(KERNPATH), doubt)
     session.results.judge(BUSY, exactly(busy), doubt)
     session.results.judge(WAITING, exactly(waiting), doubt)

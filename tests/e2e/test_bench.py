@@ -12,6 +12,7 @@ from harness import ROOT
 sys.path.insert(0, str(ROOT / "bench"))
 from intervals import Interval, ratio, serial_slowdown, unbounded, weighted_sum  # noqa: E402
 from results import Finding, Target  # noqa: E402
+from turns import Comparison  # noqa: E402
 
 ADDED, PEER_ADDED = {"ours": 1, "base": -1}, {"peer": 1, "base": -1}
 
@@ -23,6 +24,12 @@ def test_difference_has_welchs_interval():
     assert (interval.low, interval.value, interval.high) == pytest.approx(
         (10 - margin, 10, 10 + margin)
     )
+
+
+@pytest.mark.parametrize("base, slowdown", [((), 0.5), (("usual",), 0.2)])
+def test_a_slowdown_is_against_the_base(base, slowdown):
+    samples = {"untraced": [79, 80, 81], "usual": [99, 100, 101], "ours": [119, 120, 121]}
+    assert Comparison(samples, *base).slowdown("ours").value == pytest.approx(slowdown)
 
 
 def test_drift_between_serial_processes_cancels():
