@@ -196,6 +196,13 @@ def all_started(
         yield workers
 
 
+@contextlib.contextmanager
+def launching(session: Session, profiler: Profiler) -> Iterator[Worker]:
+    """One worker of the program that launches kernels."""
+    with all_started(session, [profiler], session.launch_program()) as (worker,):
+        yield worker
+
+
 def _ready_ones(session: Session, workers: Sequence[Worker]) -> list[Worker]:
     ready, failures = [], {}
     deadline = time.monotonic() + FIRST_START_S

@@ -12,7 +12,7 @@ import profilers
 from intervals import ratio
 from results import Target, print_table
 from session import ROOT, Failure, Session, TraceSummary
-from workers import NEXT_START_S, TURN_S, all_started, started
+from workers import NEXT_START_S, TURN_S, all_started, launching
 
 from . import endurance
 
@@ -64,8 +64,7 @@ def record_one(session: Session, target: Target, workload: str, launcher: list[s
     count = launches_in_all(session) // THREADS * THREADS
     profiler = profilers.kernpath(session)
     profiler = dataclasses.replace(profiler, wrapper=[*launcher, *profiler.wrapper])
-    with started(session, [profiler], session.launch_program()) as workers:
-        worker = endurance.only(workers)
+    with launching(session, profiler) as worker:
         endurance.judge_losses(session, target, worker, count, worker.run(workload, count))
 
 

@@ -1,19 +1,17 @@
 """What counters cost. A GPU serves one tool at a time, so the workers run one after another."""
 
-import contextlib
 import json
 import shutil
 from statistics import median
-from typing import Iterator
 
 import intervals
 from profilers import Profiler
 from results import Target, print_table
 from series import WORKLOADS, count_for_each, default_mode, sampler, time_alone, waiting
 from session import Failure, Session, output_of
-from suites.endurance import FULL_LENGTH, MB, only
+from suites.endurance import FULL_LENGTH, MB
 from turns import Comparison
-from workers import TURN_S, Worker, memory_of, started
+from workers import TURN_S, Worker, launching, memory_of
 
 ONE_PASS = "gpu__time_duration.sum,sm__inst_executed.sum,dram__bytes_read.sum,dram__bytes_write.sum"
 # By list: the launches in a turn of kernpath's, which holds whole batches, and of ncu's.
@@ -34,12 +32,6 @@ SLOWDOWN = {
     for workload in WORKLOADS
 }
 TARGETS = [*AGAINST_NCU.values(), *GROWTH.values(), *SLOWDOWN.values()]
-
-
-@contextlib.contextmanager
-def launcher(session: Session, profiler: Profiler) -> Iterator[Worker]:
-    with started(session, [profiler], session.launch_program()) as workers:
-        yield only(workers)
 
 
 def time_turns(session: Session, worker: Worker, launches: int) -> list[float]:
@@ -63,10 +55,10 @@ def ncu_for(session: Session, counters: str) -> Profiler:
 
 def compare_with_ncu(session: Session, counters: str) -> None:
     ours, theirs = TURNS[counters]
-    with launcher(session, sampler(session, "-e", counters)) as worker:
+    with launching(session, sampler(session, "-e", counters)) as worker:
         times = {"kernpath": time_turns(session, worker, ours)}
         doubt = doubt_about(session, worker)
-    with launcher(session, ncu_for(session, counters)) as worker:
+    with launching(session, ncu_for(session, counters)) as worker:
         times["ncu"] = time_turns(session, worker, theirs)
     session.results.raw[f"ns a launch with {counters}"] = times
     print(f"\nA streaming kernel with {counters}")
@@ -78,7 +70,7 @@ def compare_with_ncu(session: Session, counters: str) -> None:
 
 def measure_growth(session: Session) -> None:
     leg = max(1, session.launches * LONG_RUN // FULL_LENGTH // LEGS)
-    with launcher(session, sampler(session, "-e", ONE_PASS)) as worker:
+    with launching(session, sampler(session, "-e", ONE_PASS)) as worker:
         pids = dict(zip(GROWTH, (worker.pid, worker.collector())))
         resident: dict[str, list[int]] = {who: [] for who in pids}
         for _ in range(LEGS):

@@ -5,9 +5,9 @@ from pathlib import Path
 import profilers
 from intervals import exactly
 from results import Target, print_table
-from session import Failure, Session
+from session import Session
 from usage import usage_of
-from workers import Worker, memory_of, started
+from workers import Worker, launching, memory_of
 
 FULL_LENGTH = 10_000_000
 GRAPH_NODES = 100
@@ -33,12 +33,6 @@ def limitation(session: Session) -> str:
 
 def judge(session: Session, target: Target, value: float, doubt: str = "") -> None:
     session.results.judge(target, exactly(value), limitation(session) or doubt)
-
-
-def only(workers: list[Worker]) -> Worker:
-    if not workers:
-        raise Failure("the worker did not start")
-    return workers[0]
 
 
 def judge_losses(session: Session, target: Target, worker: Worker, issued: int, ns: float) -> None:
@@ -69,8 +63,7 @@ def judge_report(session: Session, view: str, trace: Path) -> None:
 def record_launches(session: Session) -> int:
     """Returns the traced process's peak memory."""
     leg = session.launches // LEGS
-    with started(session, [profilers.kernpath(session)], session.launch_program()) as workers:
-        worker = only(workers)
+    with launching(session, profilers.kernpath(session)) as worker:
         pids = dict(zip(GROWTH, (worker.pid, worker.collector())))
         resident: dict[str, list[int]] = {who: [] for who in pids}
         times = []
@@ -88,9 +81,9 @@ def record_launches(session: Session) -> int:
 
 def judge_agent_memory(session: Session, traced_peak: int) -> None:
     base = profilers.floor(session, in_python=False) if session.gpu else profilers.untraced()
-    with started(session, [base], session.launch_program()) as workers:
-        only(workers).run("launch", session.launches // LEGS)
-        peak = memory_of(only(workers).pid, "VmHWM")
+    with launching(session, base) as worker:
+        worker.run("launch", session.launches // LEGS)
+        peak = memory_of(worker.pid, "VmHWM")
     session.results.raw["peak_bytes"] = {profilers.KERNPATH: traced_peak, base.name: peak}
     print(f"  peak memory: {traced_peak / MB:.1f} MB with kernpath, {peak / MB:.1f} MB {base.name}")
     judge(session, AGENT_MEMORY, (traced_peak - peak) / MB)
@@ -98,8 +91,7 @@ def judge_agent_memory(session: Session, traced_peak: int) -> None:
 
 def record_nodes(session: Session) -> None:
     nodes = max(1, session.launches // 4 // GRAPH_NODES) * GRAPH_NODES
-    with started(session, [profilers.kernpath(session)], session.launch_program()) as workers:
-        worker = only(workers)
+    with launching(session, profilers.kernpath(session)) as worker:
         judge_losses(session, LOST_NODES, worker, nodes, worker.run("node", nodes))
 
 

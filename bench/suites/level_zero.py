@@ -4,7 +4,6 @@ The double is no hardware: a real driver has its own price for the events that k
 """
 
 from dataclasses import replace
-from typing import ContextManager
 
 import profilers
 from intervals import exactly, weighted_sum
@@ -12,9 +11,9 @@ from profilers import KERNPATH, Profiler
 from results import Target
 from session import Session
 from turns import Workload, audit, compare, line_up
-from workers import Worker, memory_of, started
+from workers import all_started, memory_of, started
 
-from .endurance import MB, only
+from .endurance import MB
 
 WORKER = "launch-level-zero"
 EMPTY_TRACER = "empty callbacks"
@@ -46,10 +45,9 @@ GROWTH = Target("Level Zero double: MB of growth in a million launches", 1)
 TARGETS = [*TIMES, GROWTH]
 
 
-def started_on_double(session: Session, chosen: list[Profiler]) -> ContextManager[list[Worker]]:
+def on_double(session: Session, chosen: list[Profiler]) -> list[Profiler]:
     driver = {"ZE_ENABLE_ALT_DRIVERS": str(session.tree / "tests/lib/libze_double.so")}
-    with_driver = [replace(p, variables={**p.variables, **driver}) for p in chosen]
-    return started(session, with_driver, [session.built(WORKER)])
+    return [replace(p, variables={**p.variables, **driver}) for p in chosen]
 
 
 def judge_times(session: Session) -> None:
@@ -62,7 +60,7 @@ def judge_times(session: Session) -> None:
         replace(ours, name=EVERY_CALL, variables={"KERNPATH_API": "all"}),
     ]
     chosen = line_up(session, available, (EMPTY_TRACER, KERNPATH, EVERY_CALL))
-    with started_on_double(session, chosen) as workers:
+    with started(session, on_double(session, chosen), [session.built(WORKER)]) as workers:
         found = {t: compare(session, workers, w, session.rounds) for t, (w, _) in TIMES.items()}
         doubt = audit(session, workers)
     for target, (_, name) in TIMES.items():
@@ -73,8 +71,8 @@ def judge_times(session: Session) -> None:
 
 def judge_growth(session: Session) -> None:
     leg = min(session.launches, FULL_LENGTH) // LEGS
-    with started_on_double(session, [profilers.kernpath(session)]) as workers:
-        worker = only(workers)
+    chosen = on_double(session, [profilers.kernpath(session)])
+    with all_started(session, chosen, [session.built(WORKER)]) as (worker,):
         sizes = []
         for _ in range(LEGS):
             worker.run("ze-immediate", leg // 2)

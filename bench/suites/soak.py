@@ -7,8 +7,8 @@ import profilers
 from intervals import exactly
 from results import Target, print_table
 from session import Session, output_of
-from suites.endurance import MB, only
-from workers import Worker, memory_of, started
+from suites.endurance import MB
+from workers import Worker, launching, memory_of
 
 FULL_S = 300
 RING_BYTES = 64 << 20
@@ -96,5 +96,5 @@ def run(session: Session) -> None:
         return
     print("\nGraph replays into a flight recorder")
     recorder = profilers.kernpath_with(session, profilers.KERNPATH, f"--ring-size={RING_BYTES}")
-    with started(session, [recorder], session.launch_program()) as workers:
-        soak(session, only(workers))
+    with launching(session, recorder) as worker:
+        soak(session, worker)

@@ -9,9 +9,7 @@ from intervals import weighted_sum
 from profilers import FLOOR, KERNPATH, UNTRACED, Profiler
 from results import Target, print_table, show
 from session import Failure, Session
-from workers import Worker, all_started, started
-
-from .endurance import only
+from workers import Worker, all_started, launching
 
 PYTORCH_STEPS = 20
 
@@ -38,8 +36,7 @@ def time_end(worker: Worker) -> float:
 def time_command(session: Session, profiler: Profiler) -> float:
     """Of a program that launches one kernel."""
     start = time.perf_counter()
-    with started(session, [profiler], session.launch_program()) as workers:
-        worker = only(workers)
+    with launching(session, profiler) as worker:
         worker.run("launch", 1)
         return time.perf_counter() - start + time_end(worker)
 
